@@ -1,0 +1,1 @@
+"""Guarded browsing for AI agents. `tabwarden.core` is the public Python API."""
