@@ -1,0 +1,54 @@
+"""Origins, receipts, verdicts and site rules: every guard decision, made in Rust. See docs/core.md."""
+
+import enum
+
+from tabwarden._core import (
+    MAX_EXPIRY,
+    MAX_GENERATION,
+    Access,
+    Claims,
+    ExpiredReceipt,
+    Guard,
+    InvalidReceipt,
+    MalformedReceipt,
+    Origin,
+    SiteRules,
+    Verdict,
+    __version__,
+    check_pattern,
+    handshake_proof,
+    handshake_verify,
+    receipt_node,
+    safe_url,
+)
+
+__all__ = [
+    "MAX_EXPIRY",
+    "MAX_GENERATION",
+    "Access",
+    "Claims",
+    "ExpiredReceipt",
+    "Guard",
+    "InvalidReceipt",
+    "MalformedReceipt",
+    "Origin",
+    "Rights",
+    "SiteRules",
+    "Verdict",
+    "__version__",
+    "check_pattern",
+    "handshake_proof",
+    "handshake_verify",
+    "receipt_node",
+    "safe_url",
+]
+
+
+class Rights(enum.IntFlag):
+    """What the holder of a receipt may do with its tab."""
+
+    READ = 1
+    ACT = 2
+    ROTATE = 4
+    CLOSE = 8
+    ALL = 15

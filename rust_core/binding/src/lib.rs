@@ -1,0 +1,249 @@
+//! `tabwarden._core`: converts arguments and errors, and decides nothing. `_core.pyi` documents it.
+//!
+//! Text is read lossily, so a lone surrogate is one more wrong character and never an encoding error.
+
+#![expect(clippy::needless_pass_by_value, reason = "PyO3 passes sequences by value")]
+
+mod convert;
+
+use std::time::UNIX_EPOCH;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyString};
+use tabwarden_guard::handshake::Transcript;
+use tabwarden_guard::{self as guard, ALL_RIGHTS, Grant, Pattern};
+
+use convert::{ACCESS, Integer, VERDICT, exception};
+
+type Text<'py> = Bound<'py, PyString>;
+
+#[pyclass(frozen, eq, hash, module = "tabwarden.core")]
+#[derive(PartialEq, Eq, Hash)]
+struct Origin(guard::Origin);
+
+#[pymethods]
+impl Origin {
+    #[staticmethod]
+    #[pyo3(signature = (url, *, sandboxed = false))]
+    fn parse(url: Option<&Text>, sandboxed: bool) -> Self {
+        Self(guard::Origin::parse(url.map(Text::to_string_lossy).as_deref(), sandboxed))
+    }
+
+    #[getter]
+    fn kind(&self) -> &'static str {
+        self.0.kind()
+    }
+
+    #[getter]
+    fn serialized(&self) -> Option<&str> {
+        self.0.serialized()
+    }
+
+    #[getter]
+    fn bindable(&self) -> bool {
+        self.0.is_bindable()
+    }
+
+    fn __str__(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<Origin {}>", self.0)
+    }
+}
+
+#[pyclass(frozen, module = "tabwarden.core")]
+struct Claims(guard::Claims);
+
+#[pymethods]
+impl Claims {
+    #[getter]
+    fn tab(&self) -> u64 {
+        self.0.grant().tab
+    }
+
+    #[getter]
+    fn rights(&self) -> u8 {
+        self.0.grant().rights
+    }
+
+    #[getter]
+    fn expiry(&self) -> Option<u32> {
+        self.0.grant().expiry
+    }
+
+    #[getter]
+    fn node(&self) -> u32 {
+        self.0.grant().node
+    }
+
+    #[getter]
+    fn generation(&self) -> u16 {
+        self.0.grant().generation
+    }
+
+    #[getter]
+    fn blank(&self) -> bool {
+        self.0.is_blank()
+    }
+
+    fn check<'py>(&self, py: Python<'py>, origin: &Origin) -> PyResult<Bound<'py, PyAny>> {
+        VERDICT.member(py, self.0.check(&origin.0))
+    }
+}
+
+#[pyclass(frozen, module = "tabwarden.core")]
+struct Guard(guard::Guard);
+
+#[pymethods]
+impl Guard {
+    #[new]
+    #[pyo3(signature = (key, *, previous = Vec::new()), text_signature = "(key, *, previous=())")]
+    fn new(key: &[u8], previous: Vec<Bound<'_, PyBytes>>) -> PyResult<Self> {
+        let previous: Vec<_> = previous.iter().map(PyBytesMethods::as_bytes).collect();
+        guard::Guard::new(key, &previous).map(Self).map_err(exception)
+    }
+
+    #[pyo3(
+        signature = (tab, origin, *, rights = Integer(Some(ALL_RIGHTS.into())), expiry = None, node = Integer(Some(0)), generation = Integer(Some(0))),
+        text_signature = "($self, tab, origin, *, rights=15, expiry=None, node=0, generation=0)"
+    )]
+    fn mint(
+        &self,
+        tab: Integer,
+        origin: &Origin,
+        rights: Integer,
+        expiry: Option<Integer>,
+        node: Integer,
+        generation: Integer,
+    ) -> PyResult<String> {
+        let grant = Grant {
+            tab: tab.within("tab", u64::MAX)?,
+            rights: rights.within("rights", ALL_RIGHTS)?,
+            expiry: expiry.map(|expiry| expiry.within("expiry", u32::MAX)).transpose()?,
+            node: node.within("node", u32::MAX)?,
+            generation: generation.within("generation", u16::MAX)?,
+        };
+        self.0.mint(grant, &origin.0).map_err(exception)
+    }
+
+    #[pyo3(signature = (receipt, *, now = None))]
+    fn verify(&self, receipt: &Text, now: Option<Integer>) -> PyResult<Claims> {
+        let now = now.map(|now| now.within("now", u64::MAX)).transpose()?;
+        // With a clock set before 1970, whatever can expire has expired.
+        let clock = || now.unwrap_or_else(|| UNIX_EPOCH.elapsed().map_or(u64::MAX, |time| time.as_secs()));
+        self.0.verify(&receipt.to_string_lossy(), clock).map(Claims).map_err(exception)
+    }
+
+    #[pyo3(signature = (claims, *, rights, expiry, generation = None))]
+    fn narrow(
+        &self,
+        claims: &Claims,
+        rights: Integer,
+        expiry: Option<Integer>,
+        generation: Option<Integer>,
+    ) -> PyResult<String> {
+        let rights = rights.within("rights", ALL_RIGHTS)?;
+        let expiry = expiry.map(|expiry| expiry.within("expiry", u32::MAX)).transpose()?;
+        let generation = generation.map(|count| count.within("generation", u16::MAX)).transpose()?;
+        self.0.narrow(&claims.0, rights, expiry, generation).map_err(exception)
+    }
+}
+
+#[pyclass(frozen, module = "tabwarden.core")]
+struct SiteRules(guard::SiteRules);
+
+#[pymethods]
+impl SiteRules {
+    #[new]
+    fn new(default: &Bound<'_, PyAny>, rules: Vec<(Text, Bound<'_, PyAny>)>) -> PyResult<Self> {
+        let rules = rules
+            .iter()
+            .map(|(pattern, access)| Ok((parse_pattern(pattern)?, ACCESS.variant(access)?)))
+            .collect::<PyResult<_>>()?;
+        guard::SiteRules::new(ACCESS.variant(default)?, rules).map(Self).map_err(exception)
+    }
+
+    fn decide<'py>(&self, py: Python<'py>, origin: &Origin) -> PyResult<Bound<'py, PyAny>> {
+        ACCESS.member(py, self.0.decide(&origin.0))
+    }
+}
+
+fn parse_pattern(pattern: &Text) -> PyResult<Pattern> {
+    pattern.to_string_lossy().parse::<Pattern>().map_err(|error| PyValueError::new_err(error.to_string()))
+}
+
+#[pyfunction]
+fn check_pattern(pattern: &Text) -> PyResult<()> {
+    parse_pattern(pattern).map(drop)
+}
+
+#[pyfunction]
+#[pyo3(signature = (url))]
+fn safe_url(url: Option<&Text>) -> String {
+    guard::safe_url(url.map(Text::to_string_lossy).as_deref())
+}
+
+#[pyfunction]
+fn receipt_node(receipt: &Text) -> PyResult<u32> {
+    guard::receipt_node(&receipt.to_string_lossy()).map_err(exception)
+}
+
+fn transcript(role: &Text, port: Integer, extension_nonce: &Text, hub_nonce: &Text) -> PyResult<Transcript> {
+    Ok(Transcript {
+        role: role.to_string_lossy().into(),
+        port: port.within("port", u16::MAX)?,
+        extension_nonce: extension_nonce.to_string_lossy().into(),
+        hub_nonce: hub_nonce.to_string_lossy().into(),
+    })
+}
+
+#[pyfunction]
+fn handshake_proof(
+    secret: &[u8],
+    role: &Text,
+    port: Integer,
+    extension_nonce: &Text,
+    hub_nonce: &Text,
+) -> PyResult<String> {
+    Ok(transcript(role, port, extension_nonce, hub_nonce)?.proof(secret))
+}
+
+#[pyfunction]
+fn handshake_verify(
+    secret: &[u8],
+    role: &Text,
+    port: Integer,
+    extension_nonce: &Text,
+    hub_nonce: &Text,
+    proof: &Text,
+) -> PyResult<bool> {
+    Ok(transcript(role, port, extension_nonce, hub_nonce)?.verify(secret, &proof.to_string_lossy()))
+}
+
+#[pymodule(name = "_core")]
+mod module {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use super::convert::{ExpiredReceipt, InvalidReceipt, MalformedReceipt};
+    #[pymodule_export]
+    use super::{
+        Claims, Guard, Origin, SiteRules, check_pattern, handshake_proof, handshake_verify, receipt_node,
+        safe_url,
+    };
+
+    #[pymodule_export]
+    const MAX_EXPIRY: u32 = u32::MAX;
+    #[pymodule_export]
+    const MAX_GENERATION: u16 = u16::MAX;
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        super::VERDICT.add_to(module)?;
+        super::ACCESS.add_to(module)?;
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+}

@@ -1,0 +1,121 @@
+//! Minting, verifying and narrowing receipts, and the verdict on where a tab is now.
+
+use std::sync::Arc;
+
+use subtle::ConstantTimeEq;
+
+use crate::key::Key;
+use crate::receipt::{ALL_RIGHTS, Body, Grant, OriginDigest, Unverified};
+use crate::{Error, Origin};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Match,
+    Moved,
+    /// The receipt names a site, and the browser does not say where the tab is.
+    Unknown,
+}
+
+/// What an authentic receipt says. Only [`Guard::verify`] makes one.
+pub struct Claims {
+    grant: Grant,
+    origin: Option<OriginDigest>,
+    key: Arc<Key>,
+}
+
+impl Claims {
+    pub fn grant(&self) -> Grant {
+        self.grant
+    }
+
+    /// Whether it was issued for a blank or unreported tab.
+    pub fn is_blank(&self) -> bool {
+        self.origin.is_none()
+    }
+
+    pub fn check(&self, shown: &Origin) -> Verdict {
+        match (self.origin, shown) {
+            (None, Origin::Blank | Origin::Unreported) => Verdict::Match,
+            (None, _) => Verdict::Moved,
+            (Some(_), Origin::Unreported) => Verdict::Unknown,
+            (Some(issued), _) => match self.key.origin_digest(self.grant.tab, shown) {
+                Some(digest) if digest.ct_eq(&issued).into() => Verdict::Match,
+                _ => Verdict::Moved,
+            },
+        }
+    }
+}
+
+pub struct Guard {
+    current: Arc<Key>,
+    previous: Vec<Arc<Key>>,
+}
+
+impl Guard {
+    /// Mints with `key`, and verifies with it or any of `previous`.
+    pub fn new(key: &[u8], previous: &[&[u8]]) -> Result<Self, Error> {
+        let load = |secret: &[u8]| Key::new(secret).map(Arc::new);
+        Ok(Self {
+            current: load(key)?,
+            previous: previous.iter().copied().map(load).collect::<Result<_, _>>()?,
+        })
+    }
+
+    pub fn mint(&self, grant: Grant, origin: &Origin) -> Result<String, Error> {
+        if !origin.is_bindable() {
+            return Err(Error::Unbindable);
+        }
+        sign(&self.current, grant, self.current.origin_digest(grant.tab, origin))
+    }
+
+    /// `now` gives Unix seconds. It is called only for an authentic receipt that can expire.
+    pub fn verify(&self, receipt: &str, now: impl FnOnce() -> u64) -> Result<Claims, Error> {
+        let unverified = Unverified::decode(receipt)?;
+        let Body { key_id, grant, origin } = unverified.body;
+        let key = self
+            .keys()
+            .filter(|key| key.id() == key_id)
+            .find(|key| key.tag(unverified.signed_bytes()).ct_eq(&unverified.tag).into())
+            .ok_or(Error::NotAuthentic)?;
+        if grant.expiry.is_some_and(|expiry| now() >= u64::from(expiry)) {
+            return Err(Error::Expired);
+        }
+        Ok(Claims { grant, origin, key: Arc::clone(key) })
+    }
+
+    /// A receipt for the same tab, node and origin that allows no more than `claims` does.
+    ///
+    /// It is signed with the key of `claims`, to which the origin's digest is tied, so retiring a key
+    /// also ends all that was narrowed from its receipts.
+    pub fn narrow(
+        &self,
+        claims: &Claims,
+        rights: u8,
+        expiry: Option<u32>,
+        generation: Option<u16>,
+    ) -> Result<String, Error> {
+        let held = claims.grant;
+        if !self.keys().any(|key| key.is_same(&claims.key)) {
+            return Err(Error::NotAuthentic);
+        }
+        if rights & !held.rights != 0 {
+            return Err(Error::WiderRights);
+        }
+        if held.expiry.is_some_and(|limit| expiry.is_none_or(|asked| asked > limit)) {
+            return Err(Error::LaterExpiry);
+        }
+        let generation = generation.unwrap_or(held.generation);
+        sign(&claims.key, Grant { rights, expiry, generation, ..held }, claims.origin)
+    }
+
+    fn keys(&self) -> impl Iterator<Item = &Arc<Key>> {
+        std::iter::once(&self.current).chain(&self.previous)
+    }
+}
+
+fn sign(key: &Key, grant: Grant, origin: Option<OriginDigest>) -> Result<String, Error> {
+    if grant.rights > ALL_RIGHTS {
+        return Err(Error::UnknownRights);
+    }
+    Ok(Body { key_id: key.id(), grant, origin }.spell(|bytes| key.tag(bytes)))
+}

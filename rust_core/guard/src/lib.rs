@@ -1,0 +1,19 @@
+//! Every guard decision that Tabwarden makes: origins, receipts, verdicts, site rules and the bridge's proofs.
+//!
+//! Nothing here does I/O, reads a clock or draws random numbers, and no input makes it panic.
+
+mod error;
+mod guard;
+pub mod handshake;
+mod key;
+mod origin;
+mod pattern;
+mod receipt;
+mod rules;
+
+pub use error::{Error, PatternError};
+pub use guard::{Claims, Guard, Verdict};
+pub use origin::{Origin, WebOrigin, safe_url};
+pub use pattern::Pattern;
+pub use receipt::{ALL_RIGHTS, Grant, receipt_node};
+pub use rules::{Access, SiteRules};
