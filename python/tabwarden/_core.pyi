@@ -2,6 +2,26 @@ import enum
 from collections.abc import Sequence
 from typing import Final, Literal, Self, final
 
+__all__ = [
+    "MAX_EXPIRY",
+    "MAX_GENERATION",
+    "Access",
+    "Claims",
+    "ExpiredReceipt",
+    "Guard",
+    "InvalidReceipt",
+    "MalformedReceipt",
+    "Origin",
+    "SiteRules",
+    "Verdict",
+    "__version__",
+    "check_pattern",
+    "handshake_proof",
+    "handshake_verify",
+    "receipt_node",
+    "safe_url",
+]
+
 __version__: Final[str]
 MAX_EXPIRY: Final[int]
 MAX_GENERATION: Final[int]

@@ -1,9 +1,11 @@
-//! Integers, enums and errors on their way between Python and the guard.
+//! Text, integers, enums and errors on their way between Python and the guard.
+
+use std::borrow::Cow;
 
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::IntoPyDict;
+use pyo3::types::{IntoPyDict, PyBytes, PyString};
 use pyo3::{create_exception, intern};
 use tabwarden_guard::{Access, Error, Verdict};
 
@@ -29,6 +31,23 @@ pub fn exception(error: Error) -> PyErr {
         Error::NotAuthentic => InvalidReceipt::new_err(message),
         Error::Expired => ExpiredReceipt::new_err(message),
         _ => PyValueError::new_err(message),
+    }
+}
+
+/// Any Python str. A lone surrogate becomes one U+FFFD, as it does in a browser.
+pub struct Text<'a>(pub Cow<'a, str>);
+
+impl<'a> FromPyObject<'a, '_> for Text<'a> {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'a, '_, PyAny>) -> PyResult<Self> {
+        if let Ok(text) = value.extract::<&str>() {
+            return Ok(Self(text.into()));
+        }
+        let encoded = value.cast::<PyString>()?.call_method1("encode", ("utf-16-le", "surrogatepass"))?;
+        let (pairs, _) = encoded.cast::<PyBytes>()?.as_bytes().as_chunks();
+        let units: Vec<_> = pairs.iter().copied().map(u16::from_le_bytes).collect();
+        Ok(Self(String::from_utf16_lossy(&units).into()))
     }
 }
 

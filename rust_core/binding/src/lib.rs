@@ -1,8 +1,6 @@
 //! `tabwarden._core`: converts arguments and errors, and decides nothing. `_core.pyi` documents it.
-//!
-//! Text is read lossily, so a lone surrogate is one more wrong character and never an encoding error.
 
-#![expect(clippy::needless_pass_by_value, reason = "PyO3 passes sequences by value")]
+#![expect(clippy::needless_pass_by_value, reason = "PyO3 passes arguments by value")]
 
 mod convert;
 
@@ -10,13 +8,11 @@ use std::time::UNIX_EPOCH;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyString};
+use pyo3::types::PyBytes;
 use tabwarden_guard::handshake::Transcript;
 use tabwarden_guard::{self as guard, ALL_RIGHTS, Grant, Pattern};
 
-use convert::{ACCESS, Integer, VERDICT, exception};
-
-type Text<'py> = Bound<'py, PyString>;
+use convert::{ACCESS, Integer, Text, VERDICT, exception};
 
 #[pyclass(frozen, eq, hash, module = "tabwarden.core")]
 #[derive(PartialEq, Eq, Hash)]
@@ -26,8 +22,8 @@ struct Origin(guard::Origin);
 impl Origin {
     #[staticmethod]
     #[pyo3(signature = (url, *, sandboxed = false))]
-    fn parse(url: Option<&Text>, sandboxed: bool) -> Self {
-        Self(guard::Origin::parse(url.map(Text::to_string_lossy).as_deref(), sandboxed))
+    fn parse(url: Option<Text>, sandboxed: bool) -> Self {
+        Self(guard::Origin::parse(url.map(|url| url.0).as_deref(), sandboxed))
     }
 
     #[getter]
@@ -130,11 +126,11 @@ impl Guard {
     }
 
     #[pyo3(signature = (receipt, *, now = None))]
-    fn verify(&self, receipt: &Text, now: Option<Integer>) -> PyResult<Claims> {
+    fn verify(&self, receipt: Text, now: Option<Integer>) -> PyResult<Claims> {
         let now = now.map(|now| now.within("now", u64::MAX)).transpose()?;
         // With a clock set before 1970, whatever can expire has expired.
         let clock = || now.unwrap_or_else(|| UNIX_EPOCH.elapsed().map_or(u64::MAX, |time| time.as_secs()));
-        self.0.verify(&receipt.to_string_lossy(), clock).map(Claims).map_err(exception)
+        self.0.verify(&receipt.0, clock).map(Claims).map_err(exception)
     }
 
     #[pyo3(signature = (claims, *, rights, expiry, generation = None))]
@@ -158,10 +154,10 @@ struct SiteRules(guard::SiteRules);
 #[pymethods]
 impl SiteRules {
     #[new]
-    fn new(default: &Bound<'_, PyAny>, rules: Vec<(Text, Bound<'_, PyAny>)>) -> PyResult<Self> {
+    fn new(default: &Bound<'_, PyAny>, rules: Vec<(Bound<'_, PyAny>, Bound<'_, PyAny>)>) -> PyResult<Self> {
         let rules = rules
             .iter()
-            .map(|(pattern, access)| Ok((parse_pattern(pattern)?, ACCESS.variant(access)?)))
+            .map(|(pattern, access)| Ok((parse_pattern(pattern.extract()?)?, ACCESS.variant(access)?)))
             .collect::<PyResult<_>>()?;
         guard::SiteRules::new(ACCESS.variant(default)?, rules).map(Self).map_err(exception)
     }
@@ -171,42 +167,42 @@ impl SiteRules {
     }
 }
 
-fn parse_pattern(pattern: &Text) -> PyResult<Pattern> {
-    pattern.to_string_lossy().parse::<Pattern>().map_err(|error| PyValueError::new_err(error.to_string()))
+fn parse_pattern(pattern: Text) -> PyResult<Pattern> {
+    pattern.0.parse::<Pattern>().map_err(|error| PyValueError::new_err(error.to_string()))
 }
 
 #[pyfunction]
-fn check_pattern(pattern: &Text) -> PyResult<()> {
+fn check_pattern(pattern: Text) -> PyResult<()> {
     parse_pattern(pattern).map(drop)
 }
 
 #[pyfunction]
 #[pyo3(signature = (url))]
-fn safe_url(url: Option<&Text>) -> String {
-    guard::safe_url(url.map(Text::to_string_lossy).as_deref())
+fn safe_url(url: Option<Text>) -> String {
+    guard::safe_url(url.map(|url| url.0).as_deref())
 }
 
 #[pyfunction]
-fn receipt_node(receipt: &Text) -> PyResult<u32> {
-    guard::receipt_node(&receipt.to_string_lossy()).map_err(exception)
+fn receipt_node(receipt: Text) -> PyResult<u32> {
+    guard::receipt_node(&receipt.0).map_err(exception)
 }
 
-fn transcript(role: &Text, port: Integer, extension_nonce: &Text, hub_nonce: &Text) -> PyResult<Transcript> {
+fn transcript(role: Text, port: Integer, extension_nonce: Text, hub_nonce: Text) -> PyResult<Transcript> {
     Ok(Transcript {
-        role: role.to_string_lossy().into(),
+        role: role.0.into(),
         port: port.within("port", u16::MAX)?,
-        extension_nonce: extension_nonce.to_string_lossy().into(),
-        hub_nonce: hub_nonce.to_string_lossy().into(),
+        extension_nonce: extension_nonce.0.into(),
+        hub_nonce: hub_nonce.0.into(),
     })
 }
 
 #[pyfunction]
 fn handshake_proof(
     secret: &[u8],
-    role: &Text,
+    role: Text,
     port: Integer,
-    extension_nonce: &Text,
-    hub_nonce: &Text,
+    extension_nonce: Text,
+    hub_nonce: Text,
 ) -> PyResult<String> {
     Ok(transcript(role, port, extension_nonce, hub_nonce)?.proof(secret))
 }
@@ -214,13 +210,13 @@ fn handshake_proof(
 #[pyfunction]
 fn handshake_verify(
     secret: &[u8],
-    role: &Text,
+    role: Text,
     port: Integer,
-    extension_nonce: &Text,
-    hub_nonce: &Text,
-    proof: &Text,
+    extension_nonce: Text,
+    hub_nonce: Text,
+    proof: Text,
 ) -> PyResult<bool> {
-    Ok(transcript(role, port, extension_nonce, hub_nonce)?.verify(secret, &proof.to_string_lossy()))
+    Ok(transcript(role, port, extension_nonce, hub_nonce)?.verify(secret, &proof.0))
 }
 
 #[pymodule(name = "_core")]

@@ -43,8 +43,8 @@ pub enum PatternError {
     BeyondOrigin { part: &'static str, site: String },
     #[error("the pattern is an address range, which is not supported: list each address")]
     AddressRange,
-    #[error("the port {0:?} is not valid: write a number up to 65535, or * for every port")]
-    Port(String),
+    #[error("the pattern's port is not valid: write a number up to 65535, or * for every port")]
+    Port,
     #[error("a wildcard stands alone or before a domain name: write * or *.example.com")]
     Wildcard,
     #[error("the pattern starts with a dot: write \"*{0}\" to cover subdomains")]

@@ -119,3 +119,45 @@ fn sign(key: &Key, grant: Grant, origin: Option<OriginDigest>) -> Result<String,
     }
     Ok(Body { key_id: key.id(), grant, origin }.spell(|bytes| key.tag(bytes)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const GRANT: Grant = Grant { tab: 7, rights: ALL_RIGHTS, expiry: None, node: 0, generation: 0 };
+
+    fn guard() -> Guard {
+        Guard::new(&[1; 32], &[]).unwrap()
+    }
+
+    #[test]
+    fn keys_that_share_an_id_are_all_tried() {
+        // More keys than there are ids.
+        let secrets: Vec<_> = (0..40).map(|byte| [byte; 32]).collect();
+        let previous: Vec<_> = secrets.iter().map(<[u8; 32]>::as_slice).collect();
+        let all = Guard::new(&[0xff; 32], &previous).unwrap();
+        for secret in previous {
+            let receipt = Guard::new(secret, &[]).unwrap().mint(GRANT, &Origin::Blank).unwrap();
+            assert_eq!(all.verify(&receipt, || 0).unwrap().grant(), GRANT);
+        }
+    }
+
+    #[test]
+    fn the_clock_is_not_read_for_a_receipt_without_expiry() {
+        let receipt = guard().mint(GRANT, &Origin::Blank).unwrap();
+        assert!(guard().verify(&receipt, || panic!("the clock was read")).is_ok());
+    }
+
+    #[test]
+    fn rights_cannot_spill_into_the_version() {
+        let grant = Grant { rights: 0x2f, ..GRANT };
+        assert_eq!(guard().mint(grant, &Origin::Blank), Err(Error::UnknownRights));
+    }
+
+    #[test]
+    fn an_origin_has_another_digest_in_each_tab() {
+        let site = Origin::parse(Some("https://example.com"), false);
+        let key = guard().current;
+        assert_ne!(key.origin_digest(1, &site), key.origin_digest(2, &site));
+    }
+}

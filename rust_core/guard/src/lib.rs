@@ -8,6 +8,7 @@ pub mod handshake;
 mod key;
 mod origin;
 mod pattern;
+mod plain;
 mod receipt;
 mod rules;
 

@@ -4,6 +4,8 @@ use std::fmt;
 
 use ada_url::Url;
 
+use crate::plain;
+
 /// Twice the longest URL that Chromium loads. Anything longer counts as unparseable.
 const MAX_URL_BYTES: usize = 4 << 20;
 const BLANK_URL: &str = "about:blank";
@@ -61,12 +63,17 @@ impl Origin {
         let Some(text) = url.filter(|text| !text.is_empty()) else {
             return Self::Unreported;
         };
+        let on_the_web = if sandboxed { Self::Sandboxed } else { Self::Web };
+        if text.len() <= MAX_URL_BYTES
+            && let Some(serialized) = plain::origin(text)
+        {
+            return on_the_web(WebOrigin(serialized.to_owned()));
+        }
         let Some(url) = parse_url(text) else {
             return Self::Other(None);
         };
         match WebOrigin::of(&url) {
-            Some(web) if sandboxed => Self::Sandboxed(web),
-            Some(web) => Self::Web(web),
+            Some(web) => on_the_web(web),
             None if is_blank(&url) => Self::Blank,
             None => Self::Other(Some(url.protocol().to_owned())),
         }
@@ -130,4 +137,31 @@ fn parse_url(text: &str) -> Option<Url> {
 
 fn is_blank(url: &Url) -> bool {
     url.protocol() == "about:" && url.pathname() == "blank"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_serialization_splits_into_host_and_port() {
+        for (url, parts) in [
+            ("http://example.com", ("example.com", 80)),
+            ("https://example.com:80", ("example.com", 80)),
+            ("https://[::1]", ("[::1]", 443)),
+            ("http://[::80]:0", ("[::80]", 0)),
+            ("blob:https://example.com:8443/id", ("example.com", 8443)),
+        ] {
+            assert_eq!(WebOrigin::parse(url).unwrap().host_and_port(), parts);
+        }
+    }
+
+    #[test]
+    fn a_url_past_the_limit_is_unparseable() {
+        let mut url = String::from("https://example.com/");
+        url += &"a".repeat(MAX_URL_BYTES - url.len());
+        assert_eq!(Origin::parse(Some(&url), false).kind(), "web");
+        url.push('a');
+        assert_eq!(Origin::parse(Some(&url), false), Origin::Other(None));
+    }
 }

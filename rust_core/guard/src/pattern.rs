@@ -142,7 +142,7 @@ fn split_port(authority: &str) -> Result<(Cow<'_, str>, Port), PatternError> {
     match authority.rsplit_once(':') {
         Some((host, "*")) => Ok((host.into(), Port::Any)),
         Some((host, port)) if !port.ends_with(']') => {
-            let number = port.parse().map_err(|_| PatternError::Port(port.to_owned()))?;
+            let number = port.parse().map_err(|_| PatternError::Port)?;
             Ok((host.into(), Port::Exact(number)))
         }
         _ => Ok((authority.into(), Port::Omitted)),

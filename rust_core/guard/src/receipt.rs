@@ -133,3 +133,31 @@ impl Reader<'_> {
 pub fn receipt_node(receipt: &str) -> Result<u32, Error> {
     Ok(Unverified::decode(receipt)?.body.grant.node)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every header with every length of filler: whatever decodes must be spelled back as it came.
+    #[test]
+    fn a_body_has_one_spelling() {
+        let mut decoded = 0;
+        for header in 0..=u16::MAX {
+            // Rights and key ids don't change the layout.
+            if header & 0x0f0f != 0x0503 {
+                continue;
+            }
+            for (filler, length) in [0, 0xa5].into_iter().flat_map(|filler| (0..48).map(move |n| (filler, n)))
+            {
+                let text =
+                    URL_SAFE_NO_PAD.encode([header.to_be_bytes().to_vec(), vec![filler; length]].concat());
+                if let Ok(unverified) = Unverified::decode(&text) {
+                    assert_eq!(unverified.body.spell(|_| unverified.tag), text);
+                    decoded += 1;
+                }
+            }
+        }
+        // Sixteen layouts, of which the four without a node or a generation may be all zeros.
+        assert_eq!(decoded, 16 + 4);
+    }
+}

@@ -1,0 +1,51 @@
+//! The decoder never panics, returns what was minted, and accepts nothing else.
+
+#![no_main]
+
+use std::sync::LazyLock;
+
+use libfuzzer_sys::fuzz_target;
+use tabwarden_guard::{ALL_RIGHTS, Error, Grant, Guard, Origin, Verdict, receipt_node};
+
+static GUARD: LazyLock<Guard> = LazyLock::new(|| Guard::new(&[1; 32], &[&[2; 32]]).unwrap());
+static SITE: LazyLock<Origin> = LazyLock::new(|| Origin::parse(Some("https://example.com"), false));
+
+fuzz_target!(|data: &[u8]| {
+    assert_refused(&String::from_utf8_lossy(data));
+    mint_and_damage(data);
+});
+
+fn assert_refused(text: &str) {
+    let expected = if receipt_node(text).is_ok() { Error::NotAuthentic } else { Error::Malformed };
+    assert_eq!(GUARD.verify(text, || 0).err(), Some(expected), "{text:?}");
+}
+
+/// Reads the input as a grant, a range of its receipt, and the text that replaces that range.
+fn mint_and_damage(data: &[u8]) -> Option<()> {
+    let (&[options, start, length], data) = data.split_first_chunk()?;
+    let (&tab, data) = data.split_first_chunk()?;
+    let (&expiry, data) = data.split_first_chunk()?;
+    let (&node, data) = data.split_first_chunk()?;
+    let (&generation, replacement) = data.split_first_chunk()?;
+    let grant = Grant {
+        tab: u64::from_be_bytes(tab),
+        rights: options & ALL_RIGHTS,
+        expiry: Some(u32::from_be_bytes(expiry)).filter(|&expiry| expiry > 0),
+        node: u32::from_be_bytes(node),
+        generation: u16::from_be_bytes(generation),
+    };
+    let origin = if options & 0x80 == 0 { &*SITE } else { &Origin::Blank };
+
+    let receipt = GUARD.mint(grant, origin).unwrap();
+    let claims = GUARD.verify(&receipt, || 0).unwrap();
+    assert_eq!((claims.grant(), claims.check(origin)), (grant, Verdict::Match));
+
+    let start = usize::from(start).min(receipt.len());
+    let end = (start + usize::from(length)).min(receipt.len());
+    let mut damaged = receipt.clone();
+    damaged.replace_range(start..end, &String::from_utf8_lossy(replacement));
+    if damaged != receipt {
+        assert_refused(&damaged);
+    }
+    Some(())
+}
