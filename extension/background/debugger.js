@@ -1,0 +1,33 @@
+// Chromium's debugger, attached to a held tab when first needed.
+import { api } from "../platform/api.js";
+import { messageOf } from "./errors.js";
+
+/** By the browser's tab number. @type {Map<number, Promise<void>>} */
+const attachments = new Map();
+
+api.debugger?.onDetach.addListener(({ tabId }) => tabId !== undefined && attachments.delete(tabId));
+
+/** @param {number} tabId */
+async function attach(tabId) {
+  try {
+    await api.debugger.attach({ tabId }, "1.3");
+  } catch (error) {
+    // An attachment outlives an unloaded background.
+    if (/already attached/i.test(messageOf(error))) return;
+    attachments.delete(tabId);
+    throw new Error(`The browser's debugger can't be used on this tab: ${messageOf(error)}`, {
+      cause: error,
+    });
+  }
+}
+
+/**
+ * Sends a DevTools protocol command. It goes to the tab, not to a document: fence it.
+ * @param {import("./held.js").HeldTab} tab @param {string} method @param {Record<string, unknown>} [params]
+ * @returns {Promise<any>}
+ */
+export async function devtools({ browserId: tabId }, method, params) {
+  if (!attachments.has(tabId)) attachments.set(tabId, attach(tabId));
+  await attachments.get(tabId);
+  return api.debugger.sendCommand({ tabId }, method, params);
+}

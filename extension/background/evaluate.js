@@ -1,0 +1,65 @@
+// Runs an agent's script in the page's own world, by the first way that the page's policy leaves open.
+import { platform } from "../platform/current.js";
+import { define } from "./commands.js";
+import { devtools } from "./debugger.js";
+import { messageOf } from "./errors.js";
+import { withPage } from "./page.js";
+import { readScript } from "./script.js";
+
+const INTERPRETER = { main: ["vendor/sval.js"] };
+
+/** @typedef {import("./page.js").Page} Page */
+
+/** Documents whose policy forbids `eval`. @type {WeakSet<import("./documents.js").DocumentLink>} */
+const withoutEval = new WeakSet();
+
+/**
+ * Compiles the script through the debugger and leaves it with the page script, which starts it behind the gate.
+ * The handle is taken inside a fence, and a handle dies with its document, so no other page sees the script.
+ * @param {Page} page @param {string} body
+ */
+async function compileWithDebugger(page, body) {
+  const objectGroup = "evaluate";
+  const { result } = await page.fence(() =>
+    devtools(page.tab, "Runtime.evaluate", { expression: "this", objectGroup }),
+  );
+  await page.fence(() =>
+    devtools(page.tab, "Runtime.callFunctionOn", {
+      objectId: result.objectId,
+      functionDeclaration: `function () { this[Symbol.for("tabwarden")].compiled = async () => {${body}\n}; }`,
+    }),
+  );
+  await devtools(page.tab, "Runtime.releaseObjectGroup", { objectGroup });
+}
+
+/** @param {Page} page @param {import("./script.js").Script} script */
+async function evaluate(page, { program, body }) {
+  if (!withoutEval.has(page.link)) {
+    const outcome = await page.call("evaluate.run", { way: "eval", code: program });
+    if (!outcome.forbidden) return outcome;
+    withoutEval.add(page.link);
+  }
+  let obstacle = "";
+  if (platform.hasDebugger && page.link.frameId === 0) {
+    // Nothing has run yet, so if the debugger is taken or barred, the interpreter can still serve.
+    obstacle = await compileWithDebugger(page, body).then(
+      () => "",
+      (error) => ` (${messageOf(error)})`,
+    );
+    if (!obstacle) {
+      page.tab.note("The page forbids eval, so the script ran in the page through the browser's debugger.");
+      return page.call("evaluate.run", { way: "compiled" });
+    }
+  }
+  await page.link.load(INTERPRETER);
+  const outcome = await page.call("evaluate.run", { way: "interpreter", code: body });
+  page.tab.note(`The page forbids eval, so the script ran in the page through an interpreter${obstacle}.`);
+  return outcome;
+}
+
+define("script", {
+  async evaluate({ target, script }, command) {
+    const parsed = readScript(script);
+    return (await withPage(target, command, (page) => evaluate(page, parsed))).text;
+  },
+});

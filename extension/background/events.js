@@ -1,0 +1,90 @@
+// Follows the browser's events for the held tabs.
+import { api } from "../platform/api.js";
+import { platform } from "../platform/current.js";
+import { heldTabAt } from "./held.js";
+
+/** @typedef {import("./held.js").HeldTab} HeldTab */
+
+/** Work that is about to hold tabs, whose first events may come before it knows their numbers. @type {Set<Promise<unknown>>} */
+const claims = new Set();
+
+/**
+ * Keeps events of unknown tabs until `work` is done.
+ * @template T @param {Promise<T>} work
+ */
+export function whileClaiming(work) {
+  claims.add(work);
+  return work.finally(() => claims.delete(work));
+}
+
+/** @type {{browserId: number, handler: (tab: HeldTab) => void}[]} */
+let undelivered = [];
+
+/** Runs `handler` if the tab is held, or turns out to be. @param {number} browserId @param {(tab: HeldTab) => void} handler */
+export function ifHeld(browserId, handler) {
+  if (undelivered.length) deliverEarlyEvents();
+  const tab = heldTabAt(browserId);
+  if (tab) return handler(tab);
+  if (!claims.size) return;
+  undelivered.push({ browserId, handler });
+  for (const claim of claims) claim.then(deliverEarlyEvents, deliverEarlyEvents);
+}
+
+function deliverEarlyEvents() {
+  undelivered = undelivered.filter(({ browserId, handler }) => {
+    const tab = heldTabAt(browserId);
+    if (tab) handler(tab);
+    return !tab && claims.size;
+  });
+}
+
+/**
+ * @template {{tabId: number, frameId: number}} Details
+ * @param {{addListener: (listener: (details: Details) => void) => void}} event
+ * @param {(tab: HeldTab, details: Details) => void} handler
+ */
+function onTopFrame(event, handler) {
+  event.addListener((details) => {
+    if (details.frameId === 0) ifHeld(details.tabId, (tab) => handler(tab, details));
+  });
+}
+
+export function followTabs() {
+  api.tabs.onRemoved.addListener((browserId) => ifHeld(browserId, (tab) => tab.release("closed")));
+
+  api.tabs.onReplaced?.addListener((added, removed) =>
+    ifHeld(removed, (tab) => {
+      for (const document of tab.documents.values()) document.drop();
+      tab.store({ browserId: added });
+    }),
+  );
+
+  api.tabs.onUpdated.addListener((browserId, change, seen) =>
+    ifHeld(browserId, (tab) => {
+      tab.observe(seen);
+      if (change.status === "loading" || change.status === "complete") {
+        tab.announce({ type: change.status, url: seen.url });
+      }
+    }),
+  );
+
+  onTopFrame(api.webNavigation.onBeforeNavigate, (tab, { url }) => tab.announce({ type: "started", url }));
+
+  onTopFrame(api.webNavigation.onErrorOccurred, (tab, { url, error }) => {
+    if (!platform.isAbortedLoad(error)) tab.loadError = error;
+    tab.announce({ type: "failed", url, error });
+  });
+
+  api.webNavigation.onCommitted.addListener(({ tabId, frameId, url, documentId }) =>
+    ifHeld(tabId, (tab) => {
+      // Firefox leaves the ports of a departed document open.
+      const linked = tab.documents.get(frameId);
+      if (linked && linked.documentId !== documentId) linked.dropUnlessHeard();
+      if (frameId !== 0) return;
+      tab.loadError = undefined;
+      tab.store({ documentId });
+      tab.observe({ url });
+      tab.announce({ type: "committed", url });
+    }),
+  );
+}

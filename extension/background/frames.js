@@ -1,0 +1,25 @@
+// Finding the frames of a page. A frame's id is never reused, so one found under the receipt's document
+// can't come to mean a frame of another page.
+import { api } from "../platform/api.js";
+import { define } from "./commands.js";
+import { linkTo } from "./documents.js";
+import { withPage } from "./page.js";
+
+/** @param {import("./held.js").HeldTab} tab */
+export async function framesOf(tab) {
+  const frames = (await api.webNavigation.getAllFrames({ tabId: tab.browserId })) ?? [];
+  const shown = frames.filter((frame) => (frame.documentLifecycle ?? "active") === "active");
+  return shown.map(({ frameId, url }) => ({ frameId, url })).sort((a, b) => a.frameId - b.frameId);
+}
+
+define("frames", {
+  list: ({ target }, command) => withPage(target, command, (page) => page.fence(() => framesOf(page.tab))),
+
+  enter: ({ target, id }, command) =>
+    withPage(target, command, (page) =>
+      page.fence(async () => {
+        const { origin, sandboxed } = await linkTo(page.tab, id);
+        return { id, origin, sandboxed };
+      }),
+    ),
+});

@@ -1,0 +1,112 @@
+// The tabs that agents hold, under ids of our own. Every other tab is the user's, and is ignored.
+import { emit } from "./bridge.js";
+import { CommandError } from "./errors.js";
+
+/**
+ * @typedef {{type: "started" | "committed" | "rerouted" | "loading" | "complete" | "closed", url?: string}
+ *   | {type: "failed", url?: string, error: string}} LoadEvent
+ * `rerouted` is a change of URL within one document.
+ *
+ * @typedef {object} StoredTab
+ * @property {string} id
+ * @property {number} browserId
+ * @property {string} [documentId] of the top frame, as evidence that the browser has not restarted
+ * @property {string} [opener] the id of the held tab that opened this one
+ * @property {"read" | "full" | "adopted"} [shared] set on a tab that belongs to the user
+ */
+
+/** @type {Map<string, HeldTab>} */
+const byId = new Map();
+
+/** @type {Map<number, HeldTab>} */
+const byBrowserId = new Map();
+
+/** Fires `change` when what must be stored has changed. */
+export const heldTabsChanges = new EventTarget();
+
+export class HeldTab {
+  /** @type {string | undefined} */ url;
+  /** @type {string | undefined} */ title;
+  /** Why the page did not load, while the tab shows an error page. @type {string | undefined} */ loadError;
+  discarded = false;
+  /** By frame id. @type {Map<number, import("./documents.js").DocumentLink>} */ documents = new Map();
+  /** @type {Set<(event: LoadEvent) => void>} */ watchers = new Set();
+  #reported = "";
+
+  /** @param {StoredTab} stored */
+  constructor(stored) {
+    this.stored = stored;
+  }
+
+  get id() {
+    return this.stored.id;
+  }
+
+  get browserId() {
+    return this.stored.browserId;
+  }
+
+  /** What the hub knows of a tab. */
+  get state() {
+    const { id, opener, shared } = this.stored;
+    const { url, title, discarded } = this;
+    return { id, url, title, discarded, opener, shared, sandboxed: this.documents.get(0)?.sandboxed };
+  }
+
+  /** Takes in what the browser or the document says, and tells the hub if it is news. @param {{url?: string, title?: string, discarded?: boolean}} seen */
+  observe({ url, title, discarded = false }) {
+    Object.assign(this, { url, title, discarded });
+    const state = JSON.stringify(this.state);
+    if (state === this.#reported || byId.get(this.id) !== this) return;
+    this.#reported = state;
+    emit({ type: "tab", tab: this.state });
+  }
+
+  /** Has the next reply on this tab mention something. @param {string} text */
+  note(text) {
+    emit({ type: "note", tab: this.id, text });
+  }
+
+  /** @param {LoadEvent} event */
+  announce(event) {
+    for (const watcher of this.watchers) watcher(event);
+  }
+
+  /** @param {Partial<StoredTab>} change */
+  store(change) {
+    byBrowserId.delete(this.browserId);
+    Object.assign(this.stored, change);
+    byBrowserId.set(this.browserId, this);
+    heldTabsChanges.dispatchEvent(new Event("change"));
+  }
+
+  /** @param {"closed" | "taken back"} cause */
+  release(cause) {
+    if (!byId.delete(this.id)) return;
+    byBrowserId.delete(this.browserId);
+    emit({ type: "ended", tab: this.id, cause });
+    for (const document of this.documents.values()) document.drop();
+    this.announce({ type: "closed" });
+    heldTabsChanges.dispatchEvent(new Event("change"));
+  }
+}
+
+/** @param {StoredTab} stored */
+export function hold(stored) {
+  const tab = new HeldTab(stored);
+  byId.set(tab.id, tab);
+  tab.store({});
+  return tab;
+}
+
+/** @param {string} id */
+export function heldTab(id) {
+  const tab = byId.get(id);
+  if (!tab) throw new CommandError("closed", "The tab is closed.");
+  return tab;
+}
+
+/** @param {number | undefined} browserId */
+export const heldTabAt = (browserId) => (browserId === undefined ? undefined : byBrowserId.get(browserId));
+
+export const heldTabs = () => [...byId.values()];

@@ -1,0 +1,139 @@
+// Says where a tab is, and waits for it to get there.
+import { api } from "../platform/api.js";
+import { platform } from "../platform/current.js";
+import { linkTo } from "./documents.js";
+import { CommandError, hasCode } from "./errors.js";
+import { within } from "./time.js";
+
+/** No event says that a page is hung, or that a navigation will never start. */
+const ANSWER_MS = 1500;
+
+/** Left of a deadline for saying that the page is still loading. */
+const REPORT_MS = 250;
+
+/**
+ * @typedef {import("./held.js").HeldTab} HeldTab
+ * @typedef {import("./held.js").LoadEvent} LoadEvent
+ * @typedef {object} Arrival
+ * @property {"arrived" | "stayed" | "pending" | "failed"} outcome `stayed`: no new page came, as with a download
+ * @property {string} [error]
+ * @property {boolean} [loading] whether the document is still being parsed
+ */
+
+/**
+ * Asks the top document where it is. Gives `undefined` if it is too slow, and null if it can't be asked.
+ * @param {HeldTab} tab @param {number} ms @param {boolean} whenParsed
+ */
+async function askDocument(tab, ms, whenParsed) {
+  const command = { deadline: Date.now() + ms, signal: AbortSignal.timeout(ms + REPORT_MS) };
+  const ask = async () => {
+    for (;;) {
+      const { documentId } = tab.stored;
+      try {
+        const link = await linkTo(tab, 0);
+        const { result } = await link.ask({ name: "gate.whereabouts", args: { whenParsed } }, command);
+        tab.observe(result);
+        return result;
+      } catch (error) {
+        if (command.signal.aborted) return undefined;
+        if (!hasCode(error, "replaced", "unknown") && tab.stored.documentId === documentId) return null;
+      }
+    }
+  };
+  return within(ms, ask());
+}
+
+/** @param {HeldTab} tab */
+async function askBrowser(tab) {
+  const seen = await within(
+    ANSWER_MS,
+    api.tabs.get(tab.browserId).catch(() => null),
+  );
+  if (seen === null) {
+    tab.release("closed");
+    throw new CommandError("closed", "The tab is closed.");
+  }
+  tab.observe(seen ?? {});
+  return seen;
+}
+
+/** Brings the hub's view of the tab up to date. Only the document knows whether it is sandboxed. @param {HeldTab} tab */
+export async function locate(tab) {
+  if (!(await askDocument(tab, ANSWER_MS, false))) await askBrowser(tab);
+}
+
+/** Collects a tab's load events from now on, so that none is missed while a navigation is set off. */
+export class LoadWatch {
+  /** @type {LoadEvent[]} */ #events = [];
+  #wake = () => {};
+  /** @param {LoadEvent} event */
+  #watcher = (event) => {
+    this.#events.push(event);
+    this.#wake();
+  };
+
+  /** @param {HeldTab} tab */
+  constructor(tab) {
+    this.tab = tab;
+    tab.watchers.add(this.#watcher);
+  }
+
+  stop() {
+    this.tab.watchers.delete(this.#watcher);
+  }
+
+  /** Drops the events so far. */
+  forget() {
+    this.#events = this.#events.filter(({ type }) => type === "closed");
+  }
+
+  /** @param {number} until */
+  async #next(until) {
+    if (!this.#events.length) {
+      await within(until - Date.now(), new Promise((resolve) => (this.#wake = () => resolve(true))));
+    }
+    return this.#events.shift();
+  }
+
+  /**
+   * Waits until the next document is parsed, or it is clear that none is coming.
+   * @param {{until: number, mayNotStart?: boolean, skipBlank?: boolean}} options
+   *   `skipBlank`: a new tab's first, empty document is not the one awaited
+   * @returns {Promise<Arrival>}
+   */
+  async arrival({ until, mayNotStart = false, skipBlank = false }) {
+    const end = until - REPORT_MS;
+    const arrival = await this.#outcome(end, mayNotStart, skipBlank);
+    if (arrival.outcome !== "arrived") {
+      await askBrowser(this.tab);
+      return arrival;
+    }
+    const document = await askDocument(this.tab, Math.max(end - Date.now(), 0), true);
+    if (!document) await askBrowser(this.tab);
+    return { ...arrival, loading: document === undefined };
+  }
+
+  /** @param {number} end @param {boolean} mayNotStart @param {boolean} skipBlank @returns {Promise<Arrival>} */
+  async #outcome(end, mayNotStart, skipBlank) {
+    const startBy = mayNotStart ? Math.min(end, Date.now() + ANSWER_MS) : end;
+    let started = false;
+    let aborted = false;
+    for (;;) {
+      const event = await this.#next(started ? end : startBy);
+      if (!event) return { outcome: started || !mayNotStart ? "pending" : "stayed" };
+      if (event.type === "closed") throw new CommandError("closed", "The tab closed while it loaded.");
+      if (skipBlank && !aborted && event.url === "about:blank") continue;
+      if (event.type === "committed" || event.type === "rerouted") return { outcome: "arrived" };
+      if (event.type === "started" || event.type === "loading") started = true;
+      // A site that the browser withholds sends no navigation events, only the tab's status.
+      if (event.type === "complete" && started) return { outcome: aborted ? "stayed" : "arrived" };
+      if (event.type !== "failed") continue;
+      if (!platform.isAbortedLoad(event.error)) return { outcome: "failed", error: event.error };
+      // The load that ended may be an earlier one, which ours has pushed aside.
+      aborted = started;
+      if (started && (await askBrowser(this.tab))?.status === "complete") {
+        if (!this.#events.some(({ type }) => type === "committed")) return { outcome: "stayed" };
+      }
+    }
+  }
+}

@@ -1,0 +1,32 @@
+// Listeners are added before the first await: only those can wake an unloaded background.
+import { api } from "../platform/api.js";
+import { platform } from "../platform/current.js";
+import { stayConnected } from "./bridge.js";
+import { abandonAll, handle } from "./commands.js";
+import { acceptDocuments } from "./documents.js";
+import { followTabs, whileClaiming } from "./events.js";
+import { heldTabs } from "./held.js";
+import { restoreHeldTabs, run } from "./identity.js";
+import "./evaluate.js";
+import "./frames.js";
+import "./navigation.js";
+import "./tabs.js";
+
+followTabs();
+acceptDocuments();
+// Being woken is all that these are for.
+for (const event of [api.alarms.onAlarm, api.runtime.onStartup, api.runtime.onInstalled]) {
+  event.addListener(() => {});
+}
+
+const introduce = () => ({
+  version: api.runtime.getManifest().version,
+  platform: platform.name,
+  run,
+  tabs: heldTabs().map((tab) => tab.state),
+});
+
+whileClaiming(restoreHeldTabs()).then(() => {
+  platform.stayAwake();
+  return stayConnected({ introduce, onMessage: handle, onLost: abandonAll });
+});

@@ -1,0 +1,91 @@
+// Sending a tab elsewhere. The document's gate goes first wherever there is a document to ask.
+import { api } from "../platform/api.js";
+import { define } from "./commands.js";
+import { pageEvents } from "./documents.js";
+import { CommandError, hasCode } from "./errors.js";
+import { heldTab } from "./held.js";
+import { LoadWatch } from "./loading.js";
+import { withPage } from "./page.js";
+import { within } from "./time.js";
+
+/** A page that takes longer to answer counts as one that can't be scripted. */
+const GATE_MS = 2000;
+
+/**
+ * @typedef {import("./page.js").Target} Target
+ * @typedef {import("./commands.js").Command} Command
+ */
+
+/**
+ * Runs a page command if the page can take one. Returns whether it did.
+ * @param {Target} target @param {Command} command @param {string} name @param {unknown} [args]
+ */
+async function tryInPage(target, command, name, args) {
+  if (!target.origin) return false;
+  // The page gets the short deadline too, so that it can't wake up later and act a second time.
+  const brief = { ...command, deadline: Date.now() + GATE_MS };
+  const ran = withPage(target, brief, (page) => page.call(name, args)).then(() => true);
+  try {
+    return (await within(GATE_MS, ran)) ?? false;
+  } catch (error) {
+    if (hasCode(error, "unscriptable", "timeout")) return false;
+    throw error;
+  }
+}
+
+/**
+ * @param {Target} target @param {Command} command @param {boolean} mayNotStart
+ * @param {(browserId: number, watch: LoadWatch) => Promise<unknown>} setOff
+ */
+async function travel(target, command, mayNotStart, setOff) {
+  const tab = heldTab(target.tab);
+  const watch = new LoadWatch(tab);
+  try {
+    await setOff(tab.browserId, watch);
+    return await watch.arrival({ until: command.deadline, mayNotStart });
+  } finally {
+    watch.stop();
+  }
+}
+
+/**
+ * For what only the browser can set off. A load that was under way until the gate answered is not ours.
+ * @param {Target} target @param {Command} command @param {LoadWatch} watch
+ */
+async function leavePage(target, command, watch) {
+  await tryInPage(target, command, "gate.leave").catch((error) => {
+    // Leaving does nothing that could count twice, so a page that died under it is no failure.
+    if (!hasCode(error, "unknown")) throw error;
+    throw new CommandError("replaced", "The page changed before the command started.");
+  });
+  command.signal.throwIfAborted();
+  watch.forget();
+}
+
+define("navigation", {
+  go: ({ target, url }, command) =>
+    travel(target, command, false, async (browserId, watch) => {
+      await leavePage(target, command, watch);
+      await api.tabs.update(browserId, { url });
+    }),
+
+  reload: ({ target, hard }, command) =>
+    travel(target, command, false, async (browserId, watch) => {
+      if (hard) await leavePage(target, command, watch);
+      else if (await tryInPage(target, command, "history.reload")) return;
+      await api.tabs.reload(browserId, { bypassCache: hard });
+    }),
+
+  step: ({ target, delta }, command) =>
+    travel(target, command, true, async (browserId) => {
+      if (await tryInPage(target, command, "history.go", { delta })) return;
+      await (delta < 0 ? api.tabs.goBack(browserId) : api.tabs.goForward(browserId));
+    }),
+});
+
+// Not every browser has events for a change of URL within a document, so the document tells us.
+pageEvents.set("rerouted", ({ url, title }, { tab, frameId }) => {
+  if (frameId !== 0) return;
+  tab.observe({ url, title });
+  tab.announce({ type: "rerouted", url });
+});

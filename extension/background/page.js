@@ -1,0 +1,105 @@
+// The way to a page for every operation: bound to one document, and through that document's gate.
+import { define } from "./commands.js";
+import { linkTo } from "./documents.js";
+import { CommandError, hasCode } from "./errors.js";
+import { heldTab } from "./held.js";
+import { LoadWatch } from "./loading.js";
+import { PAGE_SCRIPTS } from "./page-scripts.js";
+
+/** A page that changes this often under one command is not going to hold still. */
+const MAX_DOCUMENTS = 4;
+const FOLLOW_MS = 10_000;
+
+/**
+ * @typedef {object} Target what the hub's gate has let through
+ * @property {string} tab
+ * @property {string} origin
+ * @property {boolean} sandboxed
+ * @property {{id: number, origin: string, sandboxed: boolean}} [frame]
+ *
+ * @typedef {import("./commands.js").Command} Command
+ */
+
+export class Page {
+  /** Whether a command may have had an effect, after which none may be tried on another document. */
+  hasActed = false;
+
+  /** @param {import("./documents.js").DocumentLink} link @param {Target} target @param {Command} command */
+  constructor(link, { origin, sandboxed, frame }, command) {
+    this.link = link;
+    this.tab = link.tab;
+    this.command = command;
+    this.expected = frame ? { ...frame, top: origin } : { origin, sandboxed };
+    // The document would refuse too; this keeps even the files and the arguments away from it.
+    if (link.origin !== this.expected.origin) throw new CommandError("moved", "The page has moved.");
+  }
+
+  /** Runs the page command `family.name`, and returns its whole reply. @param {string} name @param {unknown} [args] */
+  async ask(name, args) {
+    await this.link.load(PAGE_SCRIPTS[name.split(".")[0]]);
+    return this.link.ask({ name, args, expected: this.expected }, this.command);
+  }
+
+  /** Runs the page command `family.name`, and returns its result. @param {string} name @param {unknown} [args] */
+  async call(name, args) {
+    return (await this.ask(name, args)).result;
+  }
+
+  /**
+   * For work that can't run in the document: its result counts only if this document was there before and after.
+   * @template T @param {() => Promise<T>} work
+   */
+  async fence(work) {
+    await this.call("gate.check");
+    const [outcome] = await Promise.allSettled([work()]);
+    await this.call("gate.check");
+    if (outcome.status === "rejected") throw outcome.reason;
+    return outcome.value;
+  }
+
+  /**
+   * Runs `action`, and if it says that the page is leaving, waits for where the tab goes.
+   * @param {() => Promise<import("./documents.js").PageReply>} action
+   */
+  async follow(action) {
+    const watch = new LoadWatch(this.tab);
+    try {
+      const { result, leaving } = await action();
+      if (!leaving || this.link.frameId !== 0) return { result };
+      this.hasActed = true;
+      const until = Math.min(Date.now() + FOLLOW_MS, this.command.deadline);
+      return { result, arrival: await watch.arrival({ until, mayNotStart: true }) };
+    } finally {
+      watch.stop();
+    }
+  }
+}
+
+/**
+ * Runs `work` on the target's document. If that is replaced before anything ran, the next one is tried,
+ * under the same gate.
+ * @template T @param {Target} target @param {Command} command @param {(page: Page) => Promise<T>} work
+ */
+export async function withPage(target, command, work) {
+  for (let attempt = 1; ; attempt++) {
+    const tab = heldTab(target.tab);
+    const documentId = tab.stored.documentId;
+    /** @type {Page | undefined} */
+    let page;
+    try {
+      page = new Page(await linkTo(tab, target.frame?.id ?? 0), target, command);
+      return await work(page);
+    } catch (error) {
+      const missedInjection = hasCode(error, "unscriptable") && tab.stored.documentId !== documentId;
+      if (!hasCode(error, "replaced") && !missedInjection) throw error;
+      if (page?.hasActed) throw new CommandError("unknown", "The page went away under the command.");
+      if (attempt === MAX_DOCUMENTS) throw error;
+    }
+  }
+}
+
+define("page", {
+  call: ({ target, name, args }, command) => withPage(target, command, (page) => page.call(name, args)),
+  act: ({ target, name, args }, command) =>
+    withPage(target, command, (page) => page.follow(() => page.ask(name, args))),
+});

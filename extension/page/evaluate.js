@@ -1,0 +1,3 @@
+warden.define("evaluate", {
+  run: (args, run) => run.after(mainWorld.call("evaluate.run", args)),
+});

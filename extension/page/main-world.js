@@ -1,0 +1,61 @@
+// Calls into the page's own world (page/main). Events cross between worlds at once, so a call starts in
+// the same task as the gate's check. The page can see and answer these calls: send it nothing that it
+// may not know, and take what comes back as the page's word.
+var mainWorld = (() => {
+  /** @type {Map<number, (answer: any) => void>} */
+  const waiting = new Map();
+  /** @type {Map<string, (details: any) => void>} */
+  const listeners = new Map();
+  let lastId = 0;
+
+  /** @param {Event} event */
+  function receive(event) {
+    const answer = JSON.parse(/** @type {CustomEvent<string>} */ (event).detail);
+    if (answer.event) return listeners.get(answer.event)?.(answer.details);
+    waiting.get(answer.id)?.(answer);
+    waiting.delete(answer.id);
+  }
+
+  /**
+   * The way down to an element, for the other world to walk.
+   * @param {Node} node @returns {(number | "shadow" | "frame")[]}
+   */
+  function pathTo(node) {
+    if (node === document) return [];
+    const { parentNode, host, defaultView } = /** @type {any} */ (node);
+    if (parentNode)
+      return [...pathTo(parentNode), [...parentNode.childNodes].indexOf(/** @type {any} */ (node))];
+    if (node.nodeType === Node.DOCUMENT_FRAGMENT_NODE && host) return [...pathTo(host), "shadow"];
+    if (defaultView?.frameElement) return [...pathTo(defaultView.frameElement), "frame"];
+    throw new Error("The element has left the page. Take a new snapshot.");
+  }
+
+  return {
+    /**
+     * Runs the command `family.name` of the page's world. Await it through `run.after`.
+     * @param {string} name @param {unknown} [args] @param {Element} [element] @returns {Promise<any>}
+     */
+    call(name, args, element) {
+      const id = ++lastId;
+      const detail = JSON.stringify({ id, name, args, path: element && pathTo(element) });
+      addEventListener("tabwarden:answer", receive);
+      return new Promise((resolve, reject) => {
+        waiting.set(id, ({ result, error }) =>
+          error === undefined ? resolve(result) : reject(new Error(error)),
+        );
+        const wasHeard = !window.dispatchEvent(
+          new CustomEvent("tabwarden:call", { detail, cancelable: true }),
+        );
+        if (wasHeard) return;
+        waiting.delete(id);
+        reject(new Error("Scripts can't run in this page's own world. If it was rewritten, reload it."));
+      });
+    },
+
+    /** Listens for what the page's world emits. @param {string} event @param {(details: any) => void} listener */
+    on(event, listener) {
+      addEventListener("tabwarden:answer", receive);
+      listeners.set(event, listener);
+    },
+  };
+})();

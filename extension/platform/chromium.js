@@ -1,0 +1,4 @@
+import { common } from "./common.js";
+
+/** @type {import("./common.js").Platform} */
+export const platform = { ...common, name: "chromium", hasDebugger: true };

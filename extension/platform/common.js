@@ -1,0 +1,32 @@
+import { api } from "./api.js";
+
+/**
+ * All that differs between browsers. Each platform starts from `common` and replaces what it must.
+ * @typedef {typeof common} Platform
+ */
+export const common = {
+  name: "",
+
+  /** Whether `api.debugger` exists. */
+  hasDebugger: false,
+
+  /**
+   * Whether a navigation error means that no new page came (a download, a 204, a later navigation).
+   * @type {(error: string) => boolean}
+   */
+  isAbortedLoad: (error) => /abort|cancel/i.test(error),
+
+  /** A value that outlives the background but not the browser. */
+  runMarker: {
+    /** @type {() => Promise<unknown>} */
+    get: async () => (await api.storage.session.get("run")).run,
+    /** @type {(run: string) => Promise<void>} */
+    set: (run) => api.storage.session.set({ run }),
+  },
+
+  /** Keeps the background loaded, and has the browser wake it if it is unloaded all the same. */
+  stayAwake() {
+    setInterval(() => api.runtime.getPlatformInfo(), 20_000);
+    api.alarms.create("wake", { periodInMinutes: 0.5 });
+  },
+};
