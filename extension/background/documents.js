@@ -76,10 +76,7 @@ export class DocumentLink {
     const id = ++this.#lastId;
     if (!this.post({ type: "run", id, deadline, ...request })) throw replaced();
     try {
-      return await unlessAborted(
-        signal,
-        new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject })),
-      );
+      return await unlessAborted(signal, new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject })));
     } finally {
       if (this.#pending.delete(id)) this.post({ type: "cancel", id });
     }

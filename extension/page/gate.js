@@ -24,9 +24,7 @@ function createWarden() {
   const PARSE_MS = 3000;
 
   /** @type {typeof chrome} */
-  const api = /** @type {any} */ (globalThis).browser?.runtime?.id
-    ? /** @type {any} */ (globalThis).browser
-    : chrome;
+  const api = /** @type {any} */ (globalThis).browser?.runtime?.id ? /** @type {any} */ (globalThis).browser : chrome;
   /** @type {Map<string, PageCommand>} */
   const commands = new Map();
   /** @type {Map<number, {stop: (reason: Error) => void, conclusion?: object}>} */
@@ -85,8 +83,7 @@ function createWarden() {
   }
 
   /** @returns {Promise<unknown>} */
-  const parsed = () =>
-    new Promise((resolve) => document.addEventListener("readystatechange", resolve, { once: true }));
+  const parsed = () => new Promise((resolve) => document.addEventListener("readystatechange", resolve, { once: true }));
 
   /** @param {{id: number, name: string, args: unknown, deadline: number, expected?: Expected}} request */
   async function execute({ id, name, args, deadline, expected }) {
@@ -144,8 +141,7 @@ function createWarden() {
     if (message.type === "run") return execute(message);
     if (message.type === "loaded") return loaded.push(...message.files);
     if (message.type === "leave") return dropLeaveGuards();
-    if (message.type === "cancel")
-      return running.get(message.id)?.stop(new Refusal("cancelled", "Cancelled."));
+    if (message.type === "cancel") return running.get(message.id)?.stop(new Refusal("cancelled", "Cancelled."));
     timers.get(message.timer)?.();
     return timers.delete(message.timer);
   }

@@ -23,8 +23,7 @@ var mainWorld = (() => {
   function pathTo(node) {
     if (node === document) return [];
     const { parentNode, host, defaultView } = /** @type {any} */ (node);
-    if (parentNode)
-      return [...pathTo(parentNode), [...parentNode.childNodes].indexOf(/** @type {any} */ (node))];
+    if (parentNode) return [...pathTo(parentNode), [...parentNode.childNodes].indexOf(/** @type {any} */ (node))];
     if (node.nodeType === Node.DOCUMENT_FRAGMENT_NODE && host) return [...pathTo(host), "shadow"];
     if (defaultView?.frameElement) return [...pathTo(defaultView.frameElement), "frame"];
     throw new Error("The element has left the page. Take a new snapshot.");
@@ -40,12 +39,8 @@ var mainWorld = (() => {
       const detail = JSON.stringify({ id, name, args, path: element && pathTo(element) });
       addEventListener("tabwarden:answer", receive);
       return new Promise((resolve, reject) => {
-        waiting.set(id, ({ result, error }) =>
-          error === undefined ? resolve(result) : reject(new Error(error)),
-        );
-        const wasHeard = !window.dispatchEvent(
-          new CustomEvent("tabwarden:call", { detail, cancelable: true }),
-        );
+        waiting.set(id, ({ result, error }) => (error === undefined ? resolve(result) : reject(new Error(error))));
+        const wasHeard = !window.dispatchEvent(new CustomEvent("tabwarden:call", { detail, cancelable: true }));
         if (wasHeard) return;
         waiting.delete(id);
         reject(new Error("Scripts can't run in this page's own world. If it was rewritten, reload it."));

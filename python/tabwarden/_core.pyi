@@ -112,9 +112,7 @@ class Guard:
     def verify(self, receipt: str, *, now: int | None = None) -> Claims:
         """Raises InvalidReceipt or one of its subclasses. `now` is Unix seconds, by default the clock's."""
 
-    def narrow(
-        self, claims: Claims, *, rights: int, expiry: int | None, generation: int | None = None
-    ) -> str:
+    def narrow(self, claims: Claims, *, rights: int, expiry: int | None, generation: int | None = None) -> str:
         """A receipt for the same tab, node and origin, signed with the same key as `claims`.
 
         Raises ValueError if the rights or the expiry would widen. `generation` defaults to that of `claims`.
@@ -153,7 +151,5 @@ def receipt_node(receipt: str) -> int:
 def handshake_proof(secret: bytes, role: str, port: int, extension_nonce: str, hub_nonce: str) -> str:
     """HMAC-SHA-256, in lower-case hex, of `tabwarden-bridge` and the other arguments, a line each."""
 
-def handshake_verify(
-    secret: bytes, role: str, port: int, extension_nonce: str, hub_nonce: str, proof: str
-) -> bool:
+def handshake_verify(secret: bytes, role: str, port: int, extension_nonce: str, hub_nonce: str, proof: str) -> bool:
     """Whether `proof` is what `handshake_proof` gives, compared in constant time."""

@@ -16,8 +16,7 @@
   const commands = new Map();
 
   /** @param {object} message */
-  const send = (message) =>
-    dispatchEvent(new CustomEvent("tabwarden:answer", { detail: stringify(message) }));
+  const send = (message) => dispatchEvent(new CustomEvent("tabwarden:answer", { detail: stringify(message) }));
 
   /** @param {any} node @param {number | "shadow" | "frame"} step */
   function descend(node, step) {

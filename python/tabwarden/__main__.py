@@ -1,0 +1,3 @@
+from tabwarden.cli import main
+
+main()

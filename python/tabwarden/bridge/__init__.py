@@ -1,0 +1,1 @@
+"""The websocket between the hub and the extension."""

@@ -1,0 +1,80 @@
+"""An authenticated connection to one extension, with any number of commands in flight."""
+
+import asyncio
+import itertools
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from pydantic_core import to_json
+from websockets.asyncio.server import ServerConnection, broadcast
+from websockets.exceptions import ConnectionClosed
+from websockets.protocol import State
+
+from tabwarden.bridge import protocol
+from tabwarden.errors import BrowserError
+
+# The extension enforces each deadline. Ours is later, for an extension that has stopped answering.
+DEADLINE_SLACK_S = 2
+
+
+class Link:
+    def __init__(self, socket: ServerConnection, name: str, introduction: protocol.Proof) -> None:
+        self.name = name
+        self.introduction = introduction
+        self._socket = socket
+        self._ids = itertools.count(1)
+        self._pending: dict[int, asyncio.Future[Any]] = {}
+
+    @property
+    def is_open(self) -> bool:
+        return self._socket.state is State.OPEN
+
+    def _send(self, message: dict[str, Any]) -> None:
+        # Unlike `send`, `broadcast` doesn't wait, so no cancellation can leave it unclear what was sent.
+        broadcast([self._socket], to_json(message).decode())
+
+    async def call(self, op: str, args: object, timeout: float) -> Any:
+        """Sends a command once. If no answer comes, it is never sent again."""
+        number = next(self._ids)
+        loop = asyncio.get_running_loop()
+        deadline = round((time.time() + timeout) * 1000)
+        self._send({"type": "command", "id": number, "op": op, "args": args, "deadline": deadline})
+        answer = self._pending[number] = loop.create_future()
+        timer = loop.call_later(timeout + DEADLINE_SLACK_S, self._fail, number, "timeout", "The browser is silent.")
+        try:
+            return await answer
+        finally:
+            timer.cancel()
+            if self._pending.pop(number, None):
+                self._send({"type": "cancel", "id": number})
+
+    def _fail(self, number: int, code: str, message: str) -> None:
+        if (answer := self._pending.pop(number, None)) and not answer.done():
+            answer.set_exception(BrowserError(code, message))
+
+    async def serve(self, on_event: Callable[[protocol.Event], None]) -> None:
+        """Delivers replies and events, in the order sent, until the connection ends."""
+        try:
+            with suppress(ConnectionClosed):
+                while True:
+                    message = protocol.parse(await self._socket.recv(decode=False))
+                    if isinstance(message, protocol.Reply):
+                        self._deliver(message)
+                    elif isinstance(message, protocol.Event):
+                        on_event(message)
+                    else:
+                        raise protocol.ProtocolError("a second handshake")
+        finally:
+            for number in list(self._pending):
+                self._fail(number, "unknown", "The link to the browser was lost under the command.")
+
+    def _deliver(self, reply: protocol.Reply) -> None:
+        if reply.error:
+            self._fail(reply.id, reply.error.code, reply.error.message)
+        elif (answer := self._pending.pop(reply.id, None)) and not answer.done():
+            answer.set_result(reply.result)
+
+    def cut(self) -> None:
+        self._socket.transport.abort()

@@ -1,0 +1,89 @@
+"""The extension's messages and their parser. No I/O here."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+PROTOCOLS = (1,)
+MAX_MESSAGE_BYTES = 64 * 1024 * 1024
+
+TabId = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
+Sharing = Literal["read", "full", "adopted"]
+
+
+class ProtocolError(Exception):
+    """The peer broke the protocol. The message is short enough for a websocket's close reason."""
+
+
+class TabState(BaseModel):
+    id: TabId
+    url: str | None = None
+    title: str | None = None
+    sandboxed: bool = False
+    discarded: bool = False
+    opener: TabId | None = None
+    shared: Sharing | None = None
+
+
+class Hello(BaseModel):
+    type: Literal["hello"]
+    name: str = Field(max_length=64)
+    nonce: str = Field(pattern=r"^[0-9a-f]{32}$")
+
+
+class Proof(BaseModel):
+    type: Literal["proof"]
+    proof: str = Field(max_length=64)
+    protocols: list[int] = Field(max_length=32)
+    version: str = Field(max_length=32)
+    platform: str = Field(max_length=32)
+    run: str = Field(max_length=64)
+    tabs: list[TabState]
+
+
+class Failure(BaseModel):
+    code: str
+    message: str
+
+
+class Reply(BaseModel):
+    type: Literal["reply"]
+    id: int
+    result: Any = None
+    error: Failure | None = None
+
+
+class TabChanged(BaseModel):
+    type: Literal["tab"]
+    tab: TabState
+
+
+class TabEnded(BaseModel):
+    type: Literal["ended"]
+    tab: TabId
+    cause: Literal["closed", "taken back"]
+
+
+class Note(BaseModel):
+    type: Literal["note"]
+    tab: TabId
+    text: str
+
+
+Event = TabChanged | TabEnded | Note
+Message = Hello | Proof | Reply | Event
+
+_MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])
+
+
+def parse(frame: str | bytes) -> Message:
+    try:
+        return _MESSAGE.validate_json(frame)
+    except ValidationError as error:
+        raise ProtocolError(f"malformed message ({error.errors()[0]['type']})") from None
+
+
+def agree_protocol(offered: list[int]) -> int:
+    if common := set(offered) & set(PROTOCOLS):
+        return max(common)
+    raise ProtocolError("no protocol in common: run `tabwarden setup` again, then reload the extension")

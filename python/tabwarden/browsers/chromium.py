@@ -1,0 +1,66 @@
+"""Starts Chromium with the extension. Branded Chrome ignores `--load-extension`, but loads one over a pipe."""
+
+import asyncio
+import fcntl
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from tabwarden.errors import TabwardenError
+
+FLAGS = (
+    "--remote-debugging-pipe",
+    "--enable-unsafe-extension-debugging",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-search-engine-choice-screen",
+    "--window-size=1280,860",
+)
+COMMAND_FD, ANSWER_FD = 3, 4
+
+Spawn = Callable[[list[str], dict[int, int]], None]
+"""Starts the browser with these arguments, and with these of our descriptors under those numbers."""
+
+
+async def start(spawn: Spawn, profile: Path, extension: Path, *, headless: bool) -> None:
+    flags = [*FLAGS, f"--user-data-dir={profile}"]
+    if headless:
+        flags.append("--headless")
+    if os.geteuid() == 0:
+        flags.append("--no-sandbox")  # It refuses to start as root otherwise.
+    their_commands, our_commands = _pipe()
+    our_answers, their_answers = _pipe()
+    with os.fdopen(our_answers, "rb") as answers, os.fdopen(our_commands, "wb", buffering=0) as commands:
+        try:
+            # Chromium quits when the pipe closes. Given our end too, it outlives a hub that dies.
+            descriptors = {COMMAND_FD: their_commands, ANSWER_FD: their_answers, ANSWER_FD + 1: our_commands}
+            spawn([*flags, "about:blank"], descriptors)
+            request = {"id": 1, "method": "Extensions.loadUnpacked", "params": {"path": str(extension)}}
+            commands.write(json.dumps(request).encode() + b"\0")
+        finally:
+            os.close(their_commands)
+            os.close(their_answers)
+        reader = asyncio.StreamReader()
+        loop = asyncio.get_running_loop()
+        transport, _ = await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), answers)
+        try:
+            answer = json.loads((await reader.readuntil(b"\0"))[:-1])
+        except asyncio.IncompleteReadError:
+            raise TabwardenError("The browser quit as it started.") from None
+        finally:
+            transport.close()
+    if "error" in answer:
+        raise TabwardenError(f"The browser did not load the extension: {answer['error']['message']}.")
+
+
+def _pipe() -> list[int]:
+    """A pipe whose numbers can't clash with those that the child gets."""
+    ends = os.pipe()
+    lifted = [fcntl.fcntl(end, fcntl.F_DUPFD_CLOEXEC, 10) for end in ends]
+    for end in ends:
+        os.close(end)
+    return lifted

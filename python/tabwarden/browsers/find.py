@@ -1,0 +1,50 @@
+"""Finds an installed browser."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from tabwarden.errors import TabwardenError
+
+PROGRAMS = {
+    "chromium": ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge"],
+    "firefox": ["firefox", "firefox-esr"],
+}
+MACOS_APPS = {
+    "chromium": ["Google Chrome", "Chromium", "Microsoft Edge", "Brave Browser"],
+    "firefox": ["Firefox", "Firefox Developer Edition"],
+}
+INSTALL_HINTS = {
+    "chromium": "`apt install chromium` or `brew install --cask google-chrome`",
+    "firefox": "`apt install firefox-esr` or `brew install --cask firefox`",
+}
+
+
+@dataclass(frozen=True)
+class Program:
+    platform: str
+    path: str
+
+
+def find_browser(wanted: str, search_path: str | None = None) -> Program:
+    """`wanted` is `chromium`, `chrome`, `firefox`, or the path of a program or a macOS app."""
+    platform = {"chrome": "chromium"}.get(wanted.lower(), wanted.lower())
+    if platform == "safari":
+        raise TabwardenError("Safari can't be launched with an extension. Pair it: `tabwarden setup safari`.")
+    if platform in PROGRAMS:
+        folders = [Path("/Applications"), Path.home() / "Applications"]
+        apps = [folder / f"{app}.app" for folder in folders for app in MACOS_APPS[platform]]
+        candidates = [*PROGRAMS[platform], *map(_program_in, apps)]
+        advice = f"Install it with {INSTALL_HINTS[platform]}, or give its path: `--launch PATH`."
+    else:
+        platform = "firefox" if "firefox" in Path(wanted).name.lower() else "chromium"
+        candidates = [_program_in(Path(wanted)) if Path(wanted).suffix == ".app" else wanted]
+        advice = "Give `--launch` chromium, firefox, or the path of a browser."
+    for candidate in candidates:
+        if path := shutil.which(candidate, path=search_path):
+            return Program(platform, path)
+    raise TabwardenError(f"No browser found for {wanted!r}. {advice}")
+
+
+def _program_in(app: Path) -> str:
+    return str(app / "Contents" / "MacOS" / ("firefox" if "Firefox" in app.stem else app.stem))

@@ -1,0 +1,90 @@
+"""Browsers that Tabwarden starts itself. Each is recorded in the home, so that the next hub takes it over."""
+
+import asyncio
+import os
+import shlex
+import shutil
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from tabwarden.browsers import chromium
+from tabwarden.browsers.build import build_extension
+from tabwarden.browsers.find import Program
+from tabwarden.errors import TabwardenError
+from tabwarden.state.home import read_state, write_state
+from tabwarden.state.pairings import Pairing, Pairings
+from tabwarden.state.ports import bridge_ports
+
+FORMAT = 1
+START_S = 60
+QUIT_S = 5
+STARTERS = {"chromium": chromium.start}
+
+
+class LaunchedBrowser:
+    def __init__(self, home: Path, name: str) -> None:
+        self.name = name
+        self._home = home
+        self._folder = home / "launched" / name
+        self._record = self._folder / "process.json"
+
+    @classmethod
+    def all(cls, home: Path) -> list["LaunchedBrowser"]:
+        return [cls(home, record.parent.name) for record in home.glob("launched/*/process.json")]
+
+    def process(self) -> psutil.Process | None:
+        """The running browser. Its start time tells it from a later process with the same id."""
+        if record := read_state(self._record, FORMAT):
+            with suppress(psutil.Error):
+                process = psutil.Process(record["pid"])
+                is_ours = abs(process.create_time() - record["started"]) < 2
+                if is_ours and process.status() != psutil.STATUS_ZOMBIE:
+                    return process
+        return None
+
+    async def start(self, program: Program, env: dict[str, str], *, headless: bool, isolated: bool) -> None:
+        await self.stop()
+        pairing = Pairing(self.name, program.platform, launched=True)
+        Pairings(self._home).save(pairing)
+        extension, profile, log = (self._folder / name for name in ("extension", "profile", "browser.log"))
+        build_extension(extension, pairing, bridge_ports(self._home))
+        own_flags = shlex.split(env.get("TABWARDEN_BROWSER_FLAGS", ""))
+
+        def spawn(arguments: list[str], descriptors: dict[int, int]) -> None:
+            files: list[tuple[object, ...]] = [
+                (os.POSIX_SPAWN_OPEN, 1, log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600),
+                (os.POSIX_SPAWN_DUP2, 1, 2),
+                *((os.POSIX_SPAWN_DUP2, ours, theirs) for theirs, ours in descriptors.items()),
+            ]
+            argv = [program.path, *own_flags, *arguments]
+            pid = os.posix_spawn(program.path, argv, env, file_actions=files, setpgroup=0)
+            record = {"pid": pid, "started": psutil.Process(pid).create_time(), "isolated": isolated}
+            write_state(self._record, FORMAT, record, durable=False)
+
+        try:
+            async with asyncio.timeout(START_S):
+                await STARTERS[program.platform](spawn, profile, extension, headless=headless)
+        except (TabwardenError, OSError) as error:
+            last_words = log.read_text(errors="replace")[-500:].strip() if log.exists() else ""
+            await self.stop()
+            hint = "" if headless else " Without a display, add `--headless`."
+            cause = str(error) or f"No answer in {START_S} s."
+            raise TabwardenError(f"Could not launch {program.path}. {cause}{hint}\n{last_words}") from error
+
+    async def stop(self) -> None:
+        """Ends the browser, and removes all but a profile that is kept."""
+        record = read_state(self._record, FORMAT)
+        if record is None:
+            return
+        if process := self.process():
+            with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
+                process.terminate()
+                await asyncio.to_thread(process.wait, QUIT_S)
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)  # Its helpers would go on writing to the profile.
+        Pairings(self._home).remove(self.name)
+        self._record.unlink(missing_ok=True)
+        shutil.rmtree(self._folder if record["isolated"] else self._folder / "extension", ignore_errors=True)

@@ -1,0 +1,35 @@
+"""The command line. Each command is a module here, loaded only when it runs, since a relay must start fast."""
+
+import argparse
+import importlib
+import sys
+
+from tabwarden.errors import TabwardenError
+
+COMMANDS = {
+    "demo": "see the guard at work, in a real browser on a local site",
+}
+
+
+def main() -> None:
+    words = sys.argv[1:]
+    if words and words[0] in COMMANDS:
+        command = words.pop(0)
+        parser = argparse.ArgumentParser(f"tabwarden {command}", description=COMMANDS[command])
+    else:
+        command = "serve"
+        listing = "\n".join(f"  {name:8} {summary}" for name, summary in COMMANDS.items())
+        parser = argparse.ArgumentParser(
+            "tabwarden",
+            description="An MCP server through which agents drive your browser. Without a command, serves on stdio.",
+            epilog=f"commands (each has its own --help):\n{listing}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+    module = importlib.import_module(f"tabwarden.cli.{command}")
+    module.add_arguments(parser)
+    try:
+        sys.exit(module.run(parser.parse_args(words)))
+    except TabwardenError as error:
+        sys.exit(f"tabwarden: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

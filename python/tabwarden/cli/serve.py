@@ -1,0 +1,64 @@
+"""`tabwarden` without a command."""
+
+import argparse
+import os
+from pathlib import Path
+
+from tabwarden._core import __version__
+from tabwarden.errors import TabwardenError
+from tabwarden.options import DEFAULT_MAX_TABS, ClientOptions, env_flag, env_number
+from tabwarden.server.relay import Relay
+from tabwarden.state.home import find_home
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--version", action="version", version=f"tabwarden {__version__}")
+    add_client_arguments(parser)
+
+
+def add_client_arguments(parser: argparse.ArgumentParser) -> None:
+    browser = parser.add_mutually_exclusive_group()
+    browser.add_argument("--browser", metavar="NAME", help="a paired browser (default: SAFARI_PROFILE)")
+    browser.add_argument("--launch", metavar="chromium|firefox|PATH", help="start a browser of Tabwarden's own")
+    parser.add_argument("--headless", action="store_true", help="launch it without a window")
+    parser.add_argument("--isolated", action="store_true", help="launch it with a throw-away profile")
+    parser.add_argument(
+        "--tools", metavar="core|all|LIST", help="the tools to offer (default: SAFARI_MCP_TOOLS, or all)"
+    )
+    parser.add_argument(
+        "--allow-folder",
+        metavar="PATH",
+        action="append",
+        help="a folder that tools may read and write, in place of the working and temporary folders; repeatable",
+    )
+
+
+def client_options(args: argparse.Namespace) -> ClientOptions:
+    cwd = Path.cwd()
+    if args.isolated and args.browser:
+        raise TabwardenError("--isolated is for a launched browser. Leave out --browser, or --isolated.")
+    launch = args.launch or ("chromium" if args.isolated else None)
+    # Desktop clients start servers in the root folder, which would allow every file.
+    default_folders = [
+        *([cwd] if cwd != cwd.parent else []),
+        Path("/tmp"),
+        Path(os.environ.get("TMPDIR") or "/tmp"),
+    ]
+    folders = [Path(folder).expanduser() for folder in args.allow_folder or default_folders]
+    return {
+        "cwd": str(cwd),
+        "browser": args.browser or (None if launch else os.environ.get("SAFARI_PROFILE", "").strip()),
+        "launch": str(Path(launch).expanduser().absolute()) if launch and "/" in launch else launch,
+        "headless": args.headless,
+        "isolated": args.isolated,
+        "tools": args.tools or os.environ.get("SAFARI_MCP_TOOLS", "all"),
+        "max_tabs": int(env_number("MCP_MAX_TABS", DEFAULT_MAX_TABS, minimum=1)),
+        "screenshot_max_width": int(env_number("SAFARI_MCP_SCREENSHOT_MAX_WIDTH", 0)),
+        "allow_user_tabs": env_flag("SAFARI_MCP_ALLOW_USER_TABS"),
+        "allowed_folders": list(dict.fromkeys(str(folder.resolve()) for folder in folders)),
+        "launch_env": dict(os.environ),
+    }
+
+
+def run(args: argparse.Namespace) -> None:
+    Relay(find_home(), client_options(args)).run()

@@ -1,0 +1,1 @@
+"""The one process of a home, which knows the browsers, the tabs and who holds them."""

@@ -1,0 +1,81 @@
+"""The client's files, as far as tools may touch them."""
+
+import asyncio
+import os
+import stat
+from pathlib import Path
+from typing import Protocol
+
+from tabwarden.errors import TabwardenError
+from tabwarden.options import ClientOptions
+
+MAX_FILE_BYTES = 32 * 1024 * 1024
+# A working folder is often the user's home, or holds a project's secrets.
+SENSITIVE = (
+    *(".ssh", ".gnupg", ".aws", ".config/gcloud", "credentials", ".env"),
+    *(".npmrc", ".netrc", "id_rsa", "id_ed25519", ".keychain"),
+)
+
+
+class Files(Protocol):
+    async def read(self, path: str) -> bytes: ...
+
+    async def write(self, path: str, content: bytes) -> str:
+        """Returns the absolute path that was written."""
+        ...
+
+
+class LocalFiles:
+    def __init__(self, options: ClientOptions, home: Path) -> None:
+        self._cwd = Path(options.get("cwd", home))
+        self._allowed = [Path(folder).resolve() for folder in options.get("allowed_folders", [])]
+        self._home = home
+
+    def _permitted(self, given: str) -> Path:
+        try:
+            written = self._cwd / Path(given).expanduser()
+            path = written.resolve()
+        except (ValueError, RuntimeError, OSError) as error:
+            raise TabwardenError(f"{given[:200]!r} is not a usable path: {error}.") from error
+        if any(mark in str(form).lower() for mark in SENSITIVE for form in (written, path)):
+            raise TabwardenError(f"Blocked: sensitive path {given}. If it is harmless, copy it to another name.")
+        # By identity, since a path can be spelled in any case on macOS.
+        if any(folder.exists() and folder.samefile(self._home) for folder in (path, *path.parents)):
+            raise TabwardenError(f"Blocked: sensitive path {given}, which is in Tabwarden's own state.")
+        if not any(path.is_relative_to(folder) for folder in self._allowed):
+            traversal = "Path traversal not allowed. " if ".." in written.parts else ""
+            raise TabwardenError(
+                f"{traversal}File path must be under {' or '.join(map(str, self._allowed))}, and {given} is "
+                f"{path}. Move the file, or start Tabwarden with `--allow-folder`."
+            )
+        return path
+
+    async def read(self, path: str) -> bytes:
+        return await asyncio.to_thread(self._read, self._permitted(path))
+
+    async def write(self, path: str, content: bytes) -> str:
+        target = self._permitted(path)
+        await asyncio.to_thread(self._write, target, content)
+        return str(target)
+
+    def _read(self, path: Path) -> bytes:
+        try:
+            # Not blocking, since a named pipe would wait for a writer for ever.
+            with os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as file:
+                if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+                    raise TabwardenError(f"{path} is not a regular file.")
+                content = file.read(MAX_FILE_BYTES + 1)
+        except OSError as error:
+            raise TabwardenError(f"Cannot read {path}: {error.strerror}.") from error
+        if len(content) > MAX_FILE_BYTES:
+            raise TabwardenError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
+        return content
+
+    def _write(self, path: Path, content: bytes) -> None:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NONBLOCK | os.O_NOFOLLOW
+            with os.fdopen(os.open(path, flags, 0o666), "wb") as file:
+                file.write(content)
+        except OSError as error:
+            raise TabwardenError(f"Cannot write {path}: {error.strerror}.") from error

@@ -1,0 +1,84 @@
+"""The hub's parts, and the life of its sessions."""
+
+import asyncio
+import logging
+import time
+from pathlib import Path
+from typing import Any
+
+from tabwarden.bridge.listener import Listener
+from tabwarden.errors import BrowserError
+from tabwarden.hub.browsers import Browsers, isolated_name
+from tabwarden.hub.files import LocalFiles
+from tabwarden.hub.gate import Gate
+from tabwarden.hub.sessions import Session, relay_is_running
+from tabwarden.hub.tabs import Cause, Tab, Tabs
+from tabwarden.options import ClientOptions, env_number
+from tabwarden.state.keys import load_guard
+from tabwarden.state.pairings import Pairings
+
+log = logging.getLogger(__name__)
+
+COMMAND_S = 30.0
+DEFAULT_GRACE_S = 60
+
+
+class Hub:
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self.pairings = Pairings(home)
+        self.tabs = Tabs(home)
+        self.gate = Gate(load_guard(home), self.tabs)
+        self.browsers = Browsers(home, self.pairings, self.tabs)
+        self.listener = Listener(self.pairings, self.browsers.serve)
+        self.sessions: dict[str, Session] = {}
+        self._grace_s = env_number("TABWARDEN_GRACE", DEFAULT_GRACE_S)
+        self._deserted_since: dict[Tab, float] = {}
+
+    def open_session(self, session_id: str, options: ClientOptions, *, stateless: bool = False) -> Session:
+        session = Session(session_id, options, LocalFiles(options, self.home), stateless)
+        self.sessions[session_id] = session
+        if options.get("launch"):
+            self.browsers.launch(session)
+        return session
+
+    async def close_session(self, session: Session) -> None:
+        if self.sessions.get(session.id) is not session:
+            return
+        del self.sessions[session.id]
+        if session.options.get("isolated"):
+            await self.browsers.stop(isolated_name(session.id))
+
+    def is_present(self, session_id: str | None) -> bool:
+        return session_id is not None and (session_id in self.sessions or relay_is_running(session_id))
+
+    async def command(self, tab: Tab, op: str, args: object, timeout: float = COMMAND_S) -> Any:
+        """Sends a command to the tab's browser, unguarded. Tools go through `HeldTab`."""
+        link = await self.browsers.link(tab.browser)
+        return await link.call(op, args, timeout)
+
+    async def close_tab(self, tab: Tab, cause: Cause) -> None:
+        await self.command(tab, "tabs.close", {"tab": tab.wire_id})
+        if cause != "closed":
+            self.tabs.end(tab, cause)
+
+    async def close_abandoned_tabs(self) -> None:
+        """Closes tabs whose session has been gone, and which nobody has used, for the grace period."""
+        now = time.monotonic()
+        tabs = [tab for tab in self.tabs.all() if not tab.shared]
+        gone = {owner for owner in {tab.owner for tab in tabs} if not self.is_present(owner)}
+        self._deserted_since = {tab: self._deserted_since.get(tab, now) for tab in tabs if tab.owner in gone}
+        due = [
+            tab
+            for tab, since in self._deserted_since.items()
+            if now - max(since, tab.last_used) >= self._grace_s
+            and not tab.turn.locked()
+            and tab.browser in self.browsers.links
+        ]
+        await asyncio.gather(*map(self._close_abandoned, due))
+
+    async def _close_abandoned(self, tab: Tab) -> None:
+        try:
+            await self.close_tab(tab, "abandoned")
+        except BrowserError as error:
+            log.warning("Could not close an abandoned tab, and will try again: %s", error)

@@ -1,0 +1,147 @@
+"""What the hub knows of each held tab. Who owns it is stored, so that a restarted hub knows too."""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections import deque
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from tabwarden.bridge import protocol
+from tabwarden.core import Origin, safe_url
+from tabwarden.state.home import read_state, write_state
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+MAX_REMEMBERED_ENDS = 256
+MAX_NOTES = 20
+MAX_NOTE_LENGTH = 1000
+MAX_TITLE_LENGTH = 80
+
+Cause = Literal["closed", "taken back", "restarted", "evicted", "abandoned"]
+
+
+@dataclass(eq=False)
+class Tab:
+    id: int
+    browser: str
+    run: str
+    """The run of the browser in which it was opened."""
+    owner: str | None = None
+    granted: Origin = field(default_factory=lambda: Origin.parse("about:blank"))
+    """The origin that the owner last had a receipt for. A listing gives no other."""
+    generation: int = 0
+    """Receipts of an earlier generation are revoked."""
+    shared: protocol.Sharing | None = None
+    opener: int | None = None
+    url: str | None = None
+    title: str = ""
+    origin: Origin = field(default_factory=lambda: Origin.parse(None))
+    discarded: bool = False
+    notes: deque[str] = field(default_factory=lambda: deque(maxlen=MAX_NOTES))
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Commands take it in the order in which they came."""
+    last_used: float = field(default_factory=time.monotonic)
+
+    @property
+    def wire_id(self) -> str:
+        """JavaScript has no 64-bit numbers."""
+        return f"{self.id:016x}"
+
+    @property
+    def safe_url(self) -> str:
+        return safe_url(self.url)
+
+    def observe(self, state: protocol.TabState) -> None:
+        self.url, self.title = state.url, state.title or ""
+        self.origin = Origin.parse(state.url, sandboxed=state.sandboxed)
+        self.discarded, self.shared = state.discarded, state.shared
+
+    def summary(self) -> dict[str, Any]:
+        title = {"title": self.title[:MAX_TITLE_LENGTH]} if self.title else {}
+        return {**title, "safeUrl": self.safe_url}
+
+
+class Tabs:
+    def __init__(self, home: Path) -> None:
+        self._path = home / "tabs.json"
+        stored = read_state(self._path, FORMAT) or {"tabs": [], "ended": {}}
+        self._live = {record["id"]: _from_record(record) for record in stored["tabs"]}
+        self._ended: dict[int, Cause] = {int(tab): cause for tab, cause in stored["ended"].items()}
+
+    def get(self, tab_id: int) -> Tab | None:
+        return self._live.get(tab_id)
+
+    def all(self) -> list[Tab]:
+        return list(self._live.values())
+
+    def owned_by(self, owner: str) -> list[Tab]:
+        return [tab for tab in self._live.values() if tab.owner == owner]
+
+    def cause_of_end(self, tab_id: int) -> Cause | None:
+        return self._ended.get(tab_id)
+
+    def create(self, browser: str, run: str, owner: str) -> Tab:
+        tab = Tab(secrets.randbits(64), browser, run, owner)
+        self._live[tab.id] = tab
+        self.save()
+        return tab
+
+    def end(self, tab: Tab, cause: Cause) -> None:
+        self._live.pop(tab.id, None)
+        self._ended[tab.id] = cause
+        if len(self._ended) > MAX_REMEMBERED_ENDS:
+            del self._ended[next(iter(self._ended))]
+        self.save()
+
+    def save(self) -> None:
+        state = {"tabs": [_to_record(tab) for tab in self._live.values()], "ended": self._ended}
+        write_state(self._path, FORMAT, state, durable=False)  # A power cut ends the tabs as well.
+
+    def reconcile(self, browser: str, run: str, states: list[protocol.TabState]) -> None:
+        """Takes the word of an extension that has just connected on which tabs it still holds."""
+        present = {int(state.id, 16) for state in states}
+        for tab in self.all():
+            if tab.browser == browser and tab.id not in present:
+                self.end(tab, "closed" if tab.run == run else "restarted")
+        for state in states:
+            self._observe(browser, run, state)
+
+    def apply(self, browser: str, run: str, event: protocol.Event) -> None:
+        if isinstance(event, protocol.TabChanged):
+            self._observe(browser, run, event.tab)
+        elif (tab := self.get(int(event.tab, 16))) and tab.browser == browser:
+            if isinstance(event, protocol.TabEnded):
+                self.end(tab, event.cause)
+            else:
+                tab.notes.append(event.text[:MAX_NOTE_LENGTH])
+
+    def _observe(self, browser: str, run: str, state: protocol.TabState) -> None:
+        tab_id = int(state.id, 16)
+        if tab := self.get(tab_id):
+            if tab.browser == browser:
+                tab.observe(state)
+            return
+        # A popup, a tab that the user shared, or one whose opening was cut short.
+        opener = self.get(int(state.opener, 16)) if state.opener else None
+        tab = self._live[tab_id] = Tab(tab_id, browser, run)
+        if opener:
+            tab.owner, tab.opener = opener.owner, opener.id
+        tab.observe(state)
+        self.save()
+
+
+_STORED = ("id", "browser", "run", "owner", "generation", "shared", "opener")
+
+
+def _to_record(tab: Tab) -> dict[str, Any]:
+    granted = {"url": tab.granted.serialized, "sandboxed": tab.granted.kind == "sandboxed"}
+    return {**{name: getattr(tab, name) for name in _STORED}, "granted": granted}
+
+
+def _from_record(record: dict[str, Any]) -> Tab:
+    granted = Origin.parse(record["granted"]["url"], sandboxed=record["granted"]["sandboxed"])
+    return Tab(**{name: record[name] for name in _STORED}, granted=granted)

@@ -1,0 +1,41 @@
+"""One client's options. The relay imports this, so it needs the standard library only."""
+
+import math
+import os
+from typing import TypedDict
+
+from tabwarden.errors import TabwardenError
+
+DEFAULT_MAX_TABS = 32
+
+
+class ClientOptions(TypedDict, total=False):
+    """Read where the client starts, and sent to the hub as JSON."""
+
+    cwd: str
+    browser: str | None
+    launch: str | None
+    headless: bool
+    isolated: bool
+    tools: str
+    max_tabs: int
+    screenshot_max_width: int
+    allow_user_tabs: bool
+    allowed_folders: list[str]
+    # The hub outlives the client that started it, so it launches browsers with the asker's settings.
+    launch_env: dict[str, str]
+
+
+def env_number(name: str, default: float, *, minimum: float = 0) -> float:
+    text = os.environ.get(name, "").strip()
+    try:
+        number = float(text) if text else default
+    except ValueError:
+        number = math.nan
+    if not minimum <= number < math.inf:
+        raise TabwardenError(f"{name} is {text!r}. Set it to a number of at least {minimum:g}, or unset it.")
+    return number
+
+
+def env_flag(name: str) -> bool:
+    return os.environ.get(name, "").strip().lower() in {"1", "true", "yes", "on"}

@@ -1,0 +1,1 @@
+"""MCP, and the transports that carry it to the hub."""

@@ -1,0 +1,140 @@
+"""`tabwarden` on stdio: passes MCP between one client and the hub, and answers for a hub that dies."""
+
+import json
+import os
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from tabwarden.errors import TabwardenError
+from tabwarden.options import ClientOptions
+from tabwarden.server.address import MAX_LINE_BYTES, HubConnection, connect
+
+REPLAYED_ID = "tabwarden-replay"
+HUB_DIED = (
+    "The hub stopped under this call: outcome unknown. It was not sent again. "
+    "The next call starts the hub anew, and your receipts still hold."
+)
+
+
+class Relay:
+    def __init__(self, home: Path, options: ClientOptions) -> None:
+        self._home = home
+        self._hello = {"session": f"stdio-{os.getpid()}-{os.urandom(6).hex()}", "options": options}
+        self._lock = threading.Condition()
+        self._hub: HubConnection | None = None
+        self._unanswered: dict[str | int, str] = {}
+        self._handshake: list[dict[str, Any]] = []
+
+    def run(self) -> None:
+        self._connect(resumed=False)
+        stdin = sys.stdin.buffer
+        while line := stdin.readline(MAX_LINE_BYTES):
+            if len(line) < MAX_LINE_BYTES or line.endswith(b"\n"):
+                self._forward(line if line.endswith(b"\n") else line + b"\n")
+            else:
+                self._refuse_oversized(line)
+        # A client that has piped in its requests still reads the answers.
+        with self._lock:
+            self._lock.wait_for(lambda: not self._unanswered, timeout=2)
+
+    def _refuse_oversized(self, start: bytes) -> None:
+        import re
+
+        end = rest = start
+        while rest and not rest.endswith(b"\n"):
+            rest = sys.stdin.buffer.readline(MAX_LINE_BYTES)
+            end = end[-200:] + rest
+        # Clients write the id before the parameters or after them.
+        pattern = rb'"id"\s*:\s*(-?\d+|"[\w.:-]*")'
+        found = re.search(pattern, start[:200].partition(b'"params"')[0]) or re.search(pattern, end[-200:])
+        reason = f"The request is over the limit of {MAX_LINE_BYTES >> 20} MiB. Pass large content as a file."
+        with self._lock:
+            self._answer_failure(json.loads(found[1]) if found else None, "", reason)
+
+    def _connect(self, *, resumed: bool) -> HubConnection:
+        hub = self._hub = connect(self._home, "mcp", resumed=resumed, **self._hello)
+        threading.Thread(target=self._pass_answers, args=[hub], daemon=True).start()
+        for message in self._handshake:
+            hub.send(json.dumps(message).encode() + b"\n")
+        return hub
+
+    def _forward(self, line: bytes) -> None:
+        message = _parse(line)
+        method, request_id = message.get("method"), message.get("id")
+        is_request = isinstance(method, str) and isinstance(request_id, str | int)
+        with self._lock:
+            if not self._hub and not is_request:
+                return
+            try:
+                hub = self._hub or self._connect(resumed=True)
+            except (TabwardenError, OSError) as error:
+                self._answer_failure(request_id, str(method), f"Nothing was done: {error}")
+                return
+            if is_request:
+                self._unanswered[message["id"]] = message["method"]
+            self._remember(message)
+        try:
+            hub.send(line)
+        except OSError:
+            self._hub_died(hub)
+
+    def _remember(self, message: dict[str, Any]) -> None:
+        method = message.get("method")
+        if method == "initialize":
+            self._handshake = [{**message, "id": REPLAYED_ID}]
+        elif method == "notifications/initialized":
+            self._handshake[1:] = [message]
+        elif method == "notifications/cancelled" and isinstance(params := message.get("params"), dict):
+            # The hub does not answer a request that was cancelled.
+            cancelled = params.get("requestId")
+            self._unanswered = {key: value for key, value in self._unanswered.items() if key != cancelled}
+
+    def _pass_answers(self, hub: HubConnection) -> None:
+        for line in hub:
+            message = _parse(line)
+            with self._lock:
+                if self._hub is not hub:
+                    break
+                if message.get("id") != REPLAYED_ID:
+                    _write(line)
+                if "method" not in message:
+                    self._unanswered.pop(message.get("id", ""), None)
+                    self._lock.notify()
+        self._hub_died(hub)
+        hub.close()
+
+    def _hub_died(self, hub: HubConnection) -> None:
+        with self._lock:
+            if self._hub is not hub:
+                return
+            self._hub = None
+            for request_id, method in self._unanswered.items():
+                self._answer_failure(request_id, method, HUB_DIED)
+            self._unanswered.clear()
+            self._lock.notify()
+
+    def _answer_failure(self, request_id: object, method: str, text: str) -> None:
+        result = {"content": [{"type": "text", "text": text}], "isError": True, "resultType": "complete"}
+        outcome = {"result": result} if method == "tools/call" else {"error": {"code": -32603, "message": text}}
+        _write(json.dumps({"jsonrpc": "2.0", "id": request_id, **outcome}).encode() + b"\n")
+
+
+def _parse(line: bytes) -> dict[str, Any]:
+    """What is malformed goes on as it is, for the hub to answer."""
+    try:
+        message = json.loads(line)
+    except (ValueError, RecursionError):
+        return {}
+    return message if isinstance(message, dict) else {}
+
+
+def _write(line: bytes) -> None:
+    try:
+        # Past `sys.stdout`, whose lock a thread must not hold as the process exits.
+        rest = memoryview(line)
+        while rest:
+            rest = rest[os.write(1, rest) :]
+    except BrokenPipeError:
+        os._exit(0)  # The client has gone.

@@ -1,0 +1,66 @@
+"""What a process on this machine can ask of the hub, over its socket."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
+from typing import Any, cast
+
+from tabwarden.hub.hub import Hub
+from tabwarden.options import ClientOptions
+
+
+class Client:
+    """A connection, in the shape of the text files that the SDK's stdio transport reads and writes.
+
+    The SDK's own files take three thread hops for each call.
+    """
+
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._reader = reader
+        self._writer = writer
+
+    def accept(self, result: object = None) -> None:
+        self._writer.write(json.dumps({"result": result}).encode() + b"\n")
+
+    def refuse(self, reason: str) -> None:
+        self._writer.write(json.dumps({"error": reason}).encode() + b"\n")
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        try:
+            while line := await self._reader.readline():
+                yield line.decode(errors="replace")
+        except ConnectionError:
+            return
+
+    async def write(self, text: str) -> None:
+        if not self._writer.is_closing():
+            self._writer.write(text.encode())
+
+    async def flush(self) -> None:
+        try:
+            await self._writer.drain()
+        except ConnectionError:
+            self._writer.close()  # Which ends the reading too.
+
+
+async def serve_mcp(hub: Hub, client: Client, *, session: str, options: ClientOptions, resumed: bool) -> None:
+    opened = hub.open_session(session, options)
+    opened.has_had_tab = resumed
+    try:
+        # Importing the SDK takes about as long as starting a browser, so the browser gets a head start.
+        await asyncio.sleep(0)
+        from mcp.server.stdio import stdio_server
+
+        from tabwarden.server.mcp import build_server
+        from tabwarden.tools.dispatch import call_tool
+
+        server = build_server(options, lambda _context: partial(call_tool, hub, opened))
+        client.accept()
+        async with stdio_server(cast(Any, client), cast(Any, client)) as (read, write):
+            await server.run(read, write, server.create_initialization_options())
+    finally:
+        await hub.close_session(opened)
+
+
+SERVICES: dict[str, Callable[..., Awaitable[None]]] = {"mcp": serve_mcp}

@@ -1,0 +1,52 @@
+"""The home folder, and versioned files in it. The relay imports this, so it stays light."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from tabwarden.errors import TabwardenError
+
+
+def find_home() -> Path:
+    """The home folder, which is made if need be."""
+    if chosen := os.environ.get("TABWARDEN_HOME"):
+        home = Path(chosen).expanduser().resolve()
+    else:
+        from platformdirs import user_data_path
+
+        home = user_data_path("tabwarden").resolve()
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        home.chmod(0o700)
+    except OSError as error:
+        raise TabwardenError(
+            f"Cannot use {home} as the home: {error.strerror}. Set TABWARDEN_HOME to a folder of your own."
+        ) from error
+    return home
+
+
+def read_state(path: Path, version: int) -> dict[str, Any] | None:
+    """The file's content, or None if there is no such file."""
+    try:
+        state = json.loads(path.read_bytes())
+        found = state["version"]
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError) as error:
+        raise TabwardenError(f"{path} is damaged ({error}). Restore it, or move it away to start afresh.") from error
+    if found != version:
+        raise TabwardenError(f"{path} has format {found}, and this Tabwarden reads {version}. Upgrade Tabwarden.")
+    return dict(state)
+
+
+def write_state(path: Path, version: int, state: dict[str, Any], *, durable: bool = True) -> None:
+    """Replaces the file in one step. Without `durable`, it outlives a crash but maybe not a power cut."""
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+        file.write(json.dumps({**state, "version": version}))
+        file.flush()
+        if durable:
+            os.fsync(file.fileno())
+    draft.replace(path)

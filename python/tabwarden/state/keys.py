@@ -1,0 +1,21 @@
+"""The keys under which receipts are minted."""
+
+import secrets
+from pathlib import Path
+
+from tabwarden.core import Guard
+from tabwarden.state.home import read_state, write_state
+
+FORMAT = 1
+KEY_BYTES = 32
+
+
+def load_guard(home: Path) -> Guard:
+    """The first key mints, and all of them verify."""
+    path = home / "keys.json"
+    state = read_state(path, FORMAT)
+    if state is None:
+        state = {"keys": [secrets.token_hex(KEY_BYTES)]}
+        write_state(path, FORMAT, state)
+    current, *previous = map(bytes.fromhex, state["keys"])
+    return Guard(current, previous=previous)

@@ -1,0 +1,1 @@
+"""The tools, a file for each family. Every file here is loaded by `catalog`."""

@@ -1,0 +1,103 @@
+"""Opening, listing and closing tabs, and their receipts."""
+
+from typing import Any
+
+from pydantic import Field
+
+from tabwarden.core import Rights, Verdict
+from tabwarden.errors import Refusal, pasteable
+from tabwarden.hub.tabs import Tab
+from tabwarden.tools.arguments import Args, Receipt, TabArgs
+from tabwarden.tools.call import Call, HeldTab
+from tabwarden.tools.opening import open_tab, target_url, with_arrival
+from tabwarden.tools.table import Effect, tool
+
+
+class NewTab(Args):
+    url: str = ""
+    browser: str | None = Field(None, description="A paired browser's name")
+
+
+class NamedTab(TabArgs):
+    index: int | None = Field(None, description="From safari_list_tabs")
+    url: Receipt | None = Field(None, description="An older name for receipt")
+    receipt_url: Receipt | None = Field(None, description="An older name for receipt")
+
+    def named_receipt(self, call: Call) -> str | None:
+        receipt = self.receipt or self.receipt_url or self.url
+        if receipt or self.index is None:
+            return receipt
+        tabs = _listed_tabs(call)
+        if not 1 <= self.index <= len(tabs):
+            problem = "index must be a positive integer" if self.index < 1 else "not opened by this MCP session"
+            advice = pasteable("list_tabs")
+            raise Refusal("index", f"Tab not found at index {self.index} ({problem}). See {advice}")
+        return call.hub.gate.owners_grant(tabs[self.index - 1]).receipt
+
+
+def _listed_tabs(call: Call) -> list[Tab]:
+    return call.hub.tabs.owned_by(call.session.id)
+
+
+def index_of(call: Call, tab: Tab) -> int | None:
+    """A tab's place in the session's listing. One that is another's has none."""
+    tabs = _listed_tabs(call)
+    return tabs.index(tab) + 1 if tab in tabs else None
+
+
+@tool(Effect.NONE, core=True, destructive=False)
+async def new_tab(call: Call, args: NewTab) -> dict[str, Any]:
+    """Open a background tab. Returns the receipt that every call on it needs."""
+    opened = await open_tab(call, target_url(args.url or "about:blank"), args.browser)
+    tab = opened.grant.tab
+    result = {"tabIndex": index_of(call, tab), **tab.summary(), "receipt": opened.grant.receipt}
+    return with_arrival({**result, "browser": tab.browser, **opened.eviction}, opened.arrival)
+
+
+@tool(Effect.NONE, core=True, read_only=True)
+async def list_tabs(call: Call, args: Args) -> list[dict[str, Any]]:
+    """List this session's tabs. One that has left its origin shows `moved`, and no receipt."""
+    await call.hub.browsers.await_all({tab.browser for tab in _listed_tabs(call)}, call.notes)
+    listing = []
+    for index, tab in enumerate(_listed_tabs(call), 1):
+        grant = call.hub.gate.owners_grant(tab)
+        standing = {"receipt": grant.receipt} if grant.verdict is Verdict.MATCH else {"moved": True}
+        marks = {
+            "active": grant.receipt == call.session.current,
+            "asleep": tab.discarded,
+            "shared": tab.shared,
+        }
+        listing.append({"index": index, **tab.summary(), **standing, **{k: v for k, v in marks.items() if v}})
+    return listing
+
+
+@tool(Effect.READ, core=True, needs_page=False)
+async def switch_tab(held: HeldTab, args: NamedTab) -> dict[str, Any]:
+    """Make a tab the one that calls without a receipt go to. Nothing changes on screen."""
+    await held.locate()
+    held.grant.require_origin()
+    place = {"tabIndex": index_of(held.call, held.tab), **held.tab.summary()}
+    note = {"note": "(user tab, opted-in)"} if held.tab.shared else {}
+    return {**place, "receipt": held.grant.receipt, "owned": True, **note}
+
+
+@tool(Effect.LOCATE, core=True)
+async def close_tab(held: HeldTab, args: NamedTab) -> str:
+    """Close a tab, wherever it has gone and whatever it is doing."""
+    held.grant.require(Rights.CLOSE)
+    if args.index is not None and args.index != index_of(held.call, held.tab):
+        advice = pasteable("close_tab", receipt=held.grant.receipt)
+        raise Refusal("index", f"receipt and requested index identify different tabs. By receipt alone: {advice}")
+    await held.browser("tabs.close", tab=held.tab.wire_id)
+    return "Tab closed"
+
+
+@tool(Effect.LOCATE, core=True, destructive=False)
+async def get_receipt(held: HeldTab, args: NamedTab) -> dict[str, Any]:
+    """Get a receipt for the origin that the tab has moved to. First decide whether you trust that site."""
+    call = held.call
+    held.grant.require(Rights.ROTATE)
+    await held.locate()
+    grant = call.hub.gate.rotate(call.session, held.grant)
+    call.use(grant)
+    return {"index": index_of(call, held.tab), "safeUrl": held.tab.safe_url, "receipt": grant.receipt}

@@ -1,0 +1,22 @@
+"""Entering the frame that a call names."""
+
+from tabwarden.core import safe_url
+from tabwarden.errors import TabwardenError
+from tabwarden.tools.call import HeldTab
+
+TOP = 0
+
+
+async def enter_frame(held: HeldTab, wanted: int | str) -> None:
+    """Points `held` at one frame's present origin. `wanted` is a frame's id, or part of its URL."""
+    frames = await held.browser("frames.list")
+    text = str(wanted).strip().lower()
+    matches = [frame for frame in frames if str(frame["frameId"]) == text]
+    if not matches and not isinstance(wanted, int):
+        matches = [frame for frame in frames if text in (frame.get("url") or "").lower()]
+    if len(matches) != 1:
+        problem = f"{len(matches)} frames match {text!r}: narrow it" if matches else f"No frame matched {text!r}"
+        known = ", ".join(f"{frame['frameId']} ({safe_url(frame.get('url'))})" for frame in (matches or frames)[:20])
+        raise TabwardenError(f"{problem}. Frames: {known}")
+    if (frame_id := matches[0]["frameId"]) != TOP:
+        held.frame = await held.browser("frames.enter", id=frame_id)

@@ -1,0 +1,135 @@
+"""Most tests share one hub, one browser and one client. Those that break any of them take a `new_home`."""
+
+from contextlib import ExitStack
+
+import pytest
+from anyio.from_thread import start_blocking_portal
+
+from harness.browser import SETUPS, Browser
+from harness.home import Home
+from tabwarden.stage.site import Site
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--browser",
+        choices=SETUPS,
+        default="chromium",
+        help="the browser set-up; with any but chromium, only the tests that use a browser run",
+    )
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "only(*builds, reason): runs with these builds of the extension only")
+
+
+def pytest_collection_modifyitems(config, items):
+    setup = config.getoption("browser")
+    if setup != "chromium":
+        items[:] = [item for item in items if "setup" in item.fixturenames]
+    for item in items:
+        if (only := item.get_closest_marker("only")) and SETUPS[setup][0] not in only.args:
+            item.add_marker(pytest.mark.skip(reason=only.kwargs["reason"]))
+
+
+@pytest.fixture(scope="session")
+def setup(request):
+    return request.config.getoption("browser")
+
+
+@pytest.fixture(scope="session")
+def portal():
+    with start_blocking_portal() as portal:
+        yield portal
+
+
+def _site(host):
+    @pytest.fixture(scope="session")
+    def site():
+        site = Site(host)
+        yield site
+        site.close()
+
+    return site
+
+
+a = _site("127.0.0.1")
+b = _site("localhost")  # Cross-site to A.
+sibling = _site("127.0.0.1")  # Another origin on A's site.
+
+
+@pytest.fixture(scope="session")
+def home(portal, tmp_path_factory):
+    home = Home(portal, tmp_path_factory.mktemp("shared"))
+    yield home
+    home.close()
+
+
+@pytest.fixture(scope="session")
+def shared_browser(home, setup):
+    browser = Browser(home, setup)
+    yield browser.start()
+    browser.close()
+
+
+@pytest.fixture(scope="session")
+def shared_agent(home, shared_browser):
+    return home.agent()
+
+
+@pytest.fixture
+def browser(shared_browser):
+    """The user's hands on the shared browser."""
+    yield shared_browser
+    shared_browser.do("unbend")
+
+
+@pytest.fixture
+def agent(shared_agent):
+    yield shared_agent
+    shared_agent.close_tabs()
+
+
+@pytest.fixture
+def new_agent(home, shared_browser):
+    """Makes further clients of the shared hub, with flags and variables of their own."""
+    with ExitStack() as stack:
+
+        def make(*flags, **settings):
+            agent = home.agent(*flags, **settings)
+            stack.callback(agent.close)
+            return agent
+
+        yield make
+
+
+@pytest.fixture
+def visit(agent, a):
+    """Opens a tab on a new page of origin A."""
+    return lambda html, headers=None: agent.open(a.page(html, headers=headers))
+
+
+@pytest.fixture
+def new_home(portal, tmp_path_factory):
+    """Makes homes of the test's own, with variables for their hubs."""
+    with ExitStack() as stack:
+
+        def make(**env):
+            home = Home(portal, tmp_path_factory.mktemp("own"), **env)
+            stack.callback(home.close)
+            return home
+
+        yield make
+
+
+@pytest.fixture
+def new_browser(setup):
+    """Pairs and starts browsers of the test's own."""
+    with ExitStack() as stack:
+
+        def make(home, name="default", *, start=True):
+            browser = Browser(home, setup, name)
+            stack.callback(browser.close)
+            return browser.start() if start else browser
+
+        yield make

@@ -1,0 +1,62 @@
+"""A Tabwarden home of a test's own, with the hub and the clients that run in it."""
+
+import json
+import os
+import signal
+import sys
+from contextlib import suppress
+
+import psutil
+from mcp import StdioServerParameters
+
+from harness import eventually
+from harness.agent import Agent
+
+TABWARDEN = [sys.executable, "-m", "tabwarden"]
+ONLY_LOOPBACK = [
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost",
+]
+
+
+def is_running(pid):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+class Home:
+    def __init__(self, portal, folder, **env):
+        self.portal = portal
+        self.path = folder / "home"
+        self.path.mkdir()
+        self.cwd = folder / "work"
+        self.cwd.mkdir()
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("TABWARDEN_", "SAFARI_", "MCP_"))}
+        flags = " ".join(f"'{flag}'" for flag in ONLY_LOOPBACK)
+        self.env = {**inherited, "TABWARDEN_HOME": str(self.path), "TABWARDEN_BROWSER_FLAGS": flags, **env}
+        self._agents = []
+
+    def agent(self, *flags, mode="legacy", **env):
+        """A client with a `tabwarden` process of its own. `mode` is the SDK's: `legacy` or `auto`."""
+        command, *args = [*TABWARDEN, *flags]
+        server = StdioServerParameters(command=command, args=args, env={**self.env, **env}, cwd=self.cwd)
+        self._agents.append(agent := Agent(self.portal, server, mode))
+        return agent
+
+    @property
+    def hub_pid(self):
+        with suppress(FileNotFoundError):
+            pid = json.loads((self.path / "hub.json").read_text())["pid"]
+            return pid if is_running(pid) else None
+        return None
+
+    def stop_hub(self, how=signal.SIGTERM):
+        if pid := self.hub_pid:
+            os.kill(pid, how)
+            eventually(lambda: not is_running(pid), timeout=20)
+
+    def close(self):
+        for agent in reversed(self._agents):
+            agent.close()
+        self.stop_hub()

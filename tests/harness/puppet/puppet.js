@@ -1,0 +1,34 @@
+// Loaded into the background ahead of the extension's own code, in tests only.
+import { bends, unbent } from "./bends.js";
+import { settings } from "./settings.js";
+
+const RealWebSocket = WebSocket;
+const links = new Set();
+globalThis.WebSocket = class extends RealWebSocket {
+  constructor(url) {
+    super(url);
+    links.add(this);
+    this.addEventListener("close", () => links.delete(this));
+  }
+};
+
+const moves = {
+  api: (path, args) => unbent(path)(...args),
+  bend: (changes) => void Object.assign(bends, changes),
+  unbend() {
+    for (const name of Object.keys(bends)) delete bends[name];
+    Object.assign(bends, settings.bends);
+  },
+  cutLink: () => links.forEach((link) => link.close()),
+  isLinked: () => [...links].some((link) => link.readyState === RealWebSocket.OPEN),
+};
+
+const socket = new RealWebSocket(`ws://127.0.0.1:${settings.port}`);
+socket.onmessage = async ({ data }) => {
+  const { id, move, args } = JSON.parse(data);
+  try {
+    socket.send(JSON.stringify({ id, result: await moves[move](...args) }));
+  } catch (error) {
+    socket.send(JSON.stringify({ id, error: String(error) }));
+  }
+};

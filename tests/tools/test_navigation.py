@@ -1,0 +1,150 @@
+import socket
+import threading
+
+import pytest
+
+from tabwarden.errors import TabwardenError
+from tabwarden.stage.site import Response
+from tabwarden.tools.opening import target_url
+
+
+@pytest.fixture
+def dead_url():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{unused.getsockname()[1]}/"
+
+
+@pytest.mark.parametrize(
+    ("given", "url"),
+    [
+        ("example.com", "https://example.com"),
+        (" example.com:8443/a?b ", "https://example.com:8443/a?b"),
+        ("//example.com", "https://example.com"),
+        ("localhost:3000", "http://localhost:3000"),
+        ("127.0.0.1/x", "http://127.0.0.1/x"),
+        ("[::1]:80", "http://[::1]:80"),
+        ("localhost.example.com", "https://localhost.example.com"),
+        ("HTTP://example.com", "HTTP://example.com"),
+        ("about:blank", "about:blank"),
+    ],
+)
+def test_a_url_is_taken_as_people_type_it(given, url):
+    assert target_url(given) == url
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "data:text/html,hi",
+        "blob:http://127.0.0.1/1",
+        "file:///tmp/x.html",
+        "javascript:void(0)",
+        "chrome://version",
+        "/a",
+        "",
+    ],
+)
+def test_only_web_urls_are_opened(url):
+    with pytest.raises(TabwardenError, match=r"only opens http\(s\) URLs"):
+        target_url(url)
+
+
+def test_navigate_keeps_the_receipt_within_an_origin(visit, a):
+    url = a.page("<title>Second</title>") + "?q=1#f"
+    assert visit("").call("navigate", url=url).json == {"title": "Second", "url": url}
+
+
+def test_navigate_gives_a_receipt_for_where_a_redirect_ends(visit, a, b, new_agent):
+    end = b.page("<title>B</title>")
+    tab = visit("")
+    result = tab.call("navigate", url=a.route(Response(status=302, headers={"Location": end}))).json
+    assert (result["url"], result["title"]) == (end, "B")
+    stranger = new_agent()
+    assert stranger.js("origin", receipt=result["receipt"]) == b.origin
+    # The old receipt follows the rotation only in the session that has seen it.
+    assert tab.js("origin") == b.origin
+    assert "not valid for this origin" in stranger.fails("evaluate", script="1", receipt=tab.receipt).text
+
+
+def test_navigate_to_a_fragment(agent, a):
+    url = a.page("<script>loaded = Math.random()</script>")
+    tab = agent.open(url)
+    loaded = tab.js("loaded")
+    assert tab.call("navigate", url=f"{url}#part").json["url"] == f"{url}#part"
+    assert tab.js("loaded") == loaded
+
+
+def test_navigate_returns_once_parsed_and_says_if_it_is_not(visit, a):
+    release = threading.Event()
+    slow = a.route(lambda _: release.wait(30) and Response(headers={"Content-Type": "text/javascript"}))
+    tab = visit("")
+    try:
+        assert "loading" not in tab.call("navigate", url=a.page(f"<img src={slow}?image>")).json
+        blocked = a.page(f"<script src={slow}></script>")
+        assert tab.call("navigate", url=blocked, timeout=1500).json == {"title": "", "url": blocked, "loading": True}
+    finally:
+        release.set()
+
+
+def test_a_failed_load_is_an_error_that_still_gives_the_receipt(visit, a, dead_url, new_agent):
+    result = visit("").fails("navigate", url=dead_url).json
+    assert "did not load" in result["error"]
+    assert result["url"] == dead_url
+    assert new_agent().call("navigate", url=a.page("<title>Out</title>"), receipt=result["receipt"]).json["title"]
+
+
+def test_a_new_tab_that_fails_to_load_can_be_closed(agent, dead_url):
+    result = agent.fails("new_tab", url=dead_url).json
+    assert "did not load" in result["error"]
+    assert agent.call("close_tab", receipt=result["receipt"]).text == "Tab closed"
+
+
+def test_an_empty_answer_is_no_success_and_leaves_the_page(visit, a):
+    tab = visit("<title>Here</title>")
+    assert "No new page came" in tab.fails("navigate", url=a.route(Response(status=204))).json["error"]
+    assert tab.js("document.title") == "Here"
+
+
+def test_navigate_overtakes_a_load_that_hangs(visit, a):
+    release = threading.Event()
+    slow = a.route(lambda _: release.wait(30) and Response())
+    tab = visit("")
+    try:
+        tab.js(f"location = '{slow}'")
+        a.wait_for(slow)
+        assert tab.call("navigate", url=a.page("<title>Quick</title>")).json["title"] == "Quick"
+    finally:
+        release.set()
+
+
+def test_back_and_forward_cross_origins_with_receipts(agent, a, b):
+    first, second = a.page("<title>One</title>"), b.page("<title>Two</title>")
+    tab = agent.open(first)
+    on_b = tab.call("navigate", url=second).json["receipt"]
+    assert tab.call("go_back").json == {"title": "One", "url": first, "receipt": tab.receipt}
+    assert tab.call("go_forward").json == {"title": "Two", "url": second, "receipt": on_b}
+    assert "no page to go forward to" in tab.fails("go_forward").text
+
+
+def test_back_within_a_document(agent, a):
+    url = a.page("")
+    tab = agent.open(url)
+    tab.js("history.pushState({}, '', '/pushed')")
+    assert tab.call("go_back").json["url"] == url
+
+
+@pytest.mark.parametrize("hard", [False, True])
+def test_reload(agent, a, hard):
+    url = a.page("<title>Again</title><script>onbeforeunload = () => 'Stay'</script>")
+    assert agent.open(url).call("reload", hard=hard).json == {"title": "Again", "url": url}
+    assert (a.wait_for(url, 2).headers["Cache-Control"] == "no-cache") is hard
+
+
+def test_navigate_opens_the_first_tab_of_a_session(new_agent, a):
+    agent = new_agent()
+    assert "no tabs opened yet" in agent.fails("evaluate", script="1").text
+    assert "receipt" in agent.call("navigate", url=a.page("<title>First</title>")).json
+    assert agent.js("document.title") == "First"
+    agent.call("close_tab")
+    assert "current tab was closed" in agent.fails("navigate", url=a.page("")).text
