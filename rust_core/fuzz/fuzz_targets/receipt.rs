@@ -11,13 +11,20 @@ static GUARD: LazyLock<Guard> = LazyLock::new(|| Guard::new(&[1; 32], &[&[2; 32]
 static SITE: LazyLock<Origin> = LazyLock::new(|| Origin::parse(Some("https://example.com"), false));
 
 fuzz_target!(|data: &[u8]| {
-    assert_refused(&String::from_utf8_lossy(data));
+    assert_minted_or_refused(&String::from_utf8_lossy(data));
     mint_and_damage(data);
 });
 
-fn assert_refused(text: &str) {
-    let expected = if receipt_node(text).is_ok() { Error::NotAuthentic } else { Error::Malformed };
-    assert_eq!(GUARD.verify(text, || 0).err(), Some(expected), "{text:?}");
+/// The fuzzer copies strings out of comparisons, so it does come by real receipts.
+fn assert_minted_or_refused(text: &str) {
+    match GUARD.verify(text, || 0) {
+        Ok(claims) => {
+            let origin = if claims.is_blank() { &Origin::Blank } else { &*SITE };
+            assert_eq!(GUARD.mint(claims.grant(), origin).unwrap(), text);
+        }
+        Err(error) if receipt_node(text).is_ok() => assert_eq!(error, Error::NotAuthentic),
+        Err(error) => assert_eq!(error, Error::Malformed),
+    }
 }
 
 /// Reads the input as a grant, a range of its receipt, and the text that replaces that range.
@@ -44,8 +51,10 @@ fn mint_and_damage(data: &[u8]) -> Option<()> {
     let end = (start + usize::from(length)).min(receipt.len());
     let mut damaged = receipt.clone();
     damaged.replace_range(start..end, &String::from_utf8_lossy(replacement));
-    if damaged != receipt {
-        assert_refused(&damaged);
+    assert_minted_or_refused(&damaged);
+    if let Ok(claims) = GUARD.verify(&damaged, || 0) {
+        let tag_end = |text: &str| text[text.len() - 16..].to_owned();
+        assert!(claims.grant() == grant || tag_end(&damaged) != tag_end(&receipt), "one tag for two grants");
     }
     Some(())
 }
