@@ -17,10 +17,12 @@ def pytest_addoption(parser):
         default="chromium",
         help="the browser set-up; with any but chromium, only the tests that use a browser run",
     )
+    parser.addoption("--full", action="store_true", help="also run the slow tests, and the others at full length")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "only(*builds, reason): runs with these builds of the extension only")
+    config.addinivalue_line("markers", "slow: waits out real timers, so it runs with --full only")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -30,6 +32,13 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if (only := item.get_closest_marker("only")) and SETUPS[setup][0] not in only.args:
             item.add_marker(pytest.mark.skip(reason=only.kwargs["reason"]))
+        if item.get_closest_marker("slow") and not config.getoption("full"):
+            item.add_marker(pytest.mark.skip(reason="slow: runs with --full"))
+
+
+@pytest.fixture(scope="session")
+def full(request):
+    return request.config.getoption("full")
 
 
 @pytest.fixture(scope="session")

@@ -34,15 +34,15 @@ async function tryInPage(target, command, name, args) {
 }
 
 /**
- * @param {Target} target @param {Command} command @param {boolean} mayNotStart
+ * @param {Target} target @param {Command} command @param {{mayNotStart?: boolean, skipBlank?: boolean}} options
  * @param {(browserId: number, watch: LoadWatch) => Promise<unknown>} setOff
  */
-async function travel(target, command, mayNotStart, setOff) {
+async function travel(target, command, options, setOff) {
   const tab = heldTab(target.tab);
   const watch = new LoadWatch(tab);
   try {
     await setOff(tab.browserId, watch);
-    return await watch.arrival({ until: command.deadline, mayNotStart });
+    return await watch.arrival({ until: command.deadline, ...options });
   } finally {
     watch.stop();
   }
@@ -64,20 +64,20 @@ async function leavePage(target, command, watch) {
 
 define("navigation", {
   go: ({ target, url }, command) =>
-    travel(target, command, false, async (browserId, watch) => {
+    travel(target, command, { skipBlank: url !== "about:blank" }, async (browserId, watch) => {
       await leavePage(target, command, watch);
       await api.tabs.update(browserId, { url });
     }),
 
   reload: ({ target, hard }, command) =>
-    travel(target, command, false, async (browserId, watch) => {
+    travel(target, command, {}, async (browserId, watch) => {
       if (hard) await leavePage(target, command, watch);
       else if (await tryInPage(target, command, "history.reload")) return;
       await api.tabs.reload(browserId, { bypassCache: hard });
     }),
 
   step: ({ target, delta }, command) =>
-    travel(target, command, true, async (browserId) => {
+    travel(target, command, { mayNotStart: true }, async (browserId) => {
       if (await tryInPage(target, command, "history.go", { delta })) return;
       await (delta < 0 ? api.tabs.goBack(browserId) : api.tabs.goForward(browserId));
     }),

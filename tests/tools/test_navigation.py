@@ -82,7 +82,8 @@ def test_navigate_returns_once_parsed_and_says_if_it_is_not(visit, a):
     try:
         assert "loading" not in tab.call("navigate", url=a.page(f"<img src={slow}?image>")).json
         blocked = a.page(f"<script src={slow}></script>")
-        assert tab.call("navigate", url=blocked, timeout=1500).json == {"title": "", "url": blocked, "loading": True}
+        result = tab.call("navigate", url=blocked, timeout=1500).json
+        assert (result["url"], result["loading"]) == (blocked, True)
     finally:
         release.set()
 

@@ -1,0 +1,58 @@
+# Set-up that scripts/demo, scripts/test and scripts/lint share. Sourced from the project's root.
+
+fail() {
+  echo "$1" >&2
+  exit 1
+}
+
+have() {
+  command -v "$1" >/dev/null
+}
+
+# Installs Debian packages, where that needs no password.
+apt_install() {
+  have apt-get || return 1
+  local as_root=()
+  if [ "$(id -u)" != 0 ]; then
+    sudo -n true 2>/dev/null || return 1
+    as_root=(sudo)
+  fi
+  echo "Installing $*" >&2
+  "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# need PROGRAM DEBIAN_PACKAGES MACOS_ADVICE
+need() {
+  # shellcheck disable=SC2086
+  have "$1" || apt_install $2 || fail "Install $1 and run this again: \`apt install $2\`, or on macOS \`$3\`."
+}
+
+# Makes .venv, builds Tabwarden into it, and puts it on PATH. Arguments go to the installer.
+prepare_python() {
+  if [ ! -x .venv/bin/uv ]; then
+    need python3 python3 "brew install python"
+    python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+      fail "Install Python 3.11 or later and run this again: on macOS, \`brew install python\`."
+    python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv ||
+      fail "Install Python's venv module and run this again: \`apt install python3-venv\`."
+    python3 -m venv .venv
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check uv
+  fi
+  need c++ build-essential "xcode-select --install"
+  export VIRTUAL_ENV=$PWD/.venv PATH=$PWD/.venv/bin:$PATH:$HOME/.cargo/bin
+  # Where there is no cargo, maturin fetches a Rust toolchain for the build.
+  uv pip install --quiet --editable . "$@"
+}
+
+# prepare_browser chromium|firefox DEBIAN_PACKAGE
+prepare_browser() {
+  local find="import sys; from tabwarden.browsers.find import find_browser; find_browser(sys.argv[1])"
+  local problem
+  problem=$(python -c "$find" "$1" 2>&1) || apt_install "$2" fonts-liberation || fail "${problem##*Error: }"
+}
+
+prepare_node() {
+  need npm "nodejs npm" "brew install node"
+  npm install --silent --no-audit --no-fund
+}
