@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from tabwarden.tools.call import Call
 
 MAX_WAIT_MS = 600_000
+MAX_TYPED_LENGTH = 2_000_000
 
 
 def _whole(value: object) -> object:
@@ -36,6 +37,14 @@ Count = Annotated[int, Field(ge=0), BeforeValidator(_whole)]
 Milliseconds = Annotated[float, Field(ge=0, le=MAX_WAIT_MS)]
 Text = Annotated[str, BeforeValidator(_spelled_out)]
 """Text that some clients send as the JSON that it happens to be, such as `true` or an object."""
+
+
+class GetsTyped:
+    """Marks `Typed`: pydantic keeps it in the field's `metadata`."""
+
+
+Typed = Annotated[Text, Field(max_length=MAX_TYPED_LENGTH), GetsTyped()]
+"""Text that is typed into a page. Declare it bare, with a default if need be: a union would hide the mark."""
 
 
 def _bare_receipt(text: str) -> str:
