@@ -1,8 +1,12 @@
 // The files that each family of page commands needs, in order. They are injected on first use.
 
+/** What a family needs to find elements. */
+const LOOKUP = ["page/dom.js", "page/refs.js", "page/lookup.js"];
+
 /** @type {Record<string, import("./documents.js").Scripts>} */
 export const PAGE_SCRIPTS = {
   gate: {},
+  lookup: { isolated: LOOKUP },
   history: { isolated: ["page/history.js"] },
   evaluate: {
     isolated: ["page/main-world.js", "page/evaluate.js"],

@@ -1,0 +1,263 @@
+// The page as a person sees it: one tree through shadow roots and same-origin frames, in one set of coordinates.
+// Elements of a frame are of another realm, so nothing here uses `instanceof`. A form's fields shadow its
+// properties (`id`, `action`, `children`), so attributes are read as attributes.
+var dom = (() => {
+  const MASK = "********";
+  const HOSTS = new Set(
+    "article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span".split(" "),
+  );
+  const closedRootOf = /** @type {any} */ ((globalThis).browser?.dom ?? globalThis.chrome?.dom)?.openOrClosedShadowRoot;
+
+  /** @typedef {Document | ShadowRoot | Element} Scope */
+
+  /** @type {WeakSet<Node>} */
+  const secrets = new WeakSet();
+  /** @type {WeakSet<Node>} */
+  const watched = new WeakSet();
+  const typeChanges = new MutationObserver(rememberPasswords);
+
+  /** @param {MutationRecord[]} records */
+  function rememberPasswords(records) {
+    for (const { target, oldValue } of records) if (oldValue?.toLowerCase() === "password") secrets.add(target);
+  }
+
+  /** "Show password" turns the field into a text field. @template {Node} T @param {T} root */
+  function watch(root) {
+    if (watched.has(root)) return root;
+    watched.add(root);
+    typeChanges.observe(root, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
+    return root;
+  }
+  watch(document);
+
+  /** Open or closed. @param {Element} element @returns {ShadowRoot | null} */
+  function shadowOf(element) {
+    const name = element.localName;
+    // Built-in controls have roots of the browser's own, which are no part of the page.
+    if (!HOSTS.has(name) && !name.includes("-")) return null;
+    let root = element.shadowRoot ?? /** @type {any} */ (element).openOrClosedShadowRoot;
+    if (root === undefined && element.namespaceURI === "http://www.w3.org/1999/xhtml") root = closedRootOf?.(element);
+    return root ? watch(root) : null;
+  }
+
+  /** @param {Element} element */
+  const isFrame = ({ localName }) => localName === "iframe" || localName === "frame";
+
+  /** Null for a frame of another origin. @param {Element} element @returns {Document | null} */
+  function documentOf(element) {
+    const inner = isFrame(element) ? /** @type {HTMLIFrameElement} */ (element).contentDocument : null;
+    // `document.domain` can open a frame of another origin to scripts. The receipt does not cover it.
+    return inner && inner.defaultView?.origin === window.origin ? watch(inner) : null;
+  }
+
+  /** The frame element that shows a node, up to this document. @param {Node} node */
+  function frameOf(node) {
+    const owner = node.ownerDocument ?? /** @type {Document} */ (node);
+    return owner === document ? null : (owner.defaultView?.frameElement ?? null);
+  }
+
+  /** The nodes that are drawn as an element's children. @param {Element} element @returns {Node[]} */
+  function childrenOf(element) {
+    const assigned = element.localName === "slot" ? /** @type {HTMLSlotElement} */ (element).assignedNodes?.() : null;
+    if (assigned?.length) return assigned;
+    const parent = isFrame(element) ? documentOf(element) : (shadowOf(element) ?? element);
+    const children = [];
+    for (let child = parent?.firstChild; child; child = child.nextSibling) children.push(child);
+    return children;
+  }
+
+  /** The element that a node is drawn in: its slot, parent, host or frame. @param {Node} node @returns {Element | null} */
+  function parentOf(node) {
+    const parent = node.parentNode;
+    if (parent?.nodeType === Node.DOCUMENT_NODE) return frameOf(parent);
+    if (parent?.nodeType !== Node.ELEMENT_NODE) return /** @type {ShadowRoot | null} */ (parent)?.host ?? null;
+    // `assignedSlot` keeps quiet about closed roots.
+    const slots = shadowOf(/** @type {Element} */ (parent))?.querySelectorAll("slot") ?? [];
+    return [...slots].find((slot) => slot.assignedNodes().includes(node)) ?? /** @type {Element} */ (parent);
+  }
+
+  /** The element itself or the nearest one around it. @param {Element | null} element @param {string} selector */
+  function closest(element, selector) {
+    while (element && !element.matches(selector)) element = parentOf(element);
+    return element;
+  }
+
+  /** Whether `node` is `ancestor` or is drawn inside it. @param {Element} ancestor @param {Node | null} node */
+  function contains(ancestor, node) {
+    while (node && node !== ancestor) node = parentOf(node);
+    return node === ancestor;
+  }
+
+  /** False also for an element of a frame that has since loaded another document. @param {Node} node @returns {boolean} */
+  function isAttached(node) {
+    if (!node.isConnected) return false;
+    if (node.ownerDocument === document) return true;
+    const frame = frameOf(node);
+    return !!frame && documentOf(frame) === node.ownerDocument && isAttached(frame);
+  }
+
+  /** The scope, then each shadow root and same-origin document in it. @param {Scope} [scope] @returns {Generator<Scope>} */
+  function* roots(scope = document) {
+    const queue = [scope];
+    for (const root of queue) {
+      yield root;
+      const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
+      for (let node = root.nodeType === Node.ELEMENT_NODE ? root : walker.nextNode(); node; node = walker.nextNode()) {
+        const inner = shadowOf(/** @type {Element} */ (node)) ?? documentOf(/** @type {Element} */ (node));
+        if (inner) queue.push(inner);
+      }
+    }
+  }
+
+  /** Lazily, so that a match in the document itself costs no search for roots. @param {string} selector @param {Scope} [scope] */
+  function* matches(selector, scope) {
+    try {
+      document.createDocumentFragment().querySelector(selector);
+    } catch {
+      throw new Error(`Invalid selector: ${clip(selector, 200)}. Use plain CSS; to go by text, use safari_find.`);
+    }
+    for (const root of roots(scope)) yield* root.querySelectorAll(selector);
+  }
+
+  /** @param {Element} element */
+  const styleOf = (element) => getComputedStyle(element);
+
+  /** Whether it is drawn with some area, be that out of view or transparent. @param {Element} element @returns {boolean} */
+  function isVisible(element) {
+    if (element.checkVisibility({ visibilityProperty: true })) {
+      const { width, height } = element.getBoundingClientRect();
+      const frame = frameOf(element);
+      if (frame && !isVisible(frame)) return false;
+      if (width > 0 && height > 0) return true;
+      if (styleOf(element).overflow !== "visible") return false;
+    } else if (styleOf(element).display !== "contents") return false;
+    // Without a box of its own, it still shows what floats in it or overflows it.
+    return childrenOf(element).some((child) => {
+      if (child.nodeType === Node.ELEMENT_NODE) return isVisible(/** @type {Element} */ (child));
+      const range = document.createRange();
+      range.selectNode(child);
+      return range.getBoundingClientRect().width > 0 && styleOf(element).visibility === "visible";
+    });
+  }
+
+  /**
+   * Where the viewport of a node's document lies in ours, and how it is scaled.
+   * @param {Node} node @returns {{x: number, y: number, scaleX: number, scaleY: number}}
+   */
+  function viewportOf(node) {
+    const frame = /** @type {HTMLElement | null} */ (frameOf(node));
+    if (!frame) return { x: 0, y: 0, scaleX: 1, scaleY: 1 };
+    const { x, y, width, height } = rectOf(frame);
+    const { paddingLeft, paddingTop } = styleOf(frame);
+    const [scaleX, scaleY] = [width / frame.offsetWidth || 1, height / frame.offsetHeight || 1];
+    const [left, top] = [frame.clientLeft + parseFloat(paddingLeft), frame.clientTop + parseFloat(paddingTop)];
+    return { x: x + left * scaleX, y: y + top * scaleY, scaleX, scaleY };
+  }
+
+  /** In this document's viewport. @param {Element} element @param {DOMRect} [local] one of its client rects */
+  function rectOf(element, local = element.getBoundingClientRect()) {
+    const { x, y, scaleX, scaleY } = viewportOf(element);
+    return new DOMRect(x + local.x * scaleX, y + local.y * scaleY, local.width * scaleX, local.height * scaleY);
+  }
+
+  /** A point of our viewport, in that of a node's own document. @param {Node} node @param {number} x @param {number} y */
+  function localPoint(node, x, y) {
+    const viewport = viewportOf(node);
+    return { x: (x - viewport.x) / viewport.scaleX, y: (y - viewport.y) / viewport.scaleY };
+  }
+
+  /** @param {(root: Document | ShadowRoot) => Element | null} pick the innermost element that it leads to */
+  function descend(pick) {
+    let element = pick(document);
+    while (element) {
+      const root = shadowOf(element) ?? documentOf(element);
+      const inner = root && pick(root);
+      if (!inner || inner.getRootNode() !== root) break;
+      element = inner;
+    }
+    return element;
+  }
+
+  /** Never splits a surrogate pair. @param {string} text @param {number} length */
+  const clip = (text, length) =>
+    text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
+
+  /** @param {string | null | undefined} text */
+  const squeeze = (text) => (text ?? "").replace(/\s+/g, " ").trim();
+
+  /** Whether a field holds a password, or did so before "show password". @param {Element} element */
+  function isSecret(element) {
+    if (element.localName !== "input") return secrets.has(element);
+    rememberPasswords(typeChanges.takeRecords());
+    const isPassword =
+      /** @type {HTMLInputElement} */ (element).type === "password" ||
+      /current-password/i.test(element.getAttribute("autocomplete") ?? "") ||
+      /disc|circle|square/.test(styleOf(element).getPropertyValue("-webkit-text-security"));
+    if (isPassword) secrets.add(element);
+    return secrets.has(element);
+  }
+
+  /** A value of this element as it may be shown. @param {Element} element @param {string} value */
+  const masked = (element, value) => (value && isSecret(element) ? MASK : value);
+
+  /** A field's value as it may be shown; undefined for other elements. @param {Element} element */
+  function valueOf(element) {
+    const { value } = /** @type {any} */ (element);
+    return typeof value === "string" ? masked(element, value) : undefined;
+  }
+
+  /** Its own drawn text, on one line. @param {Element} element */
+  const textOf = (element) => squeeze(/** @type {HTMLElement} */ (element).innerText ?? element.textContent);
+
+  /** For messages, as in `BUTTON#save "Save"`. It never holds a field's value. @param {Element} element */
+  function describe(element) {
+    const [id, firstClass] = [element.getAttribute("id"), element.classList[0]];
+    const mark = id ? `#${id}` : firstClass ? `.${firstClass}` : "";
+    const label = ["aria-label", "placeholder", "alt", "title", "name"].map((name) => element.getAttribute(name));
+    const text = textOf(element) || squeeze(label.find(Boolean));
+    return `${element.tagName.toUpperCase()}${clip(mark, 40)}${text && ` "${clip(text, 50)}"`}`;
+  }
+
+  return {
+    MASK,
+    shadowOf,
+    isFrame,
+    documentOf,
+    frameOf,
+    childrenOf,
+    parentOf,
+    closest,
+    contains,
+    isAttached,
+    roots,
+    matches,
+    isVisible,
+    rectOf,
+    localPoint,
+    clip,
+    squeeze,
+    textOf,
+    describe,
+    isSecret,
+    masked,
+    valueOf,
+
+    /** Masks a field's value from now on. @param {Element} element */
+    markSecret: (element) => void secrets.add(element),
+
+    /** @param {string} selector @param {Scope} [scope] @returns {Element | null} */
+    querySelector: (selector, scope) => matches(selector, scope).next().value ?? null,
+
+    /** @param {string} selector @param {Scope} [scope] */
+    querySelectorAll: (selector, scope) => [...matches(selector, scope)],
+
+    /** For a frame of another origin, the frame element. @param {number} x @param {number} y */
+    elementFromPoint: (x, y) =>
+      descend((root) => {
+        const point = localPoint(root, x, y);
+        return root.elementFromPoint(point.x, point.y);
+      }),
+
+    activeElement: () => descend((root) => root.activeElement),
+  };
+})();
