@@ -136,8 +136,8 @@ def new_browser(setup):
     """Pairs and starts browsers of the test's own."""
     with ExitStack() as stack:
 
-        def make(home, name="default", *, start=True):
-            browser = Browser(home, setup, name)
+        def make(home, name="default", *, start=True, paired=True):
+            browser = Browser(home, setup, name, paired=paired)
             stack.callback(browser.close)
             return browser.start() if start else browser
 

@@ -123,7 +123,10 @@ const replaced = () => new CommandError("replaced", "The page changed before the
 async function inject(tab, frameId, files, world) {
   const target = { tabId: tab.browserId, frameIds: [frameId] };
   try {
-    await api.scripting.executeScript({ target, files, world, injectImmediately: true });
+    const results = await api.scripting.executeScript({ target, files, world, injectImmediately: true });
+    // Safari and Firefox report a failure as a result, or by giving none.
+    const failure = results.length ? /** @type {{error?: unknown}} */ (results[0])?.error : "the frame has gone";
+    if (failure) throw failure;
   } catch (error) {
     throw new CommandError("unscriptable", tab.loadError ?? messageOf(error));
   }

@@ -7,50 +7,92 @@ import os
 import shutil
 import signal
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from websockets.sync.client import connect
 from websockets.sync.server import serve
 
 from harness.home import ONLY_LOOPBACK
 from tabwarden.browsers.build import build_extension
 from tabwarden.browsers.find import find_browser
+from tabwarden.browsers.firefox import preference_lines
 from tabwarden.browsers.launch import STARTERS
 from tabwarden.state.pairings import Pairing, Pairings
 from tabwarden.state.ports import bridge_ports
 
 PUPPET = Path(__file__).parent / "puppet"
 
+SAFARI = {"safari": True}
+# Where the sources on Safari disagree or are silent, A has one form and B the other. bends.js explains each.
+SAFARI_A = {**SAFARI, "omitBlankUrl": True}
+SAFARI_B = {
+    **SAFARI,
+    "emptyBlankUrl": True,
+    "forgetSession": True,
+    "omitOpener": True,
+    "needCookieStore": True,
+    "focusNewWindows": True,
+}
+FIREFOX_ONLY_LOOPBACK = {"network.dns.disabled": True, "dom.ipc.processPrelaunch.enabled": False}
+
 # name: (the extension's build, the browser that runs it, the bends that are on from the start)
 SETUPS = {
     "chromium": ("chromium", "chromium", {}),
+    "firefox": ("firefox", "firefox", {}),
+    "safari-a": ("safari", "chromium", SAFARI_A),
+    "safari-b": ("safari", "chromium", SAFARI_B),
 }
 
 
+def keep_firefox_on_loopback(profile):
+    profile.mkdir(parents=True, exist_ok=True)
+    with (profile / "prefs.js").open("a") as preferences:
+        preferences.write(preference_lines(FIREFOX_ONLY_LOOPBACK))
+
+
+def _prepend(path, text):
+    path.write_text(f"{text}\n{path.read_text()}")
+
+
 class Browser:
-    def __init__(self, home, setup, name="default"):
+    def __init__(self, home, setup, name="default", *, paired=True):
         self.setup = setup
-        self.build, self.engine, bends = SETUPS[setup]
+        self.build, self.engine, self._bends = SETUPS[setup]
         self.folder = home.path.parent / f"browser-{name}"
         self.extension = self.folder / "extension"
         self.pid = None
         self._lock = threading.Condition()
         self._puppet = None
         self._ids = itertools.count()
-        self._server = serve(self._greet, "127.0.0.1", 0, max_size=None)
+        self._server = serve(self._greet, "127.0.0.1", 0, max_size=None, process_request=self._on_request)
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
+        self.unloads = 0
 
-        pairing = Pairing(name, self.build)
-        Pairings(home.path).save(pairing)
-        build_extension(self.extension, pairing, bridge_ports(home.path))
-        shutil.copytree(PUPPET, self.extension / "puppet")
-        settings = {"port": self._server.socket.getsockname()[1], "bends": bends}
+        if paired:
+            pairing = Pairing(name, self.build)
+            Pairings(home.path).save(pairing)
+            build_extension(self.extension, pairing, bridge_ports(home.path))
+            self.add_puppet()
+
+    def add_puppet(self):
+        """Turns the build in `self.extension` into one that the tests can steer."""
+        shutil.copytree(PUPPET, self.extension / "puppet", dirs_exist_ok=True)
+        settings = {"port": self._server.socket.getsockname()[1], "bends": self._bends}
         (self.extension / "puppet/settings.js").write_text(f"export const settings = {json.dumps(settings)};")
-        main = self.extension / "background/main.js"
-        main.write_text(f'import "../puppet/puppet.js";\n{main.read_text()}')
+        _prepend(self.extension / "background/main.js", 'import "../puppet/puppet.js";')
+        if self.build == "safari":
+            _prepend(self.extension / "page/gate.js", (PUPPET / "page-bends.js").read_text())
+            # Chromium has no background pages, so the same script runs as a worker.
+            manifest = json.loads((self.extension / "manifest.json").read_text())
+            (manifest["background"]["service_worker"],) = manifest["background"].pop("scripts")
+            (self.extension / "manifest.json").write_text(json.dumps(manifest))
 
     def start(self):
         program = find_browser(self.engine).path
+        profile = self.folder / "profile"
+        if self.engine == "firefox":
+            keep_firefox_on_loopback(profile)
 
         def spawn(arguments, descriptors):
             files = [
@@ -58,11 +100,60 @@ class Browser:
                 (os.POSIX_SPAWN_DUP2, 1, 2),
                 *((os.POSIX_SPAWN_DUP2, ours, theirs) for theirs, ours in descriptors.items()),
             ]
-            argv = [program, *(ONLY_LOOPBACK if self.engine == "chromium" else []), *arguments]
+            flags = [*ONLY_LOOPBACK, "--remote-debugging-port=0"] if self.engine == "chromium" else []
+            argv = [program, *flags, *arguments]
             self.pid = os.posix_spawn(program, argv, os.environ, file_actions=files, setpgroup=0)
+            return self.pid
 
-        asyncio.run(STARTERS[self.engine](spawn, self.folder / "profile", self.extension, headless=True))
+        asyncio.run(STARTERS[self.engine](spawn, profile, self.extension, headless=True))
         return self
+
+    @contextmanager
+    def devtools(self):
+        """Gives a function that sends Chromium a command of its DevTools protocol."""
+        port, path = (self.folder / "profile/DevToolsActivePort").read_text().split()
+        with connect(f"ws://127.0.0.1:{port}{path}", proxy=None, max_size=None) as socket:
+
+            def send(method, session=None, **params):
+                number = next(self._ids)
+                routing = {"sessionId": session} if session else {}
+                socket.send(json.dumps({"id": number, "method": method, "params": params, **routing}))
+                while (answer := json.loads(socket.recv(30))).get("id") != number:
+                    pass
+                assert "error" not in answer, answer["error"]
+                return answer["result"]
+
+            yield send
+
+    def unload_background(self):
+        """Ends the background as the browser does with an idle one. The next event starts another."""
+        with self.next_background():
+            if self.engine == "firefox":
+                self.do("restart")
+            else:
+                self._stop_worker()
+
+    @contextmanager
+    def next_background(self):
+        """Around what ends the background: later moves wait for its successor."""
+        self.do("isLinked")
+        ending = self._puppet
+        yield
+        with self._lock:
+            assert self._lock.wait_for(lambda: self._puppet is not ending, 30), "the background did not end"
+
+    def _stop_worker(self):
+        with self.devtools() as send:
+            for target in send("Target.getTargets")["targetInfos"]:
+                if target["url"].endswith("/background/main.js"):
+                    send("Target.closeTarget", targetId=target["targetId"])
+
+    def _on_request(self, socket, request):
+        if request.path != "/unload":
+            return None
+        self.unloads += 1
+        self._stop_worker()
+        return socket.respond(200, "")
 
     def quit(self):
         if self.pid:
@@ -83,6 +174,7 @@ class Browser:
         with self._lock:
             if self._puppet is socket:
                 self._puppet = None
+                self._lock.notify_all()
 
     def do(self, move, *args):
         """Makes one of the moves in puppet.js."""

@@ -22,8 +22,8 @@ FLAGS = (
 )
 COMMAND_FD, ANSWER_FD = 3, 4
 
-Spawn = Callable[[list[str], dict[int, int]], None]
-"""Starts the browser with these arguments, and with these of our descriptors under those numbers."""
+Spawn = Callable[[list[str], dict[int, int]], int]
+"""Starts the browser with these arguments, and with these of our descriptors under those numbers. Returns its id."""
 
 
 async def start(spawn: Spawn, profile: Path, extension: Path, *, headless: bool) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from tabwarden.browsers import chromium
+from tabwarden.browsers import chromium, firefox
 from tabwarden.browsers.build import build_extension
 from tabwarden.browsers.find import Program
 from tabwarden.errors import TabwardenError
@@ -21,7 +21,7 @@ from tabwarden.state.ports import bridge_ports
 FORMAT = 1
 START_S = 60
 QUIT_S = 5
-STARTERS = {"chromium": chromium.start}
+STARTERS = {"chromium": chromium.start, "firefox": firefox.start}
 
 
 class LaunchedBrowser:
@@ -53,7 +53,7 @@ class LaunchedBrowser:
         build_extension(extension, pairing, bridge_ports(self._home))
         own_flags = shlex.split(env.get("TABWARDEN_BROWSER_FLAGS", ""))
 
-        def spawn(arguments: list[str], descriptors: dict[int, int]) -> None:
+        def spawn(arguments: list[str], descriptors: dict[int, int]) -> int:
             files: list[tuple[object, ...]] = [
                 (os.POSIX_SPAWN_OPEN, 1, log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600),
                 (os.POSIX_SPAWN_DUP2, 1, 2),
@@ -63,6 +63,7 @@ class LaunchedBrowser:
             pid = os.posix_spawn(program.path, argv, env, file_actions=files, setpgroup=0)
             record = {"pid": pid, "started": psutil.Process(pid).create_time(), "isolated": isolated}
             write_state(self._record, FORMAT, record, durable=False)
+            return pid
 
         try:
             async with asyncio.timeout(START_S):

@@ -1,65 +1,215 @@
-// Makes a real browser's extension API behave as another's does.
+// Makes a real browser's extension API behave as Safari's is known or reported to.
 import { settings } from "./settings.js";
-
-const api = globalThis.browser ?? chrome;
+import { api, remove, unbent, without, wrap, wrapEvent } from "./wrap.js";
 
 /**
- * omitBlankUrl: a blank tab has no `url` key, and can't be scripted.
- * withheld: origins that the user has not allowed. Their tabs have "" for a URL, and no scripts or navigation events.
+ * Those that a test may set, in any browser:
+ *   withheld: origins that the user has not allowed. Their tabs have "" for a URL, and no scripts or navigation events.
+ *   undecided: origins that the user is being asked about. They are withheld, and calls on their tabs wait.
+ * Those on which the sources disagree:
+ *   omitBlankUrl, emptyBlankUrl: a blank tab can't be scripted, and has no `url` key, or "" for it.
+ *   forgetSession: each background has a `storage.session` of its own.
+ *   omitOpener: no tab has an `openerTabId`.
+ *   needCookieStore: without a `storeId`, no cookie is found.
+ *   focusNewWindows: `focused: false` is ignored.
+ * safari: all that is undisputed. It holds from the start or not at all.
  */
 export const bends = { ...settings.bends };
 
-const originals = new Map();
+const UNLOAD_MS = 30_000;
 
-function locate(path) {
-  const names = path.split(".");
-  const name = names.pop();
-  return [names.reduce((owner, key) => owner[key], api), name];
+let changed = Promise.withResolvers();
+
+export function bendsChanged() {
+  changed.resolve();
+  changed = Promise.withResolvers();
 }
 
-export function unbent(path) {
-  const [owner, name] = locate(path);
-  return originals.get(path) ?? owner[name].bind(owner);
+// Access to sites
+
+const isAmong = (origins, url) => (origins ?? []).some((origin) => url?.startsWith(`${origin}/`));
+const isBlank = (url) => !url || url.startsWith("about:blank");
+const isWithheld = (url) =>
+  isAmong(bends.withheld, url) ||
+  isAmong(bends.undecided, url) ||
+  (bends.safari && !isBlank(url) && !/^(https?|blob|about|chrome-extension):/.test(url));
+const isHidden = (url) => isWithheld(url) || ((bends.omitBlankUrl || bends.emptyBlankUrl) && isBlank(url));
+
+async function awaitDecision(...urls) {
+  while (urls.some((url) => isAmong(bends.undecided, url))) await changed.promise;
 }
 
-/** Replaces a function of the API with `replacement(original, ...args)`. */
-function wrap(path, replacement) {
-  const [owner, name] = locate(path);
-  const previous = owner[name].bind(owner);
-  if (!originals.has(path)) originals.set(path, previous);
-  owner[name] = (...args) => replacement(previous, ...args);
+function censor(real) {
+  const unknownToSafari = ["pendingUrl", "discarded", "frozen", "groupId", "favIconUrl", "lastAccessed"];
+  const tab = without(real, ...(bends.safari ? unknownToSafari : []), bends.omitOpener && "openerTabId");
+  if (!isHidden(tab.url)) return tab;
+  if (bends.omitBlankUrl && isBlank(tab.url)) return without(tab, "url", "pendingUrl", "title");
+  return { ...without(tab, "pendingUrl"), url: "", title: "" };
 }
 
-const isWithheld = (url) => (bends.withheld ?? []).some((origin) => url?.startsWith(`${origin}/`));
-const isHiddenBlank = (url) => bends.omitBlankUrl && (!url || url.startsWith("about:blank"));
-const isHidden = (url) => isWithheld(url) || isHiddenBlank(url);
-
-function censor(tab) {
-  if (isWithheld(tab.url)) return { ...tab, url: "", title: "" };
-  if (!isHiddenBlank(tab.url)) return tab;
-  const rest = { ...tab };
-  for (const key of ["url", "pendingUrl", "title"]) delete rest[key];
-  return rest;
+async function censorOnceDecided(tab) {
+  await awaitDecision(tab.url);
+  return censor(tab);
 }
 
-for (const path of ["tabs.get", "tabs.create", "tabs.update"]) {
+const censorWindow = (window) => (window.tabs ? { ...window, tabs: window.tabs.map(censor) } : window);
+
+wrap("tabs.get", async (original, id) => censorOnceDecided(await original(id)));
+wrap("tabs.query", async (original, query) => Promise.all((await original(query)).map(censorOnceDecided)));
+for (const path of ["tabs.create", "tabs.update"]) {
   wrap(path, async (original, ...args) => censor(await original(...args)));
 }
-wrap("tabs.query", async (original, query) => (await original(query)).map(censor));
-wrap("tabs.onUpdated.addListener", (original, listener) =>
-  original((id, change, tab) => listener(id, change.url ? censor(change) : change, censor(tab))),
+wrap("windows.get", async (original, ...args) => censorWindow(await original(...args)));
+wrap("windows.getAll", async (original, ...args) => (await original(...args)).map(censorWindow));
+wrap("windows.create", async (original, options) =>
+  censorWindow(await original(bends.focusNewWindows ? { ...options, focused: true } : options)),
+);
+wrapEvent("tabs.onCreated", (listener, tab) => listener(censor(tab)));
+wrapEvent("tabs.onUpdated", (listener, id, change, tab) =>
+  listener(id, isHidden(tab.url) ? without(change, "url", "title") : change, censor(tab)),
 );
 
-for (const event of ["onBeforeNavigate", "onCommitted", "onErrorOccurred"]) {
-  wrap(`webNavigation.${event}.addListener`, (original, listener) =>
-    original((details) => void (isHidden(details.url) || listener(details))),
-  );
+const censorDetails = (details) =>
+  bends.safari ? without(details, "documentLifecycle", "frameType", "transitionType", "transitionQualifiers") : details;
+
+for (const event of ["onBeforeNavigate", "onCommitted", "onCompleted", "onErrorOccurred"]) {
+  wrapEvent(`webNavigation.${event}`, (listener, details) => {
+    if (!isHidden(details.url)) listener(censorDetails(details));
+  });
 }
+wrap("webNavigation.getFrame", async (original, details) => {
+  const frame = await original(details);
+  return frame && (isHidden(frame.url) ? { ...without(frame, "documentId"), url: "" } : censorDetails(frame));
+});
+wrap("webNavigation.getAllFrames", async (original, details) => {
+  const frames = await original(details);
+  return bends.safari ? frames?.filter((frame) => frame.documentLifecycle === "active").map(censorDetails) : frames;
+});
 
 wrap("scripting.executeScript", async (original, injection) => {
-  if (bends.omitBlankUrl || bends.withheld?.length) {
+  if (bends.omitBlankUrl || bends.emptyBlankUrl || bends.withheld?.length || bends.undecided?.length) {
     const { url } = await unbent("tabs.get")(injection.target.tabId);
     if (isHidden(url)) throw new Error("This extension does not have access to this tab.");
   }
-  return original(injection);
+  if (!bends.safari) return original(injection);
+  const args = injection.args && { args: injection.args.filter((value) => value !== undefined) };
+  return original({ ...injection, ...args, injectImmediately: true }).catch((error) => {
+    // A target that matches nothing yields nothing, and other failures come as a frame's result.
+    if (/No (frame|document) with id/.test(error.message)) return [];
+    if (/No tab with id/.test(error.message)) throw error;
+    return [{ frameId: injection.target.frameIds?.[0] ?? 0, error: error.message }];
+  });
 });
+
+wrap("tabs.captureVisibleTab", async (original, ...args) => {
+  const windowId = typeof args[0] === "number" ? args[0] : api.windows.WINDOW_ID_CURRENT;
+  const [{ url }] = await unbent("tabs.query")({ active: true, windowId });
+  await awaitDecision(url);
+  if (isHidden(url)) throw new Error("This extension does not have access to this tab.");
+  for (;;) {
+    try {
+      return await original(...args);
+    } catch (error) {
+      // The quota is Chromium's alone.
+      if (!bends.safari || !error.message.includes("MAX_CAPTURE")) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 100));
+    }
+  }
+});
+
+for (const [name, nothing] of Object.entries({ get: null, getAll: [] })) {
+  wrap(`cookies.${name}`, async (original, details) => {
+    await awaitDecision(details.url);
+    return bends.needCookieStore && !details.storeId ? nothing : original(details);
+  });
+}
+
+// Tabs that change their number
+
+const replacementListeners = [];
+wrap("tabs.onReplaced.addListener", (original, listener) => {
+  replacementListeners.push(listener);
+  original(listener);
+});
+
+/** Puts a new tab on the same page in a tab's place, with the events in Safari's order. */
+export async function replaceTab(id) {
+  const { url, index, windowId } = await unbent("tabs.get")(id);
+  const added = await unbent("tabs.create")({ url, index, windowId, active: false });
+  for (const listener of replacementListeners) listener(added.id, id);
+  await unbent("tabs.remove")(id);
+  return added.id;
+}
+
+// The background's life
+
+if (bends.forgetSession) {
+  const cleared = unbent("storage.session.clear")();
+  for (const name of ["get", "set"]) {
+    wrap(`storage.session.${name}`, (original, ...args) => cleared.then(() => original(...args)));
+  }
+}
+
+function keepAlarmsInMemory() {
+  wrap("alarms.create", (original, name, { delayInMinutes, periodInMinutes }) =>
+    original(name, {
+      delayInMinutes: Math.max(delayInMinutes ?? periodInMinutes, 0.5),
+      periodInMinutes: periodInMinutes && Math.max(periodInMinutes, 0.5),
+      persistAcrossSessions: false,
+    }),
+  );
+}
+
+/** Only an event that is listened for puts off the unload: no timer, socket or call does. */
+function unloadWhenIdle() {
+  let timer;
+  const putOff = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => fetch(`http://127.0.0.1:${settings.port}/unload`), UNLOAD_MS);
+  };
+  putOff();
+  for (const [space, members] of Object.entries(api)) {
+    for (const event of Object.keys(members ?? {}).filter((name) => /^on[A-Z]/.test(name))) {
+      wrapEvent(`${space}.${event}`, (listener, ...args) => {
+        putOff();
+        return listener(...args);
+      });
+    }
+  }
+}
+
+// All else
+
+function bendToSafari() {
+  const absent = {
+    "": "debugger userScripts downloads tabGroups dom offscreen",
+    "tabs.": "captureTab discard group ungroup highlight move",
+    "scripting.": "ExecutionWorld",
+    "runtime.": "getContexts getVersion onSuspend",
+    "action.": "setBadgeTextColor",
+    "webNavigation.": "onCreatedNavigationTarget onHistoryStateUpdated onReferenceFragmentUpdated onTabReplaced",
+  };
+  for (const [space, names] of Object.entries(absent)) for (const name of names.split(" ")) remove(space + name);
+
+  wrap("webNavigation.onDOMContentLoaded.addListener", (_, ...args) =>
+    api.webNavigation.onCommitted.addListener(...args),
+  );
+  wrap("tabs.sendMessage", (original, ...args) => original(...args).catch(() => undefined));
+
+  // A rule for some tabs passes validation, and then holds for all of them.
+  wrap("declarativeNetRequest.updateSessionRules", (original, { addRules = [], ...rest }) => {
+    const widen = (rule) => ({ ...rule, condition: without(rule.condition, "tabIds", "excludedTabIds") });
+    return original({ ...rest, addRules: addRules.map(widen) });
+  });
+  for (const event of Object.keys(api.webRequest ?? {}).filter((name) => /^on[A-Z]/.test(name))) {
+    wrapEvent(`webRequest.${event}`, (listener, details) => {
+      const requestHeaders = details.requestHeaders?.filter(({ name }) => name.toLowerCase() !== "cookie");
+      listener({ ...without(details, "initiator"), requestHeaders });
+    });
+  }
+
+  keepAlarmsInMemory();
+  unloadWhenIdle();
+}
+
+if (bends.safari) bendToSafari();

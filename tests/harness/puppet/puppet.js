@@ -1,6 +1,7 @@
 // Loaded into the background ahead of the extension's own code, in tests only.
-import { bends, unbent } from "./bends.js";
+import { bends, bendsChanged, replaceTab } from "./bends.js";
 import { settings } from "./settings.js";
+import { unbent } from "./wrap.js";
 
 const RealWebSocket = WebSocket;
 const links = new Set();
@@ -14,11 +15,16 @@ globalThis.WebSocket = class extends RealWebSocket {
 
 const moves = {
   api: (path, args) => unbent(path)(...args),
-  bend: (changes) => void Object.assign(bends, changes),
+  bend(changes) {
+    Object.assign(bends, changes);
+    bendsChanged();
+  },
   unbend() {
     for (const name of Object.keys(bends)) delete bends[name];
-    Object.assign(bends, settings.bends);
+    moves.bend(settings.bends);
   },
+  replaceTab,
+  restart: () => void setTimeout(() => location.reload()),
   cutLink: () => links.forEach((link) => link.close()),
   isLinked: () => [...links].some((link) => link.readyState === RealWebSocket.OPEN),
 };

@@ -1,0 +1,34 @@
+// Safari's manifest asks for a background page: a websocket deadlocks in its service workers.
+import { api } from "./api.js";
+import { common } from "./common.js";
+
+const RUN_PREFIX = "run ";
+
+/** @type {import("./common.js").Platform} */
+export const platform = {
+  ...common,
+  name: "safari",
+
+  // `storage.session` may start empty for each background. Alarms outlive it, and Safari keeps them in memory only.
+  runMarker: {
+    async get() {
+      const alarms = await api.alarms.getAll();
+      return alarms.find(({ name }) => name.startsWith(RUN_PREFIX))?.name.slice(RUN_PREFIX.length);
+    },
+    async set(run) {
+      const earlier = await this.get();
+      if (earlier === run) return;
+      if (earlier) await api.alarms.clear(RUN_PREFIX + earlier);
+      await api.alarms.create(RUN_PREFIX + run, { periodInMinutes: 24 * 60 });
+    },
+  },
+
+  // Only events put off the unload, which comes after 30 s. No alarm is more frequent than that, so two take turns.
+  stayAwake() {
+    api.alarms.create("wake", { delayInMinutes: 0.5, periodInMinutes: 0.5 });
+    api.alarms.create("wake between", { delayInMinutes: 0.75, periodInMinutes: 0.5 });
+    // The first alarm would race the first unload, so an event of our own making comes before it.
+    api.storage.onChanged.addListener(() => {});
+    setTimeout(() => api.storage.local.set({ awake: Date.now() }), 20_000);
+  },
+};

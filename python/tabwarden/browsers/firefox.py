@@ -1,0 +1,76 @@
+"""Starts Firefox with the extension, which it takes unsigned only as a temporary one, over WebDriver BiDi."""
+
+import asyncio
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from websockets.asyncio.client import connect
+from websockets.exceptions import WebSocketException
+
+from tabwarden.browsers.chromium import Spawn
+from tabwarden.errors import TabwardenError
+
+PREFERENCES = {
+    # Remote control would otherwise turn off the popup blocker, leave-page prompts and much else.
+    "remote.prefs.recommended": False,
+    "app.normandy.enabled": False,
+    "app.update.disabledForTesting": True,
+    "browser.aboutwelcome.enabled": False,
+    "browser.newtab.preload": False,
+    "browser.newtabpage.enabled": False,
+    "browser.preonboarding.enabled": False,
+    "browser.sessionstore.resume_from_crash": False,
+    "browser.shell.checkDefaultBrowser": False,
+    "browser.startup.homepage_override.mstone": "ignore",
+    "datareporting.healthreport.uploadEnabled": False,
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "termsofuse.bypassNotification": True,
+    "toolkit.startup.max_resumed_crashes": -1,
+}
+LOOK_S = 0.05
+
+
+def preference_lines(preferences: dict[str, object]) -> str:
+    return "".join(f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in preferences.items())
+
+
+async def start(spawn: Spawn, profile: Path, extension: Path, *, headless: bool) -> None:
+    address = _prepare(profile)
+    flags = ["--no-remote", "--profile", str(profile), "--remote-debugging-port", "0", "--width=1280", "--height=860"]
+    pid = spawn([*flags, *(["--headless"] if headless else []), "about:blank"], {})
+    commands = {
+        "session.new": {"capabilities": {}},
+        "webExtension.install": {"extensionData": {"type": "path", "path": str(extension)}},
+        "session.end": {},  # A session would answer the pages' dialogs.
+    }
+    port = await _remote_port(address, pid)
+    try:
+        async with connect(f"ws://127.0.0.1:{port}/session", proxy=None, open_timeout=None) as socket:
+            for number, (method, params) in enumerate(commands.items()):
+                await socket.send(json.dumps({"id": number, "method": method, "params": params}))
+                answer = json.loads(await socket.recv())
+                if answer["type"] == "error":
+                    raise TabwardenError(f"The browser did not load the extension: {answer['message']}.")
+    except WebSocketException as error:
+        raise TabwardenError(f"The browser quit as it started ({error}).") from error
+
+
+def _prepare(profile: Path) -> Path:
+    """Readies the profile, and returns the file in which Firefox will name its port."""
+    profile.mkdir(parents=True, exist_ok=True)
+    (profile / "user.js").write_text(preference_lines(PREFERENCES))
+    address = profile / "WebDriverBiDiServer.json"
+    address.unlink(missing_ok=True)
+    return address
+
+
+async def _remote_port(address: Path, pid: int) -> int:
+    while psutil.pid_exists(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+        with suppress(FileNotFoundError, ValueError):  # Not written yet, or not all of it.
+            return int(json.loads(await asyncio.to_thread(address.read_bytes))["ws_port"])
+        await asyncio.sleep(LOOK_S)
+    raise TabwardenError("The browser quit as it started.")
