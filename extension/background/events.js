@@ -68,10 +68,20 @@ export function followTabs() {
     }),
   );
 
-  onTopFrame(api.webNavigation.onBeforeNavigate, (tab, { url }) => tab.announce({ type: "started", url }));
+  /** Tabs whose next document, unless another load starts first, is an error page. @type {WeakSet<HeldTab>} */
+  const failed = new WeakSet();
 
-  onTopFrame(api.webNavigation.onErrorOccurred, (tab, { url, error }) => {
-    if (!platform.isAbortedLoad(error)) tab.loadError = error;
+  onTopFrame(api.webNavigation.onBeforeNavigate, (tab, { url }) => {
+    failed.delete(tab);
+    tab.announce({ type: "started", url });
+  });
+
+  onTopFrame(api.webNavigation.onErrorOccurred, (tab, { url, error: reported }) => {
+    const error = platform.describeLoadError(reported);
+    if (!platform.isAbortedLoad(error)) {
+      tab.loadError = error;
+      failed.add(tab);
+    }
     tab.announce({ type: "failed", url, error });
   });
 
@@ -81,7 +91,7 @@ export function followTabs() {
       const linked = tab.documents.get(frameId);
       if (linked && linked.documentId !== documentId) linked.dropUnlessHeard();
       if (frameId !== 0) return;
-      tab.loadError = undefined;
+      if (!failed.delete(tab)) tab.loadError = undefined;
       tab.store({ documentId });
       tab.observe({ url });
       tab.announce({ type: "committed", url });

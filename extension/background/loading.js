@@ -87,11 +87,17 @@ export class LoadWatch {
     this.#events = this.#events.filter(({ type }) => type === "closed");
   }
 
-  /** @param {number} until */
-  async #next(until) {
-    if (!this.#events.length) {
+  /** Whether an event that passes `test` is queued by then. @param {number} until @param {(event: LoadEvent) => boolean} test */
+  async #comes(until, test) {
+    while (!this.#events.some(test) && Date.now() < until) {
       await within(until - Date.now(), new Promise((resolve) => (this.#wake = () => resolve(true))));
     }
+    return this.#events.some(test);
+  }
+
+  /** @param {number} until */
+  async #next(until) {
+    await this.#comes(until, () => true);
     return this.#events.shift();
   }
 
@@ -128,11 +134,15 @@ export class LoadWatch {
       // A site that the browser withholds sends no navigation events, only the tab's status.
       if (event.type === "complete" && started) return { outcome: aborted ? "stayed" : "arrived" };
       if (event.type !== "failed") continue;
-      if (!platform.isAbortedLoad(event.error)) return { outcome: "failed", error: event.error };
+      const sequelBy = Math.min(end, Date.now() + platform.afterFailureMs);
+      if (!platform.isAbortedLoad(event.error)) {
+        await this.#comes(sequelBy, ({ type, url }) => type === "complete" && url === event.url);
+        return { outcome: "failed", error: event.error };
+      }
       // The load that ended may be an earlier one, which ours has pushed aside.
       aborted = started;
       if (started && (await askBrowser(this.tab))?.status === "complete") {
-        if (!this.#events.some(({ type }) => type === "committed")) return { outcome: "stayed" };
+        if (!(await this.#comes(sequelBy, ({ type }) => type !== "failed"))) return { outcome: "stayed" };
       }
     }
   }

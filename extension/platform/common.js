@@ -16,6 +16,15 @@ export const common = {
    */
   isAbortedLoad: (error) => /abort|cancel/i.test(error),
 
+  /** @type {(error: string | undefined) => string} */
+  describeLoadError: (error) => error ?? "the browser gave no reason",
+
+  /**
+   * How long after a failed load its sequel may come. Firefox commits the error page afterwards, and
+   * aborts a load that it then starts again in another process.
+   */
+  afterFailureMs: 0,
+
   /** A value that outlives the background but not the browser. */
   runMarker: {
     /** @type {() => Promise<unknown>} */
