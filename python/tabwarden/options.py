@@ -26,6 +26,17 @@ class ClientOptions(TypedDict, total=False):
     launch_env: dict[str, str]
 
 
+class NatsOptions(TypedDict):
+    """How a node or a gateway reaches NATS. All but the first two are absolute paths."""
+
+    url: str
+    password: str | None
+    creds: str | None
+    ca: str | None
+    cert: str | None
+    key: str | None
+
+
 def env_number(name: str, default: float, *, minimum: float = 0) -> float:
     text = os.environ.get(name, "").strip()
     try:

@@ -72,6 +72,9 @@ class Tabs:
         self._live = {record["id"]: _from_record(record) for record in stored["tabs"]}
         self._ended: dict[int, Cause] = {int(tab): cause for tab, cause in stored["ended"].items()}
 
+    def __len__(self) -> int:
+        return len(self._live)
+
     def get(self, tab_id: int) -> Tab | None:
         return self._live.get(tab_id)
 

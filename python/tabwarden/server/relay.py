@@ -53,8 +53,11 @@ class Relay:
         with self._lock:
             self._answer_failure(json.loads(found[1]) if found else None, "", reason)
 
+    def dial(self, *, resumed: bool) -> HubConnection:
+        return connect(self._home, "mcp", resumed=resumed, **self._hello)
+
     def _connect(self, *, resumed: bool) -> HubConnection:
-        hub = self._hub = connect(self._home, "mcp", resumed=resumed, **self._hello)
+        hub = self._hub = self.dial(resumed=resumed)
         threading.Thread(target=self._pass_answers, args=[hub], daemon=True).start()
         for message in self._handshake:
             hub.send(json.dumps(message).encode() + b"\n")

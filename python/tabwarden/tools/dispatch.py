@@ -17,7 +17,7 @@ from tabwarden.tools.call import Call, HeldTab, Progress
 from tabwarden.tools.frames import enter_frame
 from tabwarden.tools.opening import open_tab
 from tabwarden.tools.results import PartialResult, Result, render
-from tabwarden.tools.table import TOOLS, Effect, Tool
+from tabwarden.tools.table import ACTIONS, TOOLS, Effect, Tool
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ async def call_tool(hub: Hub, session: Session, name: str, arguments: dict[str, 
     is_error = True
     try:
         with _reporting(progress, name):
-            value = await run_tool(call, TOOLS[name], arguments)
+            value = await run_tool(call, TOOLS.get(name) or ACTIONS[name], arguments)
         is_error = False
     except PartialResult as error:
         value = error.value

@@ -23,6 +23,10 @@ class Step(Args):
     args: dict[str, Any] = Field(default_factory=dict)
     receipt: Receipt | None = None
 
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return {**self.args, "receipt": self.args.get("receipt") or self.receipt}
+
 
 class RunScript(Args):
     steps: list[Step] = Field(max_length=MAX_STEPS)
@@ -33,7 +37,7 @@ class Wait(Args):
     ms: float = Field(ge=0)
 
 
-def _tool_for(action: str) -> Tool:
+def tool_for(action: str) -> Tool:
     found = ACTIONS.get(action) or TOOLS.get(f"safari_{action.removeprefix('safari_')}")
     if found is None or found.handler is run_script:
         raise TabwardenError(f"Unknown action: {action[:100]} (Unsupported extension batch action: {action[:100]})")
@@ -46,21 +50,20 @@ async def run_script(call: Call, args: RunScript) -> list[dict[str, Any]]:
     results: list[dict[str, Any]] = []
     call.receipt = args.receipt or call.session.current
     for step in args.steps:
-        arguments = {**step.args, "receipt": step.args.get("receipt") or step.receipt}
         try:
-            value = await run_tool(call, _tool_for(step.action), arguments)
+            value = await run_tool(call, tool_for(step.action), step.arguments)
         except TabwardenError as error:
             partial = {"result": error.value} if isinstance(error, PartialResult) else {}
             results.append({"action": step.action, "error": str(error), **partial})
             raise PartialResult(str(error), results) from None
-        results.append({"action": step.action, "result": _as_step_result(call, value)})
+        results.append({"action": step.action, "result": as_step_result(call.images, value)})
     return results
 
 
-def _as_step_result(call: Call, value: object) -> object:
+def as_step_result(images: list[Image], value: object) -> object:
     if isinstance(value, Image):
-        call.images.append(value)
-        return f"Image {len(call.images)} of this reply"
+        images.append(value)
+        return f"Image {len(images)} of this reply"
     if isinstance(value, str):
         with suppress(ValueError):  # Text that is JSON arrives parsed, and all other text as it is.
             return from_json(value, allow_inf_nan=False)

@@ -5,9 +5,9 @@ from typing import Any
 from pydantic import Field
 
 from tabwarden.core import Rights, Verdict
-from tabwarden.errors import Refusal, pasteable
+from tabwarden.errors import Refusal, TabwardenError, pasteable
 from tabwarden.hub.tabs import Tab
-from tabwarden.tools.arguments import Args, Receipt, TabArgs
+from tabwarden.tools.arguments import Args, Receipt, TabArgs, Text
 from tabwarden.tools.call import Call, HeldTab
 from tabwarden.tools.opening import open_tab, target_url, with_arrival
 from tabwarden.tools.table import Effect, tool
@@ -16,6 +16,8 @@ from tabwarden.tools.table import Effect, tool
 class NewTab(Args):
     url: str = ""
     browser: str | None = Field(None, description="A paired browser's name")
+    node: str | None = Field(None, description="In a fleet")
+    labels: dict[str, Text] = Field(default_factory=dict, description="In a fleet", max_length=32)
 
 
 class NamedTab(TabArgs):
@@ -23,31 +25,39 @@ class NamedTab(TabArgs):
     url: Receipt | None = Field(None, description="An older name for receipt")
     receipt_url: Receipt | None = Field(None, description="An older name for receipt")
 
+    @property
+    def written_receipt(self) -> str | None:
+        return self.receipt or self.receipt_url or self.url
+
     def named_receipt(self, call: Call) -> str | None:
-        receipt = self.receipt or self.receipt_url or self.url
-        if receipt or self.index is None:
-            return receipt
-        tabs = _listed_tabs(call)
+        if self.written_receipt or self.index is None:
+            return self.written_receipt
+        tabs = listed_tabs(call)
         if not 1 <= self.index <= len(tabs):
-            problem = "index must be a positive integer" if self.index < 1 else "not opened by this MCP session"
-            advice = pasteable("list_tabs")
-            raise Refusal("index", f"Tab not found at index {self.index} ({problem}). See {advice}")
+            raise no_such_index(self.index)
         return call.hub.gate.owners_grant(tabs[self.index - 1]).receipt
 
 
-def _listed_tabs(call: Call) -> list[Tab]:
+def no_such_index(index: int) -> Refusal:
+    problem = "index must be a positive integer" if index < 1 else "not opened by this MCP session"
+    return Refusal("index", f"Tab not found at index {index} ({problem}). See {pasteable('list_tabs')}")
+
+
+def listed_tabs(call: Call) -> list[Tab]:
     return call.hub.tabs.owned_by(call.session.id)
 
 
 def index_of(call: Call, tab: Tab) -> int | None:
     """A tab's place in the session's listing. One that is another's has none."""
-    tabs = _listed_tabs(call)
+    tabs = listed_tabs(call)
     return tabs.index(tab) + 1 if tab in tabs else None
 
 
 @tool(Effect.NONE, core=True, destructive=False)
 async def new_tab(call: Call, args: NewTab) -> dict[str, Any]:
     """Open a background tab. Returns the receipt that every call on it needs."""
+    if args.node or args.labels:
+        raise TabwardenError("`node` and `labels` choose in a fleet, and this server has no `--nats`. Leave them out.")
     opened = await open_tab(call, target_url(args.url or "about:blank"), args.browser)
     tab = opened.grant.tab
     result = {"tabIndex": index_of(call, tab), **tab.summary(), "receipt": opened.grant.receipt}
@@ -57,9 +67,9 @@ async def new_tab(call: Call, args: NewTab) -> dict[str, Any]:
 @tool(Effect.NONE, core=True, read_only=True)
 async def list_tabs(call: Call, args: Args) -> list[dict[str, Any]]:
     """List this session's tabs. One that has left its origin shows `moved`, and no receipt."""
-    await call.hub.browsers.await_all({tab.browser for tab in _listed_tabs(call)}, call.notes)
+    await call.hub.browsers.await_all({tab.browser for tab in listed_tabs(call)}, call.notes)
     listing = []
-    for index, tab in enumerate(_listed_tabs(call), 1):
+    for index, tab in enumerate(listed_tabs(call), 1):
         grant = call.hub.gate.owners_grant(tab)
         standing = {"receipt": grant.receipt} if grant.verdict is Verdict.MATCH else {"moved": True}
         marks = {
