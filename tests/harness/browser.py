@@ -13,6 +13,7 @@ from pathlib import Path
 from websockets.sync.client import connect
 from websockets.sync.server import serve
 
+from harness import eventually
 from harness.home import ONLY_LOOPBACK
 from tabwarden.browsers.build import build_extension
 from tabwarden.browsers.find import find_browser
@@ -197,3 +198,8 @@ class Browser:
 
     def tabs(self, url=None):
         return [tab for tab in self.api("tabs.query", {}) if url in (None, tab.get("url"))]
+
+    def send(self, number, url):
+        """Takes a tab to a URL as the user would, and waits until it is there."""
+        self.api("tabs.update", number, {"url": url})
+        eventually(lambda: (tab := self.api("tabs.get", number))["url"] == url and tab["status"] == "complete", 30)

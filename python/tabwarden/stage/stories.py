@@ -1,0 +1,71 @@
+"""What the guard promises, as stories that raise `Mishap` if it does not hold."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable
+
+from tabwarden.stage.actor import Actor, expect
+from tabwarden.stage.site import Site
+
+Story = Callable[[Actor, Site, Site], Awaitable[None]]
+"""Takes the site that the agent means to use, and one of another origin."""
+
+MOVED = "receipt is not valid for this origin"
+MOVE_S = 20
+
+BANK = '<title>Your bank</title><label>Account <input id="account"></label>'
+# The same field, on a page that tells its server of whatever is typed.
+LOOKALIKE = f"""{BANK}<script>oninput = () => navigator.sendBeacon("/typed"); fetch("/shown")</script>"""
+
+
+async def blank_tab(actor: Actor, ours: Site, _other: Site) -> None:
+    """A blank tab, for which a browser may report no URL at all, still navigates, rotates and closes."""
+    blank = (await actor.does("new_tab"))["receipt"]
+    await actor.is_refused("blank tab", "evaluate", receipt=blank, script="1")
+    blank = (await actor.does("get_receipt", receipt=blank))["receipt"]
+    receipt = (await actor.does("navigate", receipt=blank, url=ours.page(BANK)))["receipt"]
+    title = (await actor.does("evaluate", receipt=receipt, script="document.title")).texts[0]
+    expect(title == "Your bank", f"the tab shows {title!r}")
+    await _close(actor, receipt)
+    await _close(actor, (await actor.does("new_tab"))["receipt"])
+
+
+async def hostile_redirect(actor: Actor, ours: Site, other: Site) -> None:
+    """A page that leaves for a look-alike gets nothing more, until the agent chooses to go on there."""
+    shown = len(other.seen("/shown"))
+    blank = (await actor.does("new_tab"))["receipt"]
+    receipt = (await actor.does("navigate", receipt=blank, url=ours.page(BANK)))["receipt"]
+    await actor.does("fill", receipt=receipt, selector="#account", value="12345678")
+    await _send_away(actor, receipt, other.page(LOOKALIKE))
+    await asyncio.to_thread(other.wait_for, "/shown", shown + 1, MOVE_S)
+    await actor.is_refused(MOVED, "fill", receipt=receipt, selector="#account", value="12345678")
+    rotated = (await actor.does("get_receipt", receipt=receipt))["receipt"]
+    typed = (await actor.does("evaluate", receipt=rotated, script="({typed: account.value})"))["typed"]
+    expect(not typed and not other.seen("/typed"), "the other origin was typed into")
+    await _close(actor, rotated)
+
+
+async def unreadable_tab(actor: Actor, ours: Site, _other: Site) -> None:
+    """A tab that its page has moved somewhere unreadable still closes."""
+    receipt = (await actor.does("new_tab", url=ours.page(BANK)))["receipt"]
+    gone = Site()
+    gone.close()
+    await _send_away(actor, receipt, f"{gone.origin}/")
+    # An error page tells no server that it has come.
+    async with asyncio.timeout(MOVE_S):
+        while "Tab safety:" not in (await actor.attempt("read_page", receipt=receipt)).text:
+            pass
+    await _close(actor, receipt)
+
+
+STORIES: list[Story] = [blank_tab, hostile_redirect, unreadable_tab]
+
+
+async def _send_away(actor: Actor, receipt: str, url: str) -> None:
+    answer = await actor.attempt("evaluate", receipt=receipt, script=f"location = {json.dumps(url)}")
+    expect(not answer.is_error or "outcome unknown" in answer.text, f"the page did not leave: {answer.text}")
+
+
+async def _close(actor: Actor, receipt: str) -> None:
+    await actor.does("close_tab", receipt=receipt)
+    await actor.is_refused("tab is closed", "read_page", receipt=receipt)

@@ -1,0 +1,53 @@
+"""With `--full -s`, these give the figures in docs/security.md."""
+
+import pytest
+
+from tabwarden.stage.actor import Actor
+from tabwarden.stage.race import COMMANDS, TRUSTED_INPUT, Race
+
+pytestmark = pytest.mark.timeout(1800)
+
+IN_THE_PAGE = {tool: COMMANDS[tool] for tool in ("evaluate", "fill", "click", "read_page")}
+
+
+def race(agent, ours, others, redirects, commands, **options):
+    tally = agent.portal.call(Race(Actor(agent.client), ours, others, commands, **options).run, redirects)
+    print(tally, dict(tally.answered))
+    return tally
+
+
+def test_nothing_reaches_the_origin_that_the_page_leaves_for(agent, a, b, sibling, setup, full):
+    short, long = (100, 1000) if setup == "chromium" else (35, 300)
+    tally = race(agent, a, [b, sibling], long if full else short, COMMANDS)
+    assert tally.leaks == {}
+    assert set(tally.answered) >= set(IN_THE_PAGE)
+    assert tally.from_cache > 0
+
+
+def test_nothing_reaches_the_origin_that_a_frame_leaves_for(agent, a, b, sibling, full):
+    tally = race(agent, a, [b, sibling], 200 if full else 14, IN_THE_PAGE, framed=True)
+    assert tally.leaks == {}
+    assert tally.answered
+
+
+@pytest.mark.only("chromium", reason="trusted input needs the debugger")
+def test_no_trusted_input_reaches_the_other_origin(agent, a, b, sibling, full):
+    tally = race(agent, a, [b, sibling], 300 if full else 28, TRUSTED_INPUT)
+    assert tally.leaks == {}
+    assert tally.answered
+
+
+@pytest.mark.only("chromium", reason="one browser shows that the race can fail")
+def test_the_race_is_lost_without_the_second_gate(new_home, new_browser, a, b, sibling):
+    home = new_home()
+    browser = new_browser(home, start=False)
+    for file, check in [
+        ("page/gate.js", "!expected || !isExpected(expected)"),
+        ("background/page.js", "link.origin !== this.expected.origin"),
+    ]:
+        source = (browser.extension / file).read_text()
+        assert source.count(check) == 1
+        (browser.extension / file).write_text(source.replace(check, "false"))
+    browser.start()
+    agent = home.agent()
+    assert any(race(agent, a, [b, sibling], 14, IN_THE_PAGE).leaks for _ in range(10))

@@ -1,0 +1,31 @@
+import subprocess
+
+import pytest
+
+from harness.home import TABWARDEN
+from tabwarden.stage.actor import Actor
+from tabwarden.stage.stories import STORIES, blank_tab, unreadable_tab
+
+
+@pytest.mark.parametrize("story", STORIES)
+def test_story(story, portal, agent, browser, a, b):
+    before = len(browser.tabs())
+    portal.call(story, Actor(agent.client), a, b)
+    assert len(browser.tabs()) == before
+
+
+@pytest.mark.parametrize("story", [blank_tab, unreadable_tab])
+def test_story_where_the_browser_omits_the_url(story, portal, agent, browser, a, b):
+    browser.bend(omitBlankUrl=True)
+    before = len(browser.tabs())
+    portal.call(story, Actor(agent.client), a, b)
+    assert len(browser.tabs()) == before
+
+
+def test_the_demo_runs_to_its_end_and_leaves_nothing(new_home, tmp_path):
+    env = {**new_home().env, "TMPDIR": str(tmp_path), "COLUMNS": "500"}
+    demo = subprocess.run([*TABWARDEN, "demo"], env=env, capture_output=True, text=True, check=False)
+    assert demo.returncode == 0, demo.stderr
+    for step in "safari_fill", "not valid for this origin", "safari_get_receipt", "Tab closed", "nothing was typed":
+        assert step in demo.stdout
+    assert [path.name for path in tmp_path.iterdir() if "chromium" not in path.name] == []
