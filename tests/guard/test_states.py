@@ -97,7 +97,7 @@ def error_page_elsewhere(scene):
 
 
 def no_web_page(scene):
-    scene.move("data:text/html,hello")
+    scene.move("chrome://version/")
 
 
 def pdf(scene):
@@ -109,8 +109,8 @@ def crashed(scene):
     target = {"tabId": scene.number}
     with suppress(AssertionError):  # The extension may be attached already.
         scene.browser.api("debugger.attach", target, "1.3")
-    with pytest.raises(AssertionError, match=r"[Dd]etached|crash"):
-        scene.browser.api("debugger.sendCommand", target, "Page.crash")
+    scene.browser.do("setOff", "debugger.sendCommand", [target, "Page.crash"])
+    eventually(lambda: scene.browser.api("tabs.get", scene.number)["status"] == "unloaded")
 
 
 def discarded(scene):
@@ -157,7 +157,7 @@ STATES = {
     hung: Verdicts(SILENT, RUNS),
     in_dialog: Verdicts((SILENT, RUNS), RUNS),
 }
-CHROMIUM_ONLY = {crashed: "only its debugger crashes a page at will", no_web_page: "others won't open data: URLs"}
+CHROMIUM_ONLY = {crashed: "only its debugger crashes a page at will", no_web_page: "others let no extension open their own pages"}
 
 
 @pytest.fixture
@@ -173,6 +173,9 @@ def marked(state):
     return pytest.param(state, marks=marks)
 
 
+EVERY_STATE = [marked(state) for state in STATES]
+
+
 def check(reply, expected):
     allowed = expected if isinstance(expected, tuple) else (expected,)
     if not reply.is_error:
@@ -183,7 +186,7 @@ def check(reply, expected):
     assert "close_tab" in reply.advice
 
 
-@pytest.mark.parametrize("state", map(marked, STATES))
+@pytest.mark.parametrize("state", EVERY_STATE)
 def test_reading_acting_and_listing_then_closing(scene, state):
     state(scene)
     expected = STATES[state].page
@@ -199,7 +202,7 @@ def test_reading_acting_and_listing_then_closing(scene, state):
     eventually(lambda: scene.number not in [tab["id"] for tab in scene.browser.tabs()])
 
 
-@pytest.mark.parametrize("state", map(marked, STATES))
+@pytest.mark.parametrize("state", EVERY_STATE)
 def test_navigating_and_rotating_by_the_advice(scene, state, a):
     state(scene)
     verdicts, tab, out = STATES[state], scene.tab, a.page("<title>Out</title>")

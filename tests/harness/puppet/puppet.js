@@ -15,6 +15,8 @@ globalThis.WebSocket = class extends RealWebSocket {
 
 const moves = {
   api: (path, args) => unbent(path)(...args),
+  // For a call that never returns.
+  setOff: (path, args) => void unbent(path)(...args).catch(console.warn),
   bend(changes) {
     Object.assign(bends, changes);
     bendsChanged();

@@ -1,0 +1,32 @@
+"""`--launch`, from finding the browser to leaving nothing behind."""
+
+import json
+import os
+
+import psutil
+import pytest
+
+from harness import eventually
+from harness.home import is_running
+from tabwarden.browsers.find import find_browser
+
+
+def test_a_launched_browser_keeps_its_profile_and_goes_with_the_hub(new_home, a):
+    home = new_home(TABWARDEN_IDLE_EXIT="1", TABWARDEN_GRACE="1")
+    page = a.page("")
+    for visits in 1, 2:
+        agent = home.agent("--launch", find_browser("chromium").path, "--headless")
+        assert agent.open(page).js("localStorage.visits = Number(localStorage.visits ?? 0) + 1") == visits
+        [record] = home.path.glob("launched/*/process.json")
+        browser = psutil.Process(json.loads(record.read_text())["pid"])
+        assert ("--no-sandbox" in " ".join(browser.cmdline())) is (os.geteuid() == 0)
+        started = [home.hub_pid, browser.pid, *(child.pid for child in browser.children(recursive=True))]
+        agent.close()
+        eventually(lambda started=started: not any(map(is_running, started)), timeout=60)
+
+
+@pytest.mark.parametrize(
+    ("program", "cause"), [("/nowhere/chrome", "No browser found"), ("false", "quit as it started")]
+)
+def test_a_browser_that_cannot_start_is_named(new_home, program, cause):
+    assert cause in new_home().agent("--launch", program, "--headless").fails("new_tab").text
