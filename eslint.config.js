@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["extension/vendor/", "python/", "target/", ".venv/"] },
+  { ignores: ["extension/vendor/", "python/tabwarden/extension/", "target/", ".venv/"] },
   js.configs.recommended,
   {
     languageOptions: { globals: { ...globals.browser, ...globals.webextensions } },

@@ -157,7 +157,10 @@ STATES = {
     hung: Verdicts(SILENT, RUNS),
     in_dialog: Verdicts((SILENT, RUNS), RUNS),
 }
-CHROMIUM_ONLY = {crashed: "only its debugger crashes a page at will", no_web_page: "others let no extension open their own pages"}
+CHROMIUM_ONLY = {
+    crashed: "only its debugger crashes a page at will",
+    no_web_page: "others let no extension open their own pages",
+}
 
 
 @pytest.fixture

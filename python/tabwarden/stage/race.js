@@ -4,7 +4,17 @@
 const reached = (what) => navigator.sendBeacon(`/reached?${what}`);
 
 function reportInput() {
-  const types = ["pointerdown", "pointerup", "mousedown", "mouseup", "click", "keydown", "keyup", "beforeinput", "input"];
+  const types = [
+    "pointerdown",
+    "pointerup",
+    "mousedown",
+    "mouseup",
+    "click",
+    "keydown",
+    "keyup",
+    "beforeinput",
+    "input",
+  ];
   for (const type of types) addEventListener(type, () => reached(type), true);
   addEventListener("pageshow", ({ persisted }) => persisted && navigator.sendBeacon("/restored"));
 }
