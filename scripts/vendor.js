@@ -8,6 +8,13 @@ const FOLDER = "extension/vendor";
 /** A bundle with a `global` is a classic script for pages; the others are modules for the background. */
 const BUNDLES = [
   { name: "acorn", source: 'export { parse } from "acorn"' },
+  {
+    name: "ivya",
+    source:
+      'export { beginAriaCaches, endAriaCaches, getAriaLevel, getAriaRole, getElementAccessibleName } from "ivya/utils"',
+    global: "tabwardenIvya",
+  },
+  { name: "turndown", source: 'export { default as Turndown } from "turndown"', global: "tabwardenTurndown" },
   { name: "sval", source: 'export { default as Sval } from "sval"', global: "tabwardenSval" },
 ];
 

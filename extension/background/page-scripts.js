@@ -6,7 +6,7 @@ const LOOKUP = ["page/dom.js", "page/refs.js", "page/lookup.js"];
 /** @type {Record<string, import("./documents.js").Scripts>} */
 export const PAGE_SCRIPTS = {
   gate: {},
-  lookup: { isolated: LOOKUP },
+  snapshot: { isolated: [...LOOKUP, "vendor/ivya.js", "page/aria.js", "page/outline.js", "page/snapshot.js"] },
   history: { isolated: ["page/history.js"] },
   evaluate: {
     isolated: ["page/main-world.js", "page/evaluate.js"],

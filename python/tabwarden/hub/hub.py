@@ -16,6 +16,7 @@ from tabwarden.hub.tabs import Cause, Tab, Tabs
 from tabwarden.options import ClientOptions, env_number
 from tabwarden.state.keys import load_guard
 from tabwarden.state.pairings import Pairings
+from tabwarden.state.ref_numbers import RefNumbers
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ class Hub:
         self.home = home
         self.pairings = Pairings(home)
         self.tabs = Tabs(home)
+        self.ref_numbers = RefNumbers(home)
         self.gate = Gate(load_guard(home), self.tabs)
         self.browsers = Browsers(home, self.pairings, self.tabs)
         self.listener = Listener(self.pairings, self.browsers.serve)

@@ -1,0 +1,213 @@
+// Roles, names and states. The library has the full algorithms; the plainest elements are answered before it.
+var aria = (() => {
+  /** @type {typeof import("ivya/utils")} */
+  const library = /** @type {any} */ (globalThis).tabwardenIvya;
+
+  /** @param {string} list */
+  const words = (list) => new Set(list.split(" "));
+  const FIELDS = words("textbox searchbox combobox listbox spinbutton slider");
+  const PRESSABLE = words(
+    "button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem",
+  );
+  /** Other roles would be named after their content, which is shown anyway. */
+  const NAMED_BY_MARKUP = words("img group figure table progressbar meter");
+  const UNLISTED_TAGS = words("iframe frame canvas video audio");
+  const ROW = "tr, li, [role=row], [role=listitem]";
+  const NO_ROW_LABEL = "button, select, textarea, style, script, [contenteditable]";
+
+  /** Each tree's labels by control, for one pass. @type {Map<Node, Map<Element | null, HTMLLabelElement[]>>} */
+  const labelsByRoot = new Map();
+
+  /** Lookups are cached while `read` runs, so it must not change the page. @template T @param {() => T} read */
+  function pass(read) {
+    library.beginAriaCaches();
+    try {
+      return read();
+    } finally {
+      library.endAriaCaches();
+      labelsByRoot.clear();
+    }
+  }
+
+  /** `element.labels` searches the whole tree each time. @param {Element} element */
+  function labelsOf(element) {
+    const root = /** @type {Document} */ (element.getRootNode());
+    let labels = labelsByRoot.get(root);
+    if (!labels) labelsByRoot.set(root, (labels = Map.groupBy([...root.querySelectorAll("label")], (l) => l.control)));
+    return labels.get(element) ?? [];
+  }
+
+  /** A styled label often stands in for a box that is not drawn. @param {Element} element @returns {Element} */
+  function controlOf(element) {
+    const control = element.localName === "label" ? /** @type {HTMLLabelElement} */ (element).control : null;
+    const isBox = control?.matches("[type=checkbox], [type=radio]");
+    return control && isBox && !control.checkVisibility({ visibilityProperty: true }) ? control : element;
+  }
+
+  /** @param {Element} element */
+  const isEditor = (element) =>
+    element.hasAttribute("contenteditable") && /** @type {HTMLElement} */ (element).isContentEditable;
+
+  /** "" for an element without one. @param {Element} element @returns {string} */
+  function roleOf(element) {
+    const tag = element.localName;
+    if ((tag === "div" || tag === "span") && !element.hasAttributes()) return "";
+    const role = library.getAriaRole(controlOf(element));
+    if (role && role !== "none" && role !== "presentation" && role !== "generic") return role;
+    if (isEditor(element)) return "textbox";
+    if (tag === "summary") return "button";
+    return UNLISTED_TAGS.has(tag) ? tag.replace(/^frame/, "iframe") : "";
+  }
+
+  /** @param {Element} element @returns {Element[]} */
+  function referencedBy(element) {
+    const ids = `${element.getAttribute("aria-labelledby") ?? ""} ${element.getAttribute("aria-owns") ?? ""}`;
+    const root = /** @type {Document} */ (element.getRootNode());
+    return (ids.match(/\S+/g) ?? []).flatMap((id) => root.getElementById(id) ?? []);
+  }
+
+  /**
+   * A name takes in the values of the fields inside its label. That would show a password, and make a ref stale as
+   * its neighbour is filled, so the library sees them empty. The page's world sees nothing of this.
+   * @param {Element} element
+   */
+  function libraryName(element) {
+    const labels = labelsOf(element);
+    const sources = new Set([element, ...labels]);
+    /** @type {[Element, string, unknown][]} */
+    const overrides = "labels" in element ? [[element, "labels", labels]] : [];
+    for (const source of sources) {
+      for (const other of referencedBy(source)) sources.add(other);
+      for (const inner of (source.shadowRoot ?? source).querySelectorAll("*")) sources.add(inner);
+      for (let child = source.firstElementChild; child; child = child.nextElementSibling) sources.add(child);
+      if (source.matches("textarea, input:not([type=button], [type=submit], [type=reset])")) {
+        overrides.push([source, "value", ""]);
+      }
+    }
+    for (const [owner, key, value] of overrides) Object.defineProperty(owner, key, { value, configurable: true });
+    try {
+      return library.getElementAccessibleName(element, false);
+    } finally {
+      for (const [owner, key] of overrides) Reflect.deleteProperty(owner, key);
+    }
+  }
+
+  /** For what the library can't or won't see: closed shadow roots, and `aria-hidden`. @param {Node} node @returns {string} */
+  function drawnText(node) {
+    if (node.nodeType !== Node.ELEMENT_NODE) return node.nodeType === Node.TEXT_NODE ? (node.nodeValue ?? "") : "";
+    const element = /** @type {Element} */ (node);
+    return getComputedStyle(element).display === "none" ? "" : dom.childrenOf(element).map(drawnText).join("");
+  }
+
+  /** @param {Element} element @param {string} role */
+  function rawName(element, role) {
+    const isPressable = PRESSABLE.has(role);
+    if (!element.hasAttribute("aria-labelledby")) {
+      const label = element.getAttribute("aria-label");
+      if (label?.trim()) return label;
+      if (role === "iframe") return element.getAttribute("title");
+      if (!isPressable && !FIELDS.has(role) && !NAMED_BY_MARKUP.has(role)) return "";
+      const only = element.firstChild;
+      const isPlain = isPressable && only?.nodeType === Node.TEXT_NODE && !only.nextSibling && only.nodeValue?.trim();
+      if (isPlain && !dom.shadowOf(element) && !labelsOf(element).length) return only.nodeValue;
+    }
+    return libraryName(element) || (isPressable ? drawnText(element) : labelsOf(element).map(ownText).join(" "));
+  }
+
+  /** @param {Element} label */
+  const ownText = (label) =>
+    [...label.childNodes].map((n) => (n.nodeType === Node.TEXT_NODE ? n.nodeValue : "")).join("");
+
+  /** Without the private characters of icon fonts. @param {Element} element @param {string} role */
+  const nameOf = (element, role) => dom.squeeze(rawName(element, role)?.replace(/[\ue000-\uf8ff]/g, ""));
+
+  /** The first words of the row that a control is in, which tell one "Delete" from the next. @param {Element} element */
+  function rowLabel(element) {
+    const row = element.closest(ROW);
+    const texts = row && document.createTreeWalker(row, NodeFilter.SHOW_TEXT);
+    for (let text = texts?.nextNode(); text; text = texts?.nextNode()) {
+      const label = text.nodeValue?.trim();
+      if (label && !element.contains(text) && !text.parentElement?.closest(NO_ROW_LABEL)) return label;
+    }
+    return "";
+  }
+
+  /** What must stay as it is for a ref to hold. @param {Element} element @param {string} role @param {string} name */
+  function likeness(element, role, name) {
+    const content = name || FIELDS.has(role) ? "" : dom.squeeze(element.textContent).slice(0, 80);
+    return `${role}\n${name}\n${content}\n${element.getAttribute("href") ?? ""}\n${rowLabel(element)}`;
+  }
+
+  /** @param {Element} element */
+  const likenessOf = (element) =>
+    pass(() => {
+      const role = roleOf(element);
+      return likeness(element, role, nameOf(element, role));
+    });
+
+  /** @param {Element} element @param {string} role */
+  function valueOf(element, role) {
+    const field = /** @type {HTMLInputElement & HTMLSelectElement} */ (element);
+    if (element.localName === "select") return [...field.selectedOptions].map((option) => option.label).join(", ");
+    if (field.type === "file") return [...(field.files ?? [])].map((file) => file.name).join(", ");
+    if (element.matches("input, textarea")) return PRESSABLE.has(role) ? "" : dom.valueOf(element);
+    if (element.matches("progress[value], meter")) return String(field.value);
+    return element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
+  }
+
+  /** @param {HTMLInputElement} input @param {Record<string, unknown>} states */
+  function addNativeStates(input, states) {
+    if (input.type === "checkbox" || input.type === "radio")
+      states.checked = input.indeterminate ? "mixed" : input.checked;
+    else if (input.localName === "input" && !/^(text|submit|button|reset|image)$/.test(input.type))
+      states.type = input.type;
+    states.required ||= input.required;
+    states.readonly ||= input.readOnly;
+    states.placeholder = input.getAttribute("placeholder");
+  }
+
+  /**
+   * In the order in which they are shown. One that is false, null or "" does not hold.
+   * @param {Element} shown @param {string} role @returns {Record<string, any>}
+   */
+  function statesOf(shown, role) {
+    const element = controlOf(shown);
+    const tag = element.localName;
+    /** @type {Record<string, any>} */
+    const states = {};
+    if (role === "link") states.href = element.getAttribute("href");
+    else if (role === "heading") states.level = library.getAriaLevel(element);
+    else if (tag !== "button") states.value = valueOf(element, role);
+    for (const attribute of element.getAttributeNames()) {
+      const [, state] =
+        attribute.match(/^aria-(checked|pressed|selected|expanded|current|required|readonly|invalid|modal)$/) ?? [];
+      if (!state) continue;
+      const value = element.getAttribute(attribute)?.toLowerCase();
+      states[state] = value === "mixed" ? value : !!value && value !== "false";
+    }
+    if (tag === "input" || tag === "textarea" || tag === "select")
+      addNativeStates(/** @type {any} */ (element), states);
+    else if (tag === "option") states.selected = /** @type {HTMLOptionElement} */ (element).selected;
+    else if (tag === "summary") states.expanded = !!element.parentElement?.hasAttribute("open");
+    else if (tag === "dialog") states.modal ||= element.matches(":modal");
+    else if (role === "textbox") states.editable = isEditor(element);
+    if (states.expanded === false) states.collapsed = true;
+    if (isControl(role)) states.disabled = element.matches(":disabled") || !!element.closest("[aria-disabled=true]");
+    if (element.hasAttribute("aria-describedby")) states.described = describedBy(element);
+    return states;
+  }
+
+  /** @param {Element} element */
+  function describedBy(element) {
+    const root = /** @type {Document} */ (element.getRootNode());
+    const hints = (element.getAttribute("aria-describedby") ?? "")
+      .split(/\s+/)
+      .flatMap((id) => root.getElementById(id) ?? []);
+    return dom.squeeze(hints.map(drawnText).join(" "));
+  }
+
+  /** @param {string} role */
+  const isControl = (role) => PRESSABLE.has(role) || FIELDS.has(role);
+
+  return { pass, roleOf, nameOf, statesOf, isControl, likeness, likenessOf };
+})();

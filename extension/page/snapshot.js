@@ -1,0 +1,194 @@
+// The outline as lines with refs: all of them, those that changed, or those that match.
+(() => {
+  /**
+   * @typedef {ReturnType<typeof outline.of>[number]} Item
+   * @typedef {{item: Item, depth: number, parent?: Line}} Line
+   */
+
+  const MAX_INDENT = 20;
+  const MAX_REMOVED = 50;
+  const MAX_VALUE = 2000;
+  const MAX_HINT = 300;
+  const MAX_ROW_LINES = 12;
+  const MAX_TREE_NODES = 500;
+  const quote = JSON.stringify;
+
+  /** The last snapshot of each scope, as the base of a diff. @type {Map<string, string[]>} */
+  const bases = new Map();
+  /** Later parts are cut from the text that the first part came from. @type {{key: string, text: string} | undefined} */
+  let latest;
+
+  /** @param {string} [selector] */
+  function outlineOf(selector) {
+    if (!selector) return document.documentElement ? outline.of(document.documentElement) : [];
+    const root = lookup.element({ selector });
+    if (!dom.isVisible(root)) throw new Error(`Element not visible: ${dom.describe(root)}. See safari_get_element.`);
+    return outline.of(root);
+  }
+
+  /** @param {Item[]} items @param {Line[]} [lines] @param {Line} [parent] */
+  function flatten(items, lines = [], parent = undefined) {
+    for (const item of items) {
+      const line = { item, depth: parent ? parent.depth + 1 : 0, parent };
+      lines.push(line);
+      if (item.children.length) flatten(item.children, lines, line);
+    }
+    return lines;
+  }
+
+  /** Only as a path where it stays on this origin. @param {Element} link @param {string} href */
+  function shortHref(link, href) {
+    const isPlainPath =
+      href[0] === "/" && href[1] !== "/" && href[1] !== "\\" && link.baseURI.startsWith(ORIGIN_PREFIX);
+    if (isPlainPath || href[0] === "#") return href;
+    const full = URL.parse(href, link.baseURI)?.href ?? href;
+    return full.startsWith(ORIGIN_PREFIX) && full[ORIGIN_PREFIX.length] !== "/"
+      ? full.slice(ORIGIN_PREFIX.length - 1)
+      : full;
+  }
+  const ORIGIN_PREFIX = `${location.origin}/`;
+
+  /** For a control that has no name. @param {Element} element */
+  function hintOf(element) {
+    const attribute = ["title", "id", "name", "data-testid", "class"].find((name) => element.getAttribute(name));
+    return attribute ? ` ${attribute}=${quote(dom.clip(element.getAttribute(attribute) ?? "", 60))}` : "";
+  }
+
+  /** @param {Item} item */
+  function format({ role, name, element, states, likeness, children }) {
+    // Text stands bare unless it could pass for an element or for a remark of ours.
+    if (role === "text" || !states) {
+      if (role !== "text") return `${role} ${quote(name)}`;
+      return /^[a-z"[(+>-]|ref=/.test(name) ? quote(name) : name;
+    }
+    let text = element && likeness ? `ref=${refs.issue(element, likeness)} ${role}` : role;
+    if (name) text += ` ${quote(name)}`;
+    else if (element && likeness && !children.length) text += hintOf(element);
+    for (const state in states) {
+      let value = states[state];
+      if (!value || (state === "placeholder" && value === name)) continue;
+      if (state === "href" && element) value = shortHref(element, value);
+      if (typeof value === "string") value = quote(dom.clip(value, state === "value" ? MAX_VALUE : MAX_HINT));
+      text += value === true ? ` ${state}` : ` ${state}=${value}`;
+    }
+    return text;
+  }
+
+  /** @param {Line} line */
+  const indented = ({ item, depth }) => "  ".repeat(Math.min(depth, MAX_INDENT)) + format(item);
+
+  /** The lines of `lines` that `others` lacks, counting repeats. @param {string[]} lines @param {string[]} others */
+  function missingFrom(lines, others) {
+    const spare = new Map();
+    for (const line of others) spare.set(line.trimStart(), (spare.get(line.trimStart()) ?? 0) + 1);
+    return lines
+      .map((line) => line.trimStart())
+      .filter((line) => {
+        const count = spare.get(line) ?? 0;
+        spare.set(line, count - 1);
+        return count <= 0;
+      });
+  }
+
+  /** @param {string[] | undefined} before @param {string[]} now */
+  function changes(before, now) {
+    if (!before) return ["(No earlier snapshot of this page, so here is all of it.)", ...now];
+    const [added, removed] = [missingFrom(now, before), missingFrom(before, now)];
+    if (!added.length && !removed.length) {
+      const isSame = now.every((line, index) => line === before[index]);
+      return isSame ? ["No changes since the previous snapshot."] : ["(The same lines, in a new order.)", ...now];
+    }
+    return [
+      `Changes since the previous snapshot (${added.length} added, ${removed.length} removed):`,
+      ...added.map((line) => `+ ${line}`),
+      ...removed.slice(0, MAX_REMOVED).map((line) => `- ${line.replace(/^ref=\S+ /, "")}`),
+      ...(removed.length > MAX_REMOVED ? [`[${removed.length - MAX_REMOVED} more were removed.]`] : []),
+    ];
+  }
+
+  /** The indexes to show with a match: its row, or else its neighbours. @param {Line[]} lines @param {number} index */
+  function contextOf(lines, index) {
+    /** @type {Line | undefined} */
+    let row = lines[index];
+    while (row && row.item.role !== "row" && row.item.role !== "listitem") row = row.parent;
+    const size = row ? flatten([row.item]).length : Infinity;
+    if (row && size <= MAX_ROW_LINES) {
+      const start = lines.lastIndexOf(row, index);
+      return lines.slice(start, start + size);
+    }
+    return lines.slice(Math.max(index - 1, 0), index + 2);
+  }
+
+  /** @param {Item} item @param {string[]} wanted */
+  function mentions({ name, states }, wanted) {
+    const said = [name, states?.value, states?.placeholder, states?.href].join(" ").normalize().toLowerCase();
+    return wanted.every((word) => said.includes(word));
+  }
+
+  /** @param {Item} item @param {number} depth @param {{nodes: number, isCut: boolean}} budget @returns {object} */
+  function nested({ role, name, element, states = {}, likeness, children }, depth, budget) {
+    budget.nodes--;
+    if (role === "text") return { role, text: dom.clip(name, MAX_VALUE) };
+    const held = Object.entries(states).filter(
+      ([state, value]) => value || (value === false && /checked|expanded/.test(state)),
+    );
+    /** @type {Record<string, unknown>} */
+    const node = {
+      role,
+      name: name || undefined,
+      id: element?.getAttribute("id") ?? undefined,
+      ...Object.fromEntries(held),
+    };
+    if (likeness && /** @type {HTMLElement} */ (element).tabIndex >= 0 && !states.disabled) node.focusable = true;
+    if (states.href) node.href = URL.parse(states.href, element?.baseURI)?.href;
+    if (states.value) node.value = dom.clip(states.value, MAX_VALUE);
+    if (element?.localName === "img") {
+      Object.assign(node, { alt: name, src: dom.clip(/** @type {HTMLImageElement} */ (element).src, MAX_HINT) });
+    }
+    const shown = [];
+    for (const child of children) if (depth > 0 && budget.nodes > 0) shown.push(nested(child, depth - 1, budget));
+    if (shown.length) node.children = shown;
+    if (shown.length < children.length) [node.omittedChildren, budget.isCut] = [children.length - shown.length, true];
+    return node;
+  }
+
+  warden.define("snapshot", {
+    take({ refNumber, selector = "", diff, offset }) {
+      const key = quote([selector, diff]);
+      if (offset && latest?.key === key) return { text: latest.text };
+      const items = outlineOf(selector);
+      const tookNumber = refs.begin(refNumber, aria.likenessOf);
+      const lines = flatten(items).map(indented);
+      const text = (diff ? changes(bases.get(selector), lines) : lines).join("\n") || "(Nothing is drawn here.)";
+      bases.set(selector, lines);
+      latest = { key, text };
+      return { text, tookNumber };
+    },
+
+    find({ refNumber, text = "", role, selector, limit, offset }) {
+      const lines = flatten(outlineOf(selector));
+      const tookNumber = refs.begin(refNumber, aria.likenessOf);
+      const wanted = dom.squeeze(text).normalize().toLowerCase().split(" ");
+      const wantedRole = role?.trim().toLowerCase();
+      const found = [...lines.keys()].filter(
+        (i) => (!role || lines[i].item.role === wantedRole) && mentions(lines[i].item, wanted),
+      );
+      const listed = found.slice(offset, offset + limit);
+      const matches = new Set(listed.map((index) => lines[index]));
+      const shown = new Set(listed.flatMap((index) => contextOf(lines, index)));
+      for (const { parent } of shown) if (parent) shown.add(parent);
+      const marked = lines
+        .filter((line) => shown.has(line))
+        .map((line) => (matches.has(line) ? `> ${indented(line)}` : `  ${dom.clip(indented(line), MAX_HINT)}`));
+      const withheld = lines.filter(({ item }) => item.states?.withheld).length;
+      return { text: marked.join("\n"), total: found.length, withheld, tookNumber };
+    },
+
+    tree({ selector, maxDepth }) {
+      const items = outlineOf(selector);
+      const whole = { role: selector ? "generic" : "document", name: selector ? "" : document.title, children: items };
+      const budget = { nodes: MAX_TREE_NODES, isCut: false };
+      return { tree: nested(selector && items.length === 1 ? items[0] : whole, maxDepth, budget), isCut: budget.isCut };
+    },
+  });
+})();
