@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import sys
 from contextlib import suppress
 
@@ -43,6 +44,12 @@ class Home:
         server = StdioServerParameters(command=command, args=args, env={**self.env, **env}, cwd=self.cwd)
         self._agents.append(agent := Agent(self.portal, server, mode))
         return agent
+
+    def run(self, *words, **env):
+        """Runs a `tabwarden` command to its end."""
+        command = [*TABWARDEN, *words]
+        options = {"capture_output": True, "text": True, "stdin": subprocess.DEVNULL, "timeout": 100}
+        return subprocess.run(command, env={**self.env, **env}, cwd=self.cwd, **options)
 
     @property
     def hub_pid(self):

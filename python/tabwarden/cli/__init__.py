@@ -8,6 +8,7 @@ from tabwarden.errors import TabwardenError
 
 COMMANDS = {
     "demo": "see the guard at work, in a real browser on a local site",
+    "token": "add, list or revoke the bearer tokens for HTTP",
 }
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 from tabwarden._core import __version__
 from tabwarden.errors import TabwardenError
 from tabwarden.options import DEFAULT_MAX_TABS, ClientOptions, env_flag, env_number
+from tabwarden.server.http.holder import hold
+from tabwarden.server.http.settings import add_http_arguments, listen, wants_http
 from tabwarden.server.relay import Relay
 from tabwarden.state.home import find_home
 
@@ -14,6 +16,7 @@ from tabwarden.state.home import find_home
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--version", action="version", version=f"tabwarden {__version__}")
     add_client_arguments(parser)
+    add_http_arguments(parser)
 
 
 def add_client_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,4 +64,8 @@ def client_options(args: argparse.Namespace) -> ClientOptions:
 
 
 def run(args: argparse.Namespace) -> None:
-    Relay(find_home(), client_options(args)).run()
+    home, options = find_home(), client_options(args)
+    if wants_http(args):
+        hold(home, *listen(args, home), options)
+    else:
+        Relay(home, options).run()

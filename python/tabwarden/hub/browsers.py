@@ -157,5 +157,5 @@ class Browsers:
 
 
 def isolated_name(session_id: str) -> str:
-    """A throw-away profile is one session's alone."""
-    return f"isolated-{zlib.crc32(session_id.encode()):08x}"
+    """A throw-away profile is one process's alone. The sessions of a process that has many are `process/name`."""
+    return f"isolated-{zlib.crc32(session_id.partition('/')[0].encode()):08x}"

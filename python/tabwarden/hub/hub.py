@@ -34,11 +34,15 @@ class Hub:
         self.browsers = Browsers(home, self.pairings, self.tabs)
         self.listener = Listener(self.pairings, self.browsers.serve)
         self.sessions: dict[str, Session] = {}
+        self.awaited: set[str] = set()
+        """Sessions of an earlier hub that may yet come back."""
         self._grace_s = env_number("TABWARDEN_GRACE", DEFAULT_GRACE_S)
         self._deserted_since: dict[Tab, float] = {}
 
-    def open_session(self, session_id: str, options: ClientOptions, *, stateless: bool = False) -> Session:
-        session = Session(session_id, options, LocalFiles(options, self.home), stateless)
+    def open_session(
+        self, session_id: str, options: ClientOptions, *, stateless: bool = False, token: str | None = None
+    ) -> Session:
+        session = Session(session_id, options, LocalFiles(options, self.home), stateless, token)
         self.sessions[session_id] = session
         if options.get("launch"):
             self.browsers.launch(session)
@@ -48,11 +52,13 @@ class Hub:
         if self.sessions.get(session.id) is not session:
             return
         del self.sessions[session.id]
-        if session.options.get("isolated"):
+        if session.options.get("isolated") and "/" not in session.id:
             await self.browsers.stop(isolated_name(session.id))
 
     def is_present(self, session_id: str | None) -> bool:
-        return session_id is not None and (session_id in self.sessions or relay_is_running(session_id))
+        if session_id is None:
+            return False
+        return session_id in self.sessions or session_id in self.awaited or relay_is_running(session_id)
 
     async def command(self, tab: Tab, op: str, args: object, timeout: float = COMMAND_S) -> Any:
         """Sends a command to the tab's browser, unguarded. Tools go through `HeldTab`."""

@@ -18,6 +18,8 @@ class Session:
     files: Files
     stateless: bool = False
     """Its calls may come from many agents, so it has no current tab, and its receipts follow no rotation."""
+    token: str | None = None
+    """The name of the bearer token that it came with, which may have a site policy of its own."""
     current: str | None = None
     """The receipt for calls that name none."""
     has_had_tab: bool = False

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from tabwarden.hub.hub import Hub
 from tabwarden.options import ClientOptions
+from tabwarden.server.http.settings import HttpSettings
 
 
 class Client:
@@ -25,6 +26,9 @@ class Client:
 
     def refuse(self, reason: str) -> None:
         self._writer.write(json.dumps({"error": reason}).encode() + b"\n")
+
+    async def next_line(self) -> bytes:
+        return await self._reader.readuntil()
 
     async def __aiter__(self) -> AsyncIterator[str]:
         try:
@@ -63,4 +67,15 @@ async def serve_mcp(hub: Hub, client: Client, *, session: str, options: ClientOp
         await hub.close_session(opened)
 
 
-SERVICES: dict[str, Callable[..., Awaitable[None]]] = {"mcp": serve_mcp}
+async def serve_http(hub: Hub, client: Client, *, settings: HttpSettings, options: ClientOptions) -> None:
+    own = hub.open_session(settings["id"], options)  # Makes no calls, but has the browser that all its sessions share.
+    try:
+        await asyncio.sleep(0)
+        from tabwarden.server.http.in_hub import serve
+
+        await serve(hub, client, settings, options)
+    finally:
+        await hub.close_session(own)
+
+
+SERVICES: dict[str, Callable[..., Awaitable[None]]] = {"mcp": serve_mcp, "http": serve_http}

@@ -50,3 +50,12 @@ def write_state(path: Path, version: int, state: dict[str, Any], *, durable: boo
         if durable:
             os.fsync(file.fileno())
     draft.replace(path)
+
+
+def stamp_of(path: Path) -> tuple[int, int, int] | None:
+    """What differs once a file has been changed or replaced. None if there is no such file."""
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return status.st_ino, status.st_size, status.st_ctime_ns

@@ -1,0 +1,55 @@
+"""The hub's side of `tabwarden --http`: a session for each caller, under the options of that process."""
+
+import socket
+import tempfile
+from functools import partial
+
+from tabwarden.hub.hub import Hub
+from tabwarden.options import ClientOptions
+from tabwarden.server.http.app import caller_of, serving
+from tabwarden.server.http.settings import HttpSettings
+from tabwarden.server.mcp import Context, ToolRunner, build_server
+from tabwarden.server.services import Client
+from tabwarden.tools.dispatch import call_tool
+
+
+async def serve(hub: Hub, client: Client, settings: HttpSettings, options: ClientOptions) -> None:
+    def runner_for(context: Context) -> ToolRunner:
+        caller = caller_of(context)
+        session = hub.sessions.get(caller.id)
+        if session is None:
+            session = hub.open_session(caller.id, options, stateless=caller.stateless, token=caller.token)
+            session.has_had_tab = caller.id in hub.awaited
+        return partial(call_tool, hub, session)
+
+    async def end(caller_id: str) -> None:
+        hub.awaited.discard(caller_id)
+        if session := hub.sessions.get(caller_id):
+            await hub.close_session(session)
+
+    server = build_server(options, runner_for)
+    listener = await _take_port(client)
+    async with serving(server, listener, settings, hub.home, on_end=end) as callers:
+        # The sessions of an earlier hub have until they are idle to come back.
+        for owner in {tab.owner for tab in hub.tabs.all()}:
+            if owner and owner.startswith(f"{settings['id']}/"):
+                hub.awaited.add(owner)
+                callers.presence(owner)
+        client.accept()
+        async for _line in client:
+            pass
+
+
+async def _take_port(client: Client) -> socket.socket:
+    with (
+        tempfile.TemporaryDirectory(prefix="tabwarden-", dir="/tmp") as folder,
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as chute,
+    ):
+        chute.bind(path := f"{folder}/chute")
+        chute.setblocking(False)
+        client.accept({"chute": path})
+        await client.next_line()
+        _, (descriptor,), _, _ = socket.recv_fds(chute, 16, 1)
+    listener = socket.socket(fileno=descriptor)
+    listener.set_inheritable(False)  # A browser that the hub launches would keep the port for ever.
+    return listener

@@ -1,0 +1,126 @@
+"""The HTTP flags and variables, and the port that they name. The relay imports this, so it stays light."""
+
+import argparse
+import os
+import socket
+import sys
+from pathlib import Path
+from typing import TypedDict
+
+from tabwarden.errors import TabwardenError
+from tabwarden.options import env_number
+
+DEFAULT_PORT = 9225
+DEFAULT_IDLE_MINUTES = 30
+LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
+_FROM_ENVIRONMENT = -1
+
+
+class HttpSettings(TypedDict):
+    id: str
+    """Starts the id of each of this server's sessions."""
+    url: str
+    hosts: list[str]
+    """The names that a request's Host may have."""
+    needs_token: bool
+    idle_s: float
+    """After this long without a request, a session counts as gone. 0 is never."""
+    session_key: str
+    """Signs session ids, so that they outlive a hub."""
+
+
+def add_http_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("Streamable HTTP")
+    group.add_argument(
+        "--http",
+        metavar="PORT",
+        nargs="?",
+        type=int,
+        const=_FROM_ENVIRONMENT,
+        help=f"serve HTTP in place of stdio (default port: SAFARI_MCP_HTTP_PORT, or {DEFAULT_PORT}; 0 picks one)",
+    )
+    group.add_argument("--host", metavar="ADDRESS", help="the address to listen on (default: 127.0.0.1)")
+    group.add_argument(
+        "--allow-host", metavar="NAME", action="append", help="a further name that clients call this server; repeatable"
+    )
+    group.add_argument("--no-token", action="store_true", help="on loopback, let in clients without a token")
+
+
+def wants_http(args: argparse.Namespace) -> bool:
+    if args.http is not None or os.environ.get("SAFARI_MCP_HTTP", "").strip() not in {"", "0"}:
+        return True
+    if args.host or args.allow_host or args.no_token:
+        raise TabwardenError("--host, --allow-host and --no-token are for HTTP. Add --http.")
+    return False
+
+
+def host_name(authority: str) -> str:
+    """A Host header without its port, which tunnels change, and which DNS rebinding can't."""
+    name, colon, port = authority.lower().rpartition(":")
+    return name if colon and port.isdigit() else authority.lower()
+
+
+def listen(args: argparse.Namespace, home: Path) -> tuple[socket.socket, HttpSettings]:
+    """Binds the port, and tells the user where and how safely."""
+    import ipaddress
+
+    from tabwarden.state.tokens import Tokens
+
+    named = [host_name(name.strip().rpartition("://")[2].rstrip("/")) for name in args.allow_host or []]
+    listener = _bind((args.host or "127.0.0.1").strip().strip("[]"), _port(args))
+    address, port = listener.getsockname()[:2]
+    ip = ipaddress.ip_address(address)
+    literal = f"[{address}]" if ip.version == 6 else address
+    is_local = ip.is_loopback and not named  # A further name means a proxy, which leads here from elsewhere.
+    needs_token = not (args.no_token or (args.http is None and is_local))
+    if not (needs_token or is_local):
+        raise TabwardenError("--no-token is for loopback only. Leave it out, or leave out --host and --allow-host.")
+    if ip.is_unspecified and not named:
+        raise TabwardenError(f"On {literal}, say what clients call this machine: add `--allow-host NAME`.")
+    if needs_token and not Tokens(home).names():
+        raise TabwardenError(
+            "HTTP needs a token, and there is none. Make one with `tabwarden token add NAME`, or on loopback "
+            "add --no-token."
+        )
+    if not needs_token:
+        _tell("warning: no token is asked for, so every program and user on this machine can drive the browser.")
+    elif not ip.is_loopback:
+        _tell("warning: HTTP is not encrypted. Keep it to a private network, or put a TLS proxy in front.")
+    listener.listen(2048)
+    return listener, {
+        "id": f"http-{os.getpid()}-{os.urandom(4).hex()}",
+        "url": f"http://{literal}:{port}/mcp",
+        "hosts": [*LOOPBACK_NAMES, literal, *named, *([args.host.strip().lower()] if args.host else [])],
+        "needs_token": needs_token,
+        "idle_s": env_number("SAFARI_MCP_SESSION_IDLE_MIN", DEFAULT_IDLE_MINUTES) * 60,
+        "session_key": os.urandom(32).hex(),
+    }
+
+
+def announce(settings: HttpSettings) -> None:
+    _tell(f"serving MCP at {settings['url']}")
+
+
+def _tell(text: str) -> None:
+    print(f"tabwarden: {text}", file=sys.stderr, flush=True)
+
+
+def _port(args: argparse.Namespace) -> int:
+    is_given = args.http not in {None, _FROM_ENVIRONMENT}
+    port = args.http if is_given else env_number("SAFARI_MCP_HTTP_PORT", DEFAULT_PORT)
+    if port not in range(65536):
+        raise TabwardenError(f"{port:g} is not a port. Give a whole number up to 65535.")
+    return int(port)
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        listener.close()
+        raise TabwardenError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Stop what is there, or choose with `--http PORT`."
+        ) from None
+    return listener

@@ -1,0 +1,32 @@
+from contextlib import ExitStack
+
+import pytest
+
+from harness.http import HttpServer
+from tabwarden.state.tokens import Tokens
+
+
+@pytest.fixture
+def new_server():
+    """Starts `tabwarden` processes that serve HTTP."""
+    with ExitStack() as stack:
+
+        def make(home, *flags, **env):
+            server = HttpServer(home, *flags, **env)
+            stack.callback(server.close)
+            return server
+
+        yield make
+
+
+@pytest.fixture(scope="session")
+def tokens(home):
+    return {name: Tokens(home.path).add(name) for name in ("first", "second")}
+
+
+@pytest.fixture(scope="session")
+def server(home, tokens):
+    """HTTP on the shared hub. A test that opens tabs takes `browser` too."""
+    server = HttpServer(home, "--http", "0")
+    yield server
+    server.close()
