@@ -1,0 +1,1 @@
+addEventListener("call", ({ detail }) => dispatchEvent(new CustomEvent("answer", { detail: String(eval(detail)) })));
