@@ -85,7 +85,7 @@ def chart(run: Run) -> str:
         shapes.append(f'<rect x="{left}" y="{y}" width="{lead * scale:.0f}" height="18" fill="#2b6cb0"/>')
         shapes.append(f'<text x="{left + max(lead, 1) * scale + 6:.0f}" y="{y + 14}">{lead:.1f}</text>')
     return "\n".join([
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="700" height="{height}" font-family="sans-serif" font-size="13">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="700" height="{height}" style="font: 13px sans-serif">',
         '<rect width="100%" height="100%" fill="white"/>',
         f'<text x="{left}" y="20">Times as good as the best peer, which is the dashed line</text>',
         *shapes,

@@ -172,7 +172,7 @@ class Playwright(Server):
         return self.call("browser_type", target=ref, text=value)
 
     def screenshot(self) -> Reply:
-        return self.call("browser_take_screenshot", type="jpeg")
+        return self.call("browser_take_screenshot", type="jpeg", scale="css")
 
     def fill_many(self, values: dict[str, str]) -> None:
         fields = [{"name": ref, "type": "textbox", "target": ref, "value": value} for ref, value in values.items()]

@@ -115,7 +115,10 @@ def fleet(kind: type[Server]) -> Figures:
 
 
 def race(kind: type[Server]) -> Figures:
-    """Counts the redirects in which a script meant for one origin ran on the next, as its server saw it."""
+    """Counts the redirects in which a script meant for one origin ran on the next, as its server saw it.
+
+    The script is sent over and over, until it is refused or has run there.
+    """
     with Lab() as lab:
         server = kind(lab)
         report = "navigator.sendBeacon('/reached?{}') && 'ran on ' + location.origin"
@@ -123,8 +126,8 @@ def race(kind: type[Server]) -> Figures:
             server.scope.pop("receipt", None)  # A tab that has moved would refuse to navigate.
             server.goto(f"{lab.a.origin}/small").ok()
             server.evaluate(f"void (location = '{lab.b.origin}/small')")
-            deadline = time.monotonic() + 5
-            while f"ran on {lab.a.origin}" in server.evaluate(report.format(number)).text:
+            deadline = time.monotonic() + 20
+            while not re.search(f"Tab safety|ran on {lab.b.origin}", server.evaluate(report.format(number)).text):
                 assert time.monotonic() < deadline, "the page never left"
             if server.scope.get("receipt"):
                 server.call("safari_close_tab")
