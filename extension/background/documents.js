@@ -12,7 +12,7 @@ const FAREWELL_MS = 250;
 /**
  * @typedef {import("./held.js").HeldTab} HeldTab
  * @typedef {import("./commands.js").Command} Command
- * @typedef {{result?: any, leaving?: boolean}} PageReply
+ * @typedef {{result?: any, leaving?: boolean | "tab"}} PageReply
  * @typedef {{isolated?: string[], main?: string[]}} Scripts files for the extension's world and the page's
  */
 
@@ -74,7 +74,8 @@ export class DocumentLink {
   async ask(request, { deadline, signal }) {
     signal.throwIfAborted();
     const id = ++this.#lastId;
-    if (!this.post({ type: "run", id, deadline, ...request })) throw replaced();
+    const { shared } = this.tab.stored;
+    if (!this.post({ type: "run", id, deadline, shared, ...request })) throw replaced();
     try {
       return await unlessAborted(signal, new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject })));
     } finally {

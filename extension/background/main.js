@@ -10,6 +10,7 @@ import { restoreHeldTabs, run } from "./identity.js";
 import "./evaluate.js";
 import "./frames.js";
 import "./navigation.js";
+import "./popups.js";
 import "./tabs.js";
 
 followTabs();

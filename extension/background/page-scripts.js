@@ -3,13 +3,40 @@
 /** What a family needs to find elements. */
 const LOOKUP = ["page/dom.js", "page/refs.js", "page/lookup.js"];
 
-/** @type {Record<string, import("./documents.js").Scripts>} */
+/** What a family needs to run the page's code: dialogs and popups are caught. */
+const EFFECTS = {
+  isolated: ["page/main-world.js", "page/act/effects.js", "page/act/destinations.js"],
+  main: ["page/main/channel.js", "page/main/hooks.js"],
+};
+
+/** What a family needs to act as a person does, and then its own files. @param {string[]} [isolated] @param {string[]} [main] */
+function acting(isolated = [], main = []) {
+  const shared = ["scrolling", "reach", "focusing", "forms", "pointer", "editors", "fields"];
+  return {
+    isInput: true,
+    isolated: [...LOOKUP, ...EFFECTS.isolated, ...[...shared, ...isolated].map((name) => `page/act/${name}.js`)],
+    main: [...EFFECTS.main, ...["hurry", "editors", "transfer", ...main].map((name) => `page/main/${name}.js`)],
+  };
+}
+
+/** @type {Record<string, import("./documents.js").Scripts & {isInput?: boolean}>} */
 export const PAGE_SCRIPTS = {
   gate: {},
   snapshot: { isolated: [...LOOKUP, "vendor/ivya.js", "page/aria.js", "page/outline.js", "page/snapshot.js"] },
   history: { isolated: ["page/history.js"] },
   evaluate: {
-    isolated: ["page/main-world.js", "page/evaluate.js"],
-    main: ["page/main/channel.js", "page/main/evaluate.js"],
+    isolated: [...EFFECTS.isolated, "page/evaluate.js"],
+    main: [...EFFECTS.main, "page/main/evaluate.js"],
   },
+  effects: EFFECTS,
+  post: { isolated: ["page/act/post.js"] },
+  reach: acting(),
+  pointer: acting(),
+  fields: acting(),
+  editors: acting(),
+  scroll: acting(),
+  keyboard: acting(["keys", "keyboard"]),
+  drag: acting(["drag"]),
+  files: acting(["files"]),
+  reactSelect: acting(["react-select"], ["react-select"]),
 };

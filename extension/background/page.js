@@ -65,10 +65,14 @@ export class Page {
     const watch = new LoadWatch(this.tab);
     try {
       const { result, leaving } = await action();
-      if (!leaving || this.link.frameId !== 0) return { result };
+      if (!leaving || (this.link.frameId !== 0 && leaving !== "tab")) return { result };
       this.hasActed = true;
       const until = Math.min(Date.now() + FOLLOW_MS, this.command.deadline);
-      return { result, arrival: await watch.arrival({ until, mayNotStart: true }) };
+      const arrival = await watch.arrival({ until, mayNotStart: true }).catch((error) => {
+        if (!hasCode(error, "closed")) throw error;
+        return { outcome: "closed" }; // A popup's last button often closes it.
+      });
+      return { result, arrival };
     } finally {
       watch.stop();
     }
@@ -98,8 +102,17 @@ export async function withPage(target, command, work) {
   }
 }
 
+/** Throws if a person could not act in the frame, for it is hidden or covered. @param {Page} page @param {Target} target */
+async function requireFrameInReach(page, target) {
+  const index = await page.call("reach.frameIndex");
+  await withPage({ ...target, frame: undefined }, page.command, (top) => top.call("reach.checkFrame", { index }));
+}
+
 define("page", {
   call: ({ target, name, args }, command) => withPage(target, command, (page) => page.call(name, args)),
   act: ({ target, name, args }, command) =>
-    withPage(target, command, (page) => page.follow(() => page.ask(name, args))),
+    withPage(target, command, async (page) => {
+      if (target.frame && PAGE_SCRIPTS[name.split(".")[0]].isInput) await requireFrameInReach(page, target);
+      return page.follow(() => page.ask(name, args));
+    }),
 });

@@ -1,3 +1,3 @@
 warden.define("evaluate", {
-  run: (args, run) => run.after(mainWorld.call("evaluate.run", args)),
+  run: (args, run) => effects.during(() => run.after(mainWorld.call("evaluate.run", args))),
 });

@@ -9,7 +9,7 @@
  * @property {() => Promise<void>} nextTask lets the page's queued work run, also in a hidden tab
  * @property {(ms: number) => Promise<void>} sleep on the background's clock, since a hidden page's timers crawl
  * @property {(result: unknown) => void} conclude gives the reply to send if the page leaves before the command returns
- * @property {boolean} leaving set by a command that has started a navigation
+ * @property {boolean | "tab"} leaving set by a command that has started a navigation; in a frame, "tab" is that of the top
  *
  * @typedef {(args: any, run: Run) => unknown} PageCommand
  */
@@ -37,6 +37,7 @@ function createWarden() {
   let port;
   let lastTimer = 0;
   let hasWaitedForParse = false;
+  let isAgentsTab = false;
 
   class Refusal extends Error {
     /** @param {string} code @param {string} message */
@@ -138,6 +139,7 @@ function createWarden() {
 
   /** @param {any} message */
   function receive(message) {
+    if (message.type === "run") isAgentsTab = !message.shared;
     if (message.type === "run") return execute(message);
     if (message.type === "loaded") return loaded.push(...message.files);
     if (message.type === "leave") return dropLeaveGuards();
@@ -190,6 +192,9 @@ function createWarden() {
     /** Offers commands to the background, as `family.name`. */
     define,
     dropLeaveGuards,
+
+    /** Whether the tab is still held, and is not one of the user's. */
+    isAgentsTab: () => isAgentsTab && !!port,
 
     /** Sends the background an event, for its `pageEvents`. @param {string} type @param {object} details */
     emit: (type, details) => send({ ...details, type }),

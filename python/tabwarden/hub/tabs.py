@@ -37,6 +37,10 @@ class Tab:
     """Receipts of an earlier generation are revoked."""
     shared: protocol.Sharing | None = None
     opener: int | None = None
+    popups: list["Tab"] = field(default_factory=list)
+    """Those that it opened, until a reply has mentioned them."""
+    is_new_popup: bool = False
+    """Until an agent has waited for it."""
     url: str | None = None
     title: str = ""
     origin: Origin = field(default_factory=lambda: Origin.parse(None))
@@ -71,6 +75,8 @@ class Tabs:
         stored = read_state(self._path, FORMAT) or {"tabs": [], "ended": {}}
         self._live = {record["id"]: _from_record(record) for record in stored["tabs"]}
         self._ended: dict[int, Cause] = {int(tab): cause for tab, cause in stored["ended"].items()}
+        self.changed = asyncio.Event()
+        """Wakes those who wait at each report of a tab, and is never left set."""
 
     def __len__(self) -> int:
         return len(self._live)
@@ -116,6 +122,8 @@ class Tabs:
     def apply(self, browser: str, run: str, event: protocol.Event) -> None:
         if isinstance(event, protocol.TabChanged):
             self._observe(browser, run, event.tab)
+            self.changed.set()
+            self.changed.clear()
         elif (tab := self.get(int(event.tab, 16))) and tab.browser == browser:
             if isinstance(event, protocol.TabEnded):
                 self.end(tab, event.cause)
@@ -132,7 +140,8 @@ class Tabs:
         opener = self.get(int(state.opener, 16)) if state.opener else None
         tab = self._live[tab_id] = Tab(tab_id, browser, run)
         if opener:
-            tab.owner, tab.opener = opener.owner, opener.id
+            tab.owner, tab.opener, tab.is_new_popup = opener.owner, opener.id, True
+            opener.popups.append(tab)
         tab.observe(state)
         self.save()
 

@@ -68,6 +68,8 @@ class HeldTab:
         return reply.get("result")
 
     def _describe(self, arrival: dict[str, Any]) -> str:
+        if arrival["outcome"] == "closed":
+            return "The page closed its tab."
         grant, place = self.grant, self.tab.safe_url or "a page that the browser withholds"
         text = {
             "arrived": f"Navigated to: {place}{' (still loading)' if arrival.get('loading') else ''}",

@@ -16,6 +16,7 @@ from tabwarden.tools.arguments import PageArgs, TabArgs
 from tabwarden.tools.call import Call, HeldTab, Progress
 from tabwarden.tools.frames import enter_frame
 from tabwarden.tools.opening import open_tab
+from tabwarden.tools.popups import take_popups
 from tabwarden.tools.results import PartialResult, Result, render
 from tabwarden.tools.table import ACTIONS, TOOLS, Effect, Tool
 
@@ -63,7 +64,13 @@ async def run_tool(call: Call, tool: Tool, arguments: dict[str, Any]) -> object:
         try:
             if isinstance(args, PageArgs) and args.frame is not None:
                 await enter_frame(held, args.frame)
-            return await tool.handler(held, args)
+            result = await tool.handler(held, args)
+        except TabwardenError:
+            await take_popups(call, held.grant)
+            raise
+        else:
+            await take_popups(call, held.grant)
+            return result
         finally:
             call.notes.extend(grant.tab.notes)
             grant.tab.notes.clear()

@@ -7,6 +7,7 @@ from typing import Any
 from tabwarden.core import Origin
 from tabwarden.errors import BrowserError, Refusal, TabwardenError, pasteable
 from tabwarden.hub.gate import Grant
+from tabwarden.hub.tabs import Tab
 from tabwarden.tools.call import Call
 from tabwarden.tools.results import PartialResult
 
@@ -49,7 +50,7 @@ async def open_tab(call: Call, url: str, browser: str | None = None) -> Opened:
     hub, session = call.hub, call.session
     name = (await hub.browsers.choose(session, browser, call.notes)).name
     async with session.opening:
-        eviction = await _make_room(call)
+        eviction = await make_room(call)
         link = await hub.browsers.link(name)
         tab = hub.tabs.create(name, link.introduction.run, session.id)
     try:
@@ -66,12 +67,13 @@ async def open_tab(call: Call, url: str, browser: str | None = None) -> Opened:
     return Opened(grant, arrival, eviction)
 
 
-async def _make_room(call: Call) -> dict[str, Any]:
+async def make_room(call: Call, newcomer: Tab | None = None) -> dict[str, Any]:
+    """Keeps the session within its cap for one more tab, or for a popup that is open already."""
     hub, cap = call.hub, call.session.max_tabs
-    tabs = [tab for tab in hub.tabs.owned_by(call.session.id) if not tab.shared]
+    tabs = [tab for tab in hub.tabs.owned_by(call.session.id) if not tab.shared and tab is not newcomer]
     if len(tabs) < cap:
         return {}
-    idle = [tab for tab in tabs if not tab.turn.locked()]
+    idle = [tab for tab in tabs if not tab.turn.locked() and not (newcomer and tab.id == newcomer.opener)]
     if not idle:
         raise Refusal(
             "tab cap",

@@ -1,0 +1,205 @@
+// Where links, forms and scripts lead: this page, a frame, a download or a popup. Browsers block the popups of
+// a synthetic click, so the background opens those.
+var destinations = (() => {
+  /** @typedef {{href: string, target: string, rel: string, download?: string | null}} Link */
+
+  const navigation = /** @type {EventTarget | undefined} */ (/** @type {any} */ (window).navigation);
+  /** @type {WeakSet<Event>} */
+  const seen = new WeakSet();
+  /** Verdicts on events that are still with the page's listeners. @type {Set<() => void>} */
+  const undecided = new Set();
+  /** The action's navigations that load a document. @type {{url: string, view: Window | null, event?: Event}[]} */
+  let loads = [];
+  let download = "";
+  let hasRerouted = false;
+  /** @type {string | undefined} */
+  let startUrl;
+
+  /** @param {string} url */
+  const isWeb = (url) => /^https?:/.test(url);
+  /** @param {string} url */
+  const safe = (url) => (isWeb(url) ? new URL(url).origin + new URL(url).pathname : `${url.split(":")[0]}:`);
+
+  /** The window that a target names, or null for a new one. @param {Window} view @param {string} name @returns {Window | null} */
+  function windowNamed(view, name) {
+    const keyword = { "": view, _self: view, _parent: view.parent, _top: view.top, _blank: null }[name.toLowerCase()];
+    if (keyword !== undefined) return keyword;
+    if (name === view.name) return view;
+    for (const owner of /** @type {any[]} */ ([view, view.parent, view.top])) {
+      try {
+        if (owner[name] && owner[name].window === owner[name]) return owner[name];
+      } catch {
+        // A window of another origin throws for all names but those of its frames.
+      }
+    }
+    return null;
+  }
+
+  /** @param {{url: string, wantsOpener?: boolean, post?: object}} popup */
+  function openPopup({ url, wantsOpener, post }) {
+    if (!effects.isAgentsDoing()) return;
+    if (!url || url === "about:blank") return warden.note("The page asked for an empty popup, which was blocked.");
+    // The extension's tab would be free of the page's sandbox, and could show what the page itself may not open.
+    if (!isWeb(url) || window.origin === "null") return warden.note(`A popup for ${safe(url)} was blocked.`);
+    if (effects.admitPopup()) warden.emit("popup", { url, wantsOpener, post });
+  }
+
+  /** Returns whether the browser is to go on. @param {string} url @param {Window} view @param {Event} [event] */
+  function load(url, view, event) {
+    if (!effects.action()) return true;
+    if (view === window && !effects.mayLeave()) return false;
+    loads.push({ url, view, event });
+    return true;
+  }
+
+  /** Returns whether the browser is to go on. @param {Link} link @param {Window} view */
+  function followLink({ href, target, rel, download: name }, view) {
+    if (!href || href.startsWith("javascript:")) return true;
+    const isOwn = /^(blob|data):/.test(href) || href.startsWith(`${window.origin}/`);
+    if (typeof name === "string" && isOwn) return Boolean((download = name || safe(href)));
+    if (!isWeb(href) && !href.startsWith("blob:")) return (warden.note(`The link leads to ${safe(href)}`), true);
+    const destination = windowNamed(view, target);
+    if (destination) {
+      const isFragment = destination === view && href.startsWith(`${view.location.href.split("#")[0]}#`);
+      return isFragment || load(href, destination);
+    }
+    const keepsOpener = /\bopener\b/i.test(rel) || (!/^_blank$/i.test(target) && !/\bno(opener|referrer)\b/i.test(rel));
+    if (keepsOpener) effects.tell("hooks.open", { url: href, name: target });
+    else openPopup({ url: href });
+    return false;
+  }
+
+  /** Returns whether the browser is to go on. @param {HTMLFormElement} form @param {HTMLElement | null} submitter */
+  function followForm(form, submitter) {
+    /** @param {string} name */
+    const setting = (name) =>
+      submitter?.getAttribute(`form${name}`) ?? Element.prototype.getAttribute.call(form, name) ?? "";
+    const owner = form.ownerDocument;
+    const [method, url] = [setting("method").toLowerCase(), URL.parse(setting("action") || owner.URL, owner.baseURI)];
+    if (method === "dialog" || !url || !isWeb(url.href)) return true;
+    const destination = windowNamed(owner.defaultView ?? window, setting("target") || baseTarget(owner));
+    if (destination) return load(url.href, destination);
+    /** @type {[string, string][]} */
+    const fields = [];
+    let hasFiles = false;
+    new FormData(form, submitter).forEach((value, name) => {
+      if (typeof value === "string") fields.push([name, value]);
+      else hasFiles ||= value.name !== "";
+    });
+    if (method !== "post") url.search = fields.map((pair) => pair.map(encodeURIComponent).join("=")).join("&");
+    if (method === "post" && hasFiles) warden.note("The form was not sent: files can't be posted to a new tab.");
+    else openPopup({ url: url.href, post: method === "post" ? { fields, enctype: setting("enctype") } : undefined });
+    return false;
+  }
+
+  /** @param {Document} owner */
+  const baseTarget = (owner) => owner.querySelector("base[target]")?.getAttribute("target") ?? "";
+
+  /** Runs `follow` after the page's last listener, unless that prevented the default. @param {Event} event @param {() => boolean} follow */
+  function lastOfAll(event, follow) {
+    if (seen.has(event)) return;
+    seen.add(event);
+    const path = event.composedPath().slice(0, event.bubbles ? undefined : 1);
+    const decide = () => {
+      undecided.delete(decide);
+      for (const node of path) node.removeEventListener(event.type, listener);
+      if (!event.defaultPrevented && !follow()) event.preventDefault();
+    };
+    /** @param {Event} heard */
+    const listener = (heard) => {
+      if (heard === event && (event.cancelBubble || event.currentTarget === path.at(-1))) decide();
+    };
+    for (const node of path) node.addEventListener(event.type, listener);
+    if (effects.action()) undecided.add(decide);
+  }
+
+  function refuseChooser() {
+    warden.note("The page asked for a file chooser, which was not opened. Use safari_upload_file.");
+    return false;
+  }
+
+  /** @param {Event} event */
+  function onClick(event) {
+    const path = /** @type {HTMLElement[]} */ (event.composedPath());
+    if (path[0].matches?.("input[type=file]")) return lastOfAll(event, refuseChooser);
+    const link = path.find((node) => node.matches?.("a[href], area[href]"));
+    if (!link || link.isContentEditable) return;
+    lastOfAll(event, () => {
+      const owner = link.ownerDocument;
+      const href = URL.parse(link.getAttribute("href") ?? "", owner.baseURI)?.href ?? "";
+      const [target, rel, name] = ["target", "rel", "download"].map((each) => link.getAttribute(each));
+      const described = { href, target: target ?? baseTarget(owner), rel: rel ?? "", download: name };
+      return followLink(described, owner.defaultView ?? window);
+    });
+  }
+
+  /** @param {Event} event */
+  function onSubmit(event) {
+    const [form, action] = [/** @type {HTMLFormElement} */ (event.target), effects.action()];
+    if (form.localName !== "form") return;
+    if (action) action.hasSubmitted = true;
+    const follow = () => followForm(form, /** @type {SubmitEvent} */ (event).submitter ?? null);
+    if (event.type === "submit") lastOfAll(event, follow);
+    else if (!follow()) event.preventDefault();
+  }
+
+  /** @param {any} event */
+  function onNavigate(event) {
+    if (event.destination.sameDocument) return;
+    if (event.downloadRequest !== null) download ||= event.downloadRequest || safe(event.destination.url);
+    else if (isWeb(event.destination.url) && !load(event.destination.url, window, event)) event.preventDefault();
+  }
+
+  /** @param {(event: Event) => void} listener @returns {(event: Event) => void} */
+  const ifAgents = (listener) => (event) => void (effects.isAgentsDoing() && listener(event));
+  const LISTENERS = Object.entries({
+    click: ifAgents(onClick),
+    submit: ifAgents(onSubmit),
+    "tabwarden:submit": ifAgents(onSubmit),
+  });
+
+  /** @param {EventTarget} root */
+  const listenAt = (root) => LISTENERS.forEach(([type, listener]) => root.addEventListener(type, listener, true));
+
+  listenAt(window);
+  navigation?.addEventListener("navigate", (event) => effects.action() && onNavigate(event));
+  // A router that intercepts a navigation keeps the document.
+  navigation?.addEventListener("currententrychange", (/** @type {any} */ { navigationType }) => {
+    hasRerouted ||= !!navigationType && loads.some(({ url }) => url === location.href);
+  });
+  effects.answering("isPopup", ({ name }) => effects.isAgentsDoing() && !windowNamed(window, String(name)) && {});
+  effects.answering("popup", ({ url, wantsOpener }) => openPopup({ url: String(url), wantsOpener: !!wantsOpener }));
+  effects.answering("opened", () => effects.isAgentsDoing() && warden.emit("popup opened", {}));
+  effects.answering("detachedClick", ({ localName, type, link }) => {
+    if (!effects.isAgentsDoing()) return undefined;
+    return { isTaken: localName === "a" ? !followLink(link, window) : type === "file" && !refuseChooser() };
+  });
+
+  return {
+    /** Also listens where an element's events go, which may be short of this window. @param {Element} element */
+    cover(element) {
+      const [root, view] = [element.getRootNode(), element.ownerDocument.defaultView];
+      if (root !== element.ownerDocument) listenAt(root);
+      if (!view || view === window) return;
+      listenAt(view);
+      effects.tell("hooks.cover", {}, element);
+    },
+
+    /** As an action starts. */
+    begin() {
+      [loads, download, hasRerouted, startUrl] = [[], "", false, location.href];
+    },
+
+    /** As an action ends: says where it led. @param {Run} run */
+    finish(run) {
+      for (const decide of undecided) decide();
+      if (download) warden.note(`The page started a download: ${download}`);
+      const isCancelled = loads.at(-1)?.event?.defaultPrevented;
+      const last = isCancelled || hasRerouted ? undefined : loads.at(-1);
+      if (last?.view === window.top) run.leaving = "tab";
+      else if (last) warden.note(`A frame is loading: ${safe(last.url)}`);
+      else if (location.href !== startUrl)
+        warden.note(`Navigated to: ${safe(location.href)}${location.hash} (same page)`);
+    },
+  };
+})();

@@ -1,0 +1,79 @@
+// Dragging, for pages that follow the pointer and for those that use HTML's drag and drop.
+(() => {
+  /** @typedef {ReturnType<typeof reach.aim>} Spot */
+
+  /** Libraries start a drag only after some distance, and reorder as the pointer passes. */
+  const STEPS = 8;
+
+  /** @param {Spot} from @param {Spot} to @param {number} step @returns {Spot} */
+  function between(from, to, step) {
+    const [x, y] = [from.x + ((to.x - from.x) * step) / STEPS, from.y + ((to.y - from.y) * step) / STEPS];
+    const hit = dom.elementFromPoint(x, y) ?? document.documentElement;
+    return { element: hit, hit, x, y };
+  }
+
+  /** @param {Element} source @param {Spot} from @param {() => Spot} aimAtTarget @param {Run} run */
+  async function dragAndDrop(source, from, aimAtTarget, run) {
+    const dataTransfer = new DataTransfer();
+    /** @param {string} type @param {Element} element @param {Spot} spot */
+    const isPrevented = (type, element, spot) =>
+      !element.dispatchEvent(new DragEvent(type, { ...pointer.initAt(spot, { buttons: 1 }), dataTransfer }));
+    if (source.matches("a[href]"))
+      dataTransfer.setData("text/uri-list", /** @type {HTMLAnchorElement} */ (source).href);
+    if (isPrevented("dragstart", source, from)) return false;
+    pointer.send(from.hit, "pointercancel", pointer.initAt(from));
+    let to = from;
+    try {
+      await effects.settle(run);
+      to = aimAtTarget();
+      isPrevented("drag", source, to);
+      await run.after(isPrevented("dragenter", to.hit, to));
+      const isWelcome = isPrevented("dragover", to.hit, to);
+      await effects.settle(run);
+      isPrevented(isWelcome ? "drop" : "dragleave", to.hit, to);
+      if (!isWelcome) throw new Error(`Nothing was dropped: ${dom.describe(to.element)} takes no drop of it.`);
+    } finally {
+      isPrevented("dragend", source, to);
+    }
+    return true;
+  }
+
+  /** @param {Spot} spot */
+  const place = ({ x, y }) => `(${Math.round(x)}, ${Math.round(y)})`;
+
+  effects.define("drag", {
+    async drag({ source, target }, run) {
+      const element = lookup.element(target);
+      const from = reach.aim(source);
+      if (from.hit.matches("input[type=range]"))
+        throw new Error("A slider follows no synthetic drag. Use safari_fill.");
+      // A drop zone may appear only once the drag is on.
+      let to = from;
+      const aimAtTarget = () => (to = target.ref || target.selector ? reach.check(element) : reach.aim(target, true));
+      pointer.moveTo(from);
+      const captured = effects.tell("hooks.watchCapture");
+      const { isMouse, hasDefault } = pointer.press(from);
+      const isCapturing = await run.after(captured);
+      const draggable =
+        hasDefault && dom.closest(from.hit, "[draggable=true], :is(a[href], img):not([draggable=false])");
+      if (!draggable || !(await dragAndDrop(draggable, from, aimAtTarget, run))) {
+        let at = from;
+        try {
+          await effects.settle(run);
+          aimAtTarget();
+          for (let step = 1; step <= STEPS; step++) {
+            at = between(from, to, step);
+            // Whoever has captured the pointer hears it wherever it goes, and a synthetic one can't be captured.
+            if (isCapturing && dom.isAttached(from.hit)) at.hit = from.hit;
+            pointer.moveTo(at, 1);
+            await effects.settle(run);
+          }
+        } finally {
+          pointer.release(at, isMouse);
+        }
+      }
+      await effects.settle(run);
+      return `Dragged from ${place(from)} to ${place(to)}`;
+    },
+  });
+})();

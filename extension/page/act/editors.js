@@ -1,0 +1,134 @@
+// Rich-text and code editors. They keep a state of their own, so text goes in through their input handling or
+// their API, and is read back from that state.
+var editors = (() => {
+  const CODE = ".monaco-editor[data-uri], .cm-editor, .CodeMirror, .ace_editor";
+
+  /** The editor that an element is or lies in. @param {Element} element @returns {HTMLElement | null} */
+  function around(element) {
+    const code = dom.closest(element, CODE);
+    // An editor's search box is a plain field.
+    if (code && !element.matches("input, .find-widget *")) return /** @type {HTMLElement} */ (code);
+    let host = /** @type {HTMLElement} */ (element);
+    if (!host.isContentEditable || host.matches("input, textarea, select")) return null;
+    while (host.parentElement?.isContentEditable && host.localName !== "body") host = host.parentElement;
+    return host;
+  }
+
+  /** @param {Element} element @param {"beforeinput" | "input"} type @param {InputEventInit} edit */
+  const send = (element, type, edit) =>
+    element.dispatchEvent(
+      new InputEvent(type, { bubbles: true, composed: true, cancelable: type !== "input", ...edit }),
+    );
+
+  /** @type {Record<string, string>} */
+  const COMMANDS = {
+    deleteContentBackward: "delete",
+    deleteContentForward: "forwardDelete",
+    historyUndo: "undo",
+    historyRedo: "redo",
+  };
+
+  /** Edits at the caret, as a key does: the page may do it instead. @param {Element} element @param {string} inputType @param {string} [data] */
+  function edit(element, inputType, data) {
+    if (!send(element, "beforeinput", { inputType, data })) return;
+    // Only this edits as the browser does for a person, with undo, `maxlength` and the caret of any field.
+    element.ownerDocument.execCommand(COMMANDS[inputType] ?? inputType, false, data);
+  }
+
+  /** @param {HTMLElement} host @param {boolean} toEnd */
+  function selectContents(host, toEnd) {
+    const owner = host.ownerDocument;
+    const walker = owner.createTreeWalker(host, NodeFilter.SHOW_TEXT);
+    const last = toEnd ? walker.lastChild() : null;
+    if (last) owner.getSelection()?.collapse(last, last.nodeValue?.length);
+    else owner.getSelection()?.selectAllChildren(host);
+    if (toEnd && !last) owner.getSelection()?.collapseToEnd();
+    owner.dispatchEvent(new Event("selectionchange"));
+  }
+
+  /** Focuses the part of an editor that takes keys. @param {HTMLElement} editor */
+  function focus(editor) {
+    const input = editor.isContentEditable
+      ? editor
+      : editor.querySelector(".native-edit-context, [contenteditable=true]");
+    const target = /** @type {HTMLElement} */ (input ?? editor.querySelector("textarea") ?? editor);
+    focusing.moveTo(target);
+    return target;
+  }
+
+  /** Editors differ in how they write a line's end. @param {string} a @param {string} b */
+  const isSame = (a, b) =>
+    dom.squeeze(a.replace(/[\u200b\ufeff]/g, "")) === dom.squeeze(b.replace(/[\u200b\ufeff]/g, ""));
+
+  /** @param {HTMLElement} editor @param {Run} run @returns {Promise<{mode: string, text: string}>} */
+  async function read(editor, run) {
+    const state = await run.after(effects.tell("editors.read", {}, editor));
+    if (state) return { mode: String(state.mode), text: String(state.text) };
+    if (!editor.matches(CODE)) return { mode: "contenteditable", text: editor.innerText };
+    throw new Error(`${dom.describe(editor)} keeps its text out of reach. Try safari_read_page.`);
+  }
+
+  /** @param {HTMLElement} host @param {string} text @param {Run} run */
+  async function replaceRichText(host, text, run) {
+    selectContents(host, false);
+    await effects.settle(run);
+    if (!text) return edit(host, "deleteContentBackward");
+    // Enter would send a chat's message, so several lines are pasted.
+    const wasPasted = text.includes("\n") && (await run.after(effects.tell("transfer.paste", { text }, host)));
+    return wasPasted || edit(host, "insertText", text);
+  }
+
+  /** Returns the editor's name. @param {HTMLElement} editor @param {string} given @param {Run} run */
+  async function replace(editor, given, run) {
+    const text = given.replace(/\r\n?/g, "\n");
+    reach.check(editor, { isField: true });
+    await run.after(focus(editor));
+    if (editor.matches(CODE)) await run.after(mainWorld.call("editors.replace", { text }, editor));
+    else await replaceRichText(editor, text, run);
+    await effects.settle(run);
+    const held = await read(editor, run);
+    if (isSame(held.text, text)) return held.mode;
+    throw new Error(`The editor did not take the text: it holds ${JSON.stringify(dom.clip(held.text, 100))}.`);
+  }
+
+  /** @type {Record<string, string>} */
+  const NAMES = {
+    monaco: "Monaco",
+    codemirror5: "CodeMirror5",
+    codemirror6: "CodeMirror6",
+    ace: "Ace",
+    prosemirror: "ProseMirror",
+    lexical: "Lexical",
+  };
+
+  effects.define("editors", {
+    async replace({ text, ...target }, run) {
+      const focused = focusing.current();
+      const find = (/** @type {string} */ selector) => dom.querySelectorAll(selector).find(dom.isVisible);
+      const element =
+        target.ref || target.selector
+          ? fields.fieldOf(lookup.element(target))
+          : ((focused && around(focused)) ?? find(CODE) ?? find("[contenteditable]:not([contenteditable=false])"));
+      const editor = element && around(element);
+      if (!editor) throw new Error("No code editor found on page. For a plain field, use safari_fill.");
+      const mode = await replace(editor, text, run);
+      return `${NAMES[mode] ?? "Editor"}: replaced ${text.split(/\r\n?|\n/).length} lines`;
+    },
+  });
+
+  return {
+    around,
+    send,
+    edit,
+    focus,
+    read,
+    isSame,
+    selectContents,
+
+    /** @param {HTMLElement} editor @param {string} text @param {Run} run */
+    async fill(editor, text, run) {
+      await replace(editor, text, run);
+      return `Filled ${editor.tagName}: ${[...text].length} chars`;
+    },
+  };
+})();

@@ -1,0 +1,281 @@
+// Giving a field a value, and checking that it kept it.
+var fields = (() => {
+  const FIELD = "input:not([type=hidden]), textarea, select, [contenteditable]:not([contenteditable=false])";
+  const TOGGLE = "input:is([type=checkbox], [type=radio]), [role=checkbox], [role=switch], [role=radio]";
+  const UNFILLABLE = ["button", "submit", "reset", "image", "file"];
+  /** @type {Record<string, string>} */
+  const FORMATS = {
+    date: "2026-12-31",
+    time: "23:59",
+    "datetime-local": "2026-12-31T23:59",
+    month: "2026-12",
+    week: "2026-W52",
+    color: "#ff8800",
+    number: "-1234.5",
+    range: "a number within min, max and step",
+  };
+
+  /** What is left of a value under any mask. @param {string} text */
+  const essence = (text) => text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
+
+  /** The field that an element is, labels, lies in or wraps. @param {Element} element @returns {HTMLElement} */
+  function fieldOf(element) {
+    const editor = editors.around(element);
+    if (editor) return editor;
+    const own = /** @type {HTMLLabelElement} */ (element).control ?? element;
+    if (own.matches(`input, ${FIELD}, ${TOGGLE}`)) return own;
+    const inner = dom.querySelectorAll(FIELD, element).filter(dom.isVisible);
+    const found = new Set(inner.map((each) => editors.around(each) ?? /** @type {HTMLElement} */ (each)));
+    if (found.size === 1) return [...found][0];
+    throw new Error(`Element is not fillable: ${dom.describe(element)} holds ${found.size} fields. Name one field.`);
+  }
+
+  /** @param {HTMLInputElement} field */
+  function requireWritable(field) {
+    const advice = field.type === "file" ? "Use safari_upload_file." : "Click it instead.";
+    if (field.readOnly || UNFILLABLE.includes(field.type)) {
+      const kind = field.readOnly ? "read-only" : `of type ${field.type}`;
+      throw new Error(`Element is not fillable: ${dom.describe(field)} is ${kind}. ${advice}`);
+    }
+  }
+
+  /** The value as the field will hold it. Throws, before anything is lost, if it can't. @param {HTMLInputElement} field @param {string} given */
+  function acceptable(field, given) {
+    const refuse = (/** @type {string} */ reason) => new Error(`${dom.describe(field)} ${reason}. It is unchanged.`);
+    let value = given.replace(/\r\n?/g, "\n");
+    if (field.localName === "input") value = value.replace(/\n+$/, "");
+    if (field.localName === "input" && value.includes("\n")) throw refuse("takes one line, and the value has several");
+    if (field.type in FORMATS) {
+      const trial = document.createElement("input");
+      for (const name of ["type", "min", "max", "step"]) trial.setAttribute(name, field.getAttribute(name) ?? "");
+      trial.value = value = value.trim();
+      const isKept = {
+        range: value !== "" && Number(trial.value) === Number(value),
+        color: trial.value === value.toLowerCase() || trial.value !== "#000000",
+      }[field.type];
+      if (!(isKept ?? (trial.value || !value)))
+        throw refuse(`is of type ${field.type}, and takes ${FORMATS[field.type]}`);
+      return trial.value;
+    }
+    if (field.type === "email" || field.type === "url") value = value.trim();
+    if (field.maxLength >= 0 && value.length > field.maxLength) {
+      throw refuse(`takes at most ${field.maxLength} characters, and the value has ${value.length}`);
+    }
+    return value;
+  }
+
+  /** @param {HTMLInputElement} field @param {string} given @param {Run} run */
+  async function fillText(field, given, run) {
+    requireWritable(field);
+    const value = acceptable(field, given);
+    reach.check(field, { isField: true });
+    await run.after(focusing.moveTo(field));
+    const [before, name] = [field.value, dom.describe(field)];
+    const result = `Filled ${field.tagName}: ${[...value].length} chars`;
+    run.conclude(result);
+    field.select();
+    // As a phone's keyboard sends them: pages that wait for a key hear one, and learn no character from it.
+    const key = { key: "Unidentified", keyCode: 229, bubbles: true, composed: true };
+    const edit = { inputType: value ? "insertText" : "deleteContentBackward", data: value || null };
+    field.dispatchEvent(new KeyboardEvent("keydown", key));
+    if (editors.send(field, "beforeinput", edit)) {
+      // This world's setter passes by the one that React puts on the element, so React sees a change.
+      field.value = value;
+      editors.send(field, "input", edit);
+    }
+    await run.after(field.dispatchEvent(new KeyboardEvent("keyup", key)));
+    field.dispatchEvent(new Event("change", { bubbles: true }));
+    await effects.settle(run);
+    const held = field.value;
+    if (held === value) return result;
+    const shown = JSON.stringify(dom.clip(dom.masked(field, held), 100));
+    const isSame = essence(held) === essence(value) && (essence(value) || !value);
+    const isDressed = held !== before && essence(value) && essence(held).includes(essence(value));
+    if (!isSame && !isDressed) {
+      throw new Error(`The page did not keep the value: ${name} holds ${shown}. Try safari_type_text.`);
+    }
+    warden.note(`The page reformatted the value: ${name} holds ${shown}.`);
+    return result;
+  }
+
+  /** @param {Element} toggle */
+  const isOn = (toggle) =>
+    /** @type {HTMLInputElement} */ (toggle).checked ?? toggle.getAttribute("aria-checked") === "true";
+
+  /** @param {HTMLElement} named @param {string} value @param {Run} run */
+  async function setToggle(named, value, run) {
+    const radios = named.matches("input[type=radio]") ? focusing.groupOf(/** @type {HTMLInputElement} */ (named)) : [];
+    const chosen = radios.find((radio) => radio.getAttribute("value") === value);
+    const [toggle, word] = [chosen ?? named, value.trim().toLowerCase()];
+    const saysOff = !chosen && /^(false|0|off|no|unchecked|)$/.test(word);
+    if (!chosen && !saysOff && !/^(true|1|on|yes|checked)$/.test(word) && value !== toggle.getAttribute("value")) {
+      throw new Error(`${dom.describe(toggle)} is a checkbox or a radio button. Give "true", "false" or its value.`);
+    }
+    const spot = reach.check(toggle);
+    const result = `Filled ${toggle.tagName}: ${saysOff ? "unchecked" : "checked"}`;
+    if (isOn(toggle) !== saysOff) return result;
+    if (saysOff && radios.length) throw new Error("A radio button can't be unchecked. Choose another of its group.");
+    run.conclude(result);
+    pointer.moveTo(spot);
+    // Its label may hold a link, and its decoration may take no click.
+    await run.after(pointer.click({ ...spot, hit: toggle }, run));
+    await effects.settle(run);
+    if (isOn(toggle) === saysOff) throw new Error(`The page did not let ${dom.describe(toggle)} change.`);
+    return result;
+  }
+
+  /** By value, then by value or label in any case, then by the one that holds it. @param {HTMLSelectElement} select @param {string} value */
+  function optionOf(select, value) {
+    const fold = (/** @type {string} */ text) => dom.squeeze(text).normalize().toLowerCase();
+    const [options, wanted] = [[...select.options], fold(value)];
+    const whole =
+      options.find((option) => option.value === value) ??
+      options.find((option) => fold(option.label) === wanted) ??
+      options.find((option) => fold(option.value) === wanted);
+    const found = whole
+      ? [whole]
+      : options.filter(({ label, value }) => wanted && fold(`${label} ${value}`).includes(wanted));
+    if (found.length === 1) return found[0];
+    const problem = found.length ? `${found.length} options match` : "Option not found";
+    const labels = (found.length ? found : options).slice(0, 30).map(({ label }) => dom.clip(label, 50));
+    throw new Error(`${problem} in ${dom.describe(select)}. Give one of: ${JSON.stringify(labels)}`);
+  }
+
+  /** @param {HTMLSelectElement} select @param {HTMLOptionElement[]} chosen */
+  function choose(select, chosen) {
+    if ([...select.options].every((option) => option.selected === chosen.includes(option))) return;
+    if (select.multiple) for (const option of select.options) option.selected = chosen.includes(option);
+    else select.selectedIndex = chosen[0].index;
+    sendChange(select);
+  }
+
+  /** @param {Element} field */
+  function sendChange(field) {
+    field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+    field.dispatchEvent(new Event("change", { bubbles: true }));
+  }
+
+  /** @param {HTMLSelectElement} select @param {string} value @param {Run} run @param {(values: string, index: number) => string} word */
+  async function setSelect(select, value, run, word) {
+    reach.check(select, { isField: true });
+    const isList = select.multiple && /^\[\s*(".*")?\s*\]$/s.test(value.trim());
+    const wanted = /** @type {string[]} */ (isList ? JSON.parse(value) : select.multiple && !value ? [] : [value]);
+    const chosen = wanted.map((each) => optionOf(select, String(each)));
+    const barred = chosen.find((option) => option.matches(":disabled"));
+    if (barred) throw new Error(`Element is DISABLED: the option "${dom.clip(barred.label, 50)}". Choose another.`);
+    const values = () => [...select.selectedOptions].map((option) => option.value).join(", ");
+    const expected = [...new Set(chosen)]
+      .sort((a, b) => a.index - b.index)
+      .map((option) => option.value)
+      .join(", ");
+    const result = word(expected, chosen[0]?.index ?? -1);
+    await run.after(focusing.moveTo(select));
+    run.conclude(result);
+    choose(select, chosen);
+    await effects.settle(run);
+    if (values() !== expected) throw new Error(`The page did not keep the choice: it shows "${values()}".`);
+    return result;
+  }
+
+  /** @param {HTMLElement} field @param {string} value @param {Run} run */
+  function fill(field, value, run) {
+    if (editors.around(field)) return editors.fill(field, value, run);
+    if (field.matches(TOGGLE)) return setToggle(field, value, run);
+    if (field.localName !== "select") return fillText(/** @type {HTMLInputElement} */ (field), value, run);
+    return setSelect(/** @type {HTMLSelectElement} */ (field), value, run, (values) => `Filled SELECT: ${values}`);
+  }
+
+  /** @param {HTMLElement} field @param {string} result */
+  function verbFor(field, result) {
+    if (editors.around(field)) return "Filled CE";
+    if (field.matches(TOGGLE)) return result.endsWith("unchecked") ? "Unchecked" : "Checked";
+    return field.localName === "select" ? "Selected" : "Filled";
+  }
+
+  /** Stops at the first failure, since a later field may depend on it. @param {any[]} entries @param {Run} run */
+  async function fillAll(entries, run) {
+    /** @type {string[]} */
+    const lines = [];
+    let field;
+    for (const [index, entry] of entries.entries()) {
+      const name = entry.ref ?? entry.selector;
+      const isLast = index === entries.length - 1;
+      // A page that leaves in mid-form has not had all of it.
+      const own = { ...run, conclude: () => isLast && run.conclude([...lines, `Filled: ${name}`].join("\n")) };
+      try {
+        field = fieldOf(lookup.element(entry));
+        const result = await run.after(fill(field, entry.value, own));
+        lines.push(`${verbFor(field, result)}: ${name}`);
+      } catch (error) {
+        if (!(error instanceof Error) || "code" in error) throw error;
+        const verb = error.message.startsWith("Element not found") ? "Not found" : "Failed";
+        const rest = isLast ? [] : [`Not tried: the ${entries.length - index - 1} after it.`];
+        throw new Error([...lines, `${verb}: ${name} (${error.message})`, ...rest].join("\n"), { cause: error });
+      }
+    }
+    return { lines, field };
+  }
+
+  effects.define("fields", {
+    fill: ({ value, ...target }, run) => fill(fieldOf(lookup.element(target)), value, run),
+
+    fillForm: async ({ fields }, run) => (await fillAll(fields, run)).lines.join("\n"),
+
+    async fillAndSubmit({ fields, submitSelector }, run) {
+      const { field } = await run.after(fillAll(fields, { ...run, conclude() {} }));
+      const form = /** @type {HTMLInputElement | undefined} */ (field)?.form ?? dom.closest(field ?? null, "form");
+      const button = submitSelector ? lookup.element({ selector: submitSelector }) : form && forms.defaultButton(form);
+      if (!button && !form) throw new Error("The fields are filled, but are in no form. Pass submitSelector.");
+      const spot = button && (submitSelector || dom.isVisible(button)) && reach.check(button);
+      run.conclude(null);
+      if (spot) await run.after(pointer.click(spot, run));
+      else if (form) forms.submit(form);
+      await effects.settle(run);
+      const { invalid = [], hasSubmitted } = effects.action() ?? {};
+      if (invalid.length) throw new Error(`The form was not submitted: ${invalid.splice(0).slice(0, 5).join("; ")}`);
+      if (form && !hasSubmitted)
+        warden.note("The button was clicked, and the page took the click itself: no submit event came.");
+    },
+
+    select({ value, ...target }, run) {
+      const element = lookup.element(target);
+      const select = /** @type {HTMLSelectElement} */ (
+        dom.closest(element, "select") ??
+          dom.querySelector("select", element) ??
+          /** @type {HTMLLabelElement} */ (element).control
+      );
+      if (select?.localName !== "select") {
+        throw new Error(
+          `${dom.describe(element)} is no <select>. Use safari_react_select_set, or click it and then its option.`,
+        );
+      }
+      return setSelect(select, value, run, (values, index) => `Selected: ${values} (index ${index})`);
+    },
+  });
+
+  warden.define("fields", {
+    async verify({ expected, ...target }, run) {
+      const element = lookup.find(target);
+      if (!element) return { match: false, mode: "not-found", actual: null, expected: dom.MASK };
+      const field = /** @type {HTMLInputElement} */ (fieldOf(element));
+      if (editors.around(field)) {
+        const { mode, text } = await editors.read(field, run);
+        return {
+          match: editors.isSame(text, expected),
+          mode,
+          actual: dom.clip(text, 2000),
+          expected: dom.clip(expected, 2000),
+        };
+      }
+      const actual = field.matches(TOGGLE) ? String(isOn(field)) : field.value;
+      const tracked = await run.after(effects.tell("editors.frameworkValue", {}, field));
+      const isStale = typeof tracked === "string" && !field.matches(TOGGLE) && tracked !== actual;
+      const hint = isStale ? { hint: "React's state differs from what the field shows. Fill it again." } : {};
+      const show = (/** @type {string} */ text) => dom.clip(dom.masked(field, text), 2000);
+      const match = actual === expected.replace(/\r\n?/g, "\n") && !isStale;
+      return { match, mode: "input", actual: show(actual), expected: show(expected), ...hint };
+    },
+  });
+
+  return { fieldOf, requireWritable, essence, choose, sendChange, FORMATS };
+})();

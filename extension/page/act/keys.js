@@ -1,0 +1,81 @@
+// A US keyboard: from the names that agents give keys to what a key event says.
+var keys = (() => {
+  /** @typedef {{key: string, code: string, keyCode: number, shiftKey?: boolean, ctrlKey?: boolean, altKey?: boolean, metaKey?: boolean}} Key */
+
+  /** @type {Record<string, number>} */
+  const NAMED = {
+    ...{ Backspace: 8, Tab: 9, Enter: 13, Shift: 16, Control: 17, Alt: 18, Pause: 19, CapsLock: 20, Escape: 27 },
+    ...{ PageUp: 33, PageDown: 34, End: 35, Home: 36, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40 },
+    ...{ Insert: 45, Delete: 46, Meta: 91, ContextMenu: 93 },
+    ...Object.fromEntries(Array.from({ length: 12 }, (_, index) => [`F${index + 1}`, 112 + index])),
+  };
+  const NAMES = new Map([
+    ...Object.keys(NAMED).map((name) => /** @type {const} */ ([name.toLowerCase(), name])),
+    ...Object.entries({
+      ...{ return: "Enter", "\n": "Enter", "\t": "Tab", esc: "Escape", del: "Delete", space: " ", spacebar: " " },
+      ...{ up: "ArrowUp", down: "ArrowDown", left: "ArrowLeft", right: "ArrowRight", plus: "+" },
+      ...{ cmd: "Meta", command: "Meta", ctrl: "Control", option: "Alt", opt: "Alt" },
+    }),
+  ]);
+  /** @type {Record<string, string>} */
+  const FLAGS = { Shift: "shiftKey", Control: "ctrlKey", Alt: "altKey", Meta: "metaKey" };
+
+  /** Each key's character, that with Shift, its code and its keyCode. @type {[string, string, string, number][]} */
+  const PRINTING = [
+    [" ", " ", "Space", 32],
+    [";", ":", "Semicolon", 186],
+    ["=", "+", "Equal", 187],
+    [",", "<", "Comma", 188],
+    ["-", "_", "Minus", 189],
+    [".", ">", "Period", 190],
+    ["/", "?", "Slash", 191],
+    ["`", "~", "Backquote", 192],
+    ["[", "{", "BracketLeft", 219],
+    ["\\", "|", "Backslash", 220],
+    ["]", "}", "BracketRight", 221],
+    ["'", '"', "Quote", 222],
+  ];
+  for (const [digit, shifted] of [...")!@#$%^&*("].entries())
+    PRINTING.push([`${digit}`, shifted, `Digit${digit}`, 48 + digit]);
+  for (const upper of "ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+    PRINTING.push([upper.toLowerCase(), upper, `Key${upper}`, upper.charCodeAt(0)]);
+
+  /** What a person takes for one character, be it several code points. @param {string} text */
+  const characters = (text) => Array.from(new Intl.Segmenter().segment(text), ({ segment }) => segment);
+
+  /** @param {string} name */
+  const canonical = (name) =>
+    NAMES.get(name.toLowerCase()) ?? NAMES.get(name.toLowerCase().replace(/[\s_-]/g, "")) ?? name;
+
+  /** @param {string} name a character, or a key's name @returns {Key} */
+  function of(name) {
+    const key = canonical(name);
+    if (Object.hasOwn(NAMED, key)) return { key, code: key in FLAGS ? `${key}Left` : key, keyCode: NAMED[key] };
+    const [plain, , code = "", keyCode = 0] = PRINTING.find((row) => row[0] === key || row[1] === key) ?? [key];
+    return { key, code, keyCode, shiftKey: key !== plain };
+  }
+
+  /** @param {string} given such as `Enter`, `a` or `Control+Shift+K` @param {string[]} modifiers @returns {Key} */
+  function parse(given, modifiers) {
+    const parts = (given.trim() || given).split(/\s*\+\s*(?=.)/s);
+    const name = /** @type {string} */ (parts.pop());
+    const key = of(name);
+    if (!key.code && characters(key.key).length !== 1) {
+      throw new Error(
+        `Unknown key. Give one character, or one of ${Object.keys(NAMED).join(", ")}, Space. For text, use safari_type_text.`,
+      );
+    }
+    const held = [...parts, ...modifiers.flatMap((each) => each.split(/[+,]/))].map((each) => {
+      const flag = Object.hasOwn(FLAGS, canonical(each)) && FLAGS[canonical(each)];
+      if (!flag) throw new Error(`Unknown modifier "${dom.clip(each, 20)}". Use cmd, meta, ctrl, shift or alt.`);
+      return flag;
+    });
+    const [plain, shifted] = PRINTING.find((row) => row[2] === key.code) ?? [];
+    // In "Control+A" the capital names the key, and asks for no Shift.
+    if (plain && key.code.startsWith("Key") && held.length) Object.assign(key, { key: plain, shiftKey: false });
+    if (shifted && held.includes("shiftKey")) key.key = shifted;
+    return { ...key, ...Object.fromEntries(held.map((flag) => [flag, true])) };
+  }
+
+  return { of, parse, characters, isPrinting: (/** @type {Key} */ { key }) => !Object.hasOwn(NAMED, key) };
+})();

@@ -1,0 +1,14 @@
+// Sends, from a popup's first page, the form that its opener aimed at it.
+warden.define("post", {
+  send({ url, fields, enctype }, run) {
+    const create = (/** @type {string} */ tag) => document.createElementNS("http://www.w3.org/1999/xhtml", tag);
+    const form = Object.assign(create("form"), { method: "post", action: url, enctype, acceptCharset: "utf-8" });
+    const inputs = fields.map((/** @type {string[]} */ [name, value]) =>
+      Object.assign(create("input"), { type: "hidden", name, value }),
+    );
+    document.documentElement.append(form);
+    form.append(...inputs);
+    HTMLFormElement.prototype.submit.call(form);
+    run.leaving = true;
+  },
+});

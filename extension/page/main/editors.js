@@ -1,0 +1,116 @@
+// The state of editors and frameworks, which only the page's own world can see.
+(() => {
+  /** @type {Channel} */
+  const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
+
+  /** @typedef {{read: () => string, write?: (text: string) => unknown, isReadOnly?: boolean}} Editor */
+
+  /** @param {any} node @returns {string} */
+  function lexicalText({ type, text, children }) {
+    if (!children) return text ?? (type === "linebreak" ? "\n" : "");
+    const hasBlocks = ["root", "list", "table", "tablerow"].includes(type);
+    return children.map(lexicalText).join(hasBlocks ? "\n" : "");
+  }
+
+  /** A bundled Monaco has no global, and is reached as a person reaches it: select all, then copy or paste. @param {HTMLElement} element @returns {Editor} */
+  function monacoByKeys(element) {
+    const input = element.querySelector(".native-edit-context") ?? element.querySelector("textarea") ?? element;
+    const modifier = /Mac/.test(navigator.userAgent) ? "metaKey" : "ctrlKey";
+    /** @param {string} key @param {number} keyCode @param {object} [extra] */
+    const press = (key, keyCode, extra) =>
+      input.dispatchEvent(new KeyboardEvent("keydown", { key, keyCode, bubbles: true, cancelable: true, ...extra }));
+    /** @param {string} type @param {string} [text] */
+    const onAll = (type, text) => {
+      const clipboardData = new DataTransfer();
+      if (text) clipboardData.setData("text/plain", text);
+      if (press("a", 65, { [modifier]: true })) throw new Error("Monaco did not take the keys. Click it first.");
+      const event = new ClipboardEvent(type, { bubbles: true, cancelable: true });
+      input.dispatchEvent(Object.defineProperty(event, "clipboardData", { value: clipboardData }));
+      return clipboardData.getData("text/plain");
+    };
+    return {
+      read() {
+        const text = onAll("copy");
+        press("ArrowRight", 39);
+        return text;
+      },
+      write: (text) => (text ? onAll("paste", text) : (onAll("copy"), press("Backspace", 8))),
+    };
+  }
+
+  /** By the name that `verify_state` gives as its mode. @type {Record<string, (element: any) => Editor | undefined>} */
+  const KINDS = {
+    monaco(element) {
+      if (!element.matches(".monaco-editor")) return undefined;
+      const { monaco } = element.ownerDocument.defaultView;
+      const editor = monaco?.editor?.getEditors?.().find((/** @type {any} */ each) => each.getDomNode() === element);
+      if (!editor) return monacoByKeys(element);
+      return {
+        read: () => editor.getValue(),
+        write: (text) => editor.executeEdits("input", [{ range: editor.getModel().getFullModelRange(), text }]),
+        isReadOnly: editor.getRawOptions().readOnly,
+      };
+    },
+
+    codemirror6(element) {
+      const content = element.matches(".cm-editor") && element.querySelector(".cm-content");
+      const view = content && (content.cmTile?.root?.view ?? content.cmView?.view);
+      if (!view) return undefined;
+      return {
+        read: () => view.state.doc.toString(),
+        write: (insert) =>
+          view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert }, userEvent: "input" }),
+        isReadOnly: view.state.readOnly || !content.isContentEditable,
+      };
+    },
+
+    codemirror5: ({ CodeMirror: editor }) => editor && byValue(editor, editor.isReadOnly()),
+    ace: ({ env }) => env?.editor && byValue(env.editor, env.editor.getReadOnly()),
+
+    prosemirror({ pmViewDesc }) {
+      /** @param {any} leaf */
+      const leafText = (leaf) => (/break/i.test(leaf.type.name) ? "\n" : "");
+      return pmViewDesc && { read: () => pmViewDesc.node.textBetween(0, pmViewDesc.node.content.size, "\n", leafText) };
+    },
+
+    lexical: ({ __lexicalEditor: editor }) =>
+      editor && { read: () => lexicalText(editor.getEditorState().toJSON().root) },
+  };
+
+  /** @param {any} editor @param {boolean} isReadOnly @returns {Editor} */
+  const byValue = (editor, isReadOnly) => ({
+    read: () => editor.getValue(),
+    write: (text) => editor.setValue(text),
+    isReadOnly,
+  });
+
+  /** @param {Element | undefined} element */
+  function identify(element) {
+    for (const [mode, recognise] of Object.entries(element ? KINDS : {})) {
+      const editor = recognise(element);
+      if (editor) return { mode, ...editor };
+    }
+    return undefined;
+  }
+
+  channel.define("editors", {
+    read(_args, element) {
+      const editor = identify(element);
+      return editor && { mode: editor.mode, text: editor.read() };
+    },
+
+    replace({ text }, element) {
+      const editor = identify(element);
+      if (!editor?.write) throw new Error("The editor keeps its text out of reach. Try safari_type_text.");
+      if (editor.isReadOnly) throw new Error("Element is not fillable: the editor is read-only.");
+      editor.write(text);
+    },
+
+    /** What React last gave a controlled field. */
+    frameworkValue(_args, element) {
+      const key = Object.keys(element ?? {}).find((name) => name.startsWith("__reactProps$"));
+      const value = key && element[key].value;
+      return typeof value === "string" ? value : undefined;
+    },
+  });
+})();

@@ -1,0 +1,183 @@
+from urllib.parse import parse_qs
+
+SELECT = """<select id=s onchange="changed = value"><option value=a>Apple<option value=b> Big  pear
+  <option value=c>Big plum<option value=d disabled>Date</select>"""
+
+
+def test_fill_replaces_the_value_with_a_persons_events(visit):
+    tab = visit(
+        """<input id=first value=old><textarea id=second></textarea><script>log = []
+        for (const type of ['focusin', 'beforeinput', 'input', 'change', 'focusout'])
+          addEventListener(type, event => log.push(`${type} ${event.target.id}`))</script>"""
+    )
+    assert tab.call("fill", selector="#first", value="né 😀").text == "Filled INPUT: 4 chars"
+    tab.call("fill", selector="#second", value="a\r\nb")
+    steps = ["focusin", "beforeinput", "input", "change"]
+    assert tab.js("log") == [*(f"{s} first" for s in [*steps, "focusout"]), *(f"{s} second" for s in steps)]
+    assert tab.js("[first.value, second.value]") == ["né 😀", "a\nb"]
+    state = {"match": True, "mode": "input", "actual": "né 😀", "expected": "né 😀"}
+    assert tab.call("verify_state", selector="#first", expected="né 😀").json == state
+    assert tab.call("clear_field", selector="#first").text == "Cleared"
+    assert tab.call("verify_state", selector="#first", expected="né 😀").json == {**state, "match": False, "actual": ""}
+    assert tab.call("verify_state", selector="#absent", expected="").json["mode"] == "not-found"
+
+
+def test_each_kind_of_input_takes_its_own_format_and_refuses_others_unchanged(visit):
+    kinds = {  # What it takes, and what it can't hold.
+        "type=date": ("2026-02-28", "2026-02-30"),
+        "type=time": ("09:30", "9.30 am"),
+        "type=number": ("-1.5", "1,5"),
+        "type=range max=10": ("7", "11"),
+        "type=color": ("#00ff88", "sky"),
+        "maxlength=3": ("abc", "abcd"),
+        "type=email": ("a@b.example", "one\ntwo"),
+    }
+    tab = visit("".join(f"<input id=i{index} {kind}>" for index, kind in enumerate(kinds)))
+    for index, (good, bad) in enumerate(kinds.values()):
+        tab.call("fill", selector=f"#i{index}", value=f"{good}\n")
+        assert "It is unchanged" in tab.fails("fill", selector=f"#i{index}", value=bad).text
+    assert tab.js("[...document.querySelectorAll('input')].map(i => i.value)") == [good for good, _ in kinds.values()]
+
+
+def test_fill_fails_where_a_person_could_not_type_or_the_page_does_not_keep_it(visit):
+    tab = visit(
+        """<input id=fixed readonly><fieldset disabled><input id=off></fieldset><p id=words>Words</p>
+        <input id=stubborn value=hello oninput="value = 'hello'"><input id=deaf onbeforeinput="return false">
+        <input id=secret type=password oninput="value = value.slice(0, 6)"><input id=gone type=hidden>"""
+    )
+    failures = {
+        "#fixed": "Element is not fillable",
+        "#words": "Element is not fillable",
+        "#off": "Element is DISABLED",
+        "#gone": "Element not visible",
+        "#stubborn": 'did not keep the value: INPUT#stubborn holds "hello"',
+        "#deaf": "did not keep the value",
+    }
+    for selector, words in failures.items():
+        assert words in tab.fails("fill", selector=selector, value="hell").text
+    replies = [
+        tab.fails("fill", selector="#secret", value="hunter2-dummy"),
+        tab.call("verify_state", selector="#secret", expected="hunter"),
+    ]
+    assert replies[1].json["match"]
+    assert not any("hunter" in reply.text + reply.notes for reply in replies)
+
+
+def test_fill_finds_the_field_behind_a_label_a_wrapper_or_a_placeholder(visit):
+    tab = visit(
+        """<label id=label for=named>Name</label><input id=named><x-field id=custom></x-field>
+        <div style="position:relative; width:200px"><input id=floated style="width:190px">
+          <span style="position:absolute; inset:0">City</span></div><div id=plain contenteditable><b>old</b></div>
+        <script>custom.attachShadow({mode: 'open'}).innerHTML = '<input>'</script>"""
+    )
+    for selector in ["#label", "#custom", "#floated"]:
+        tab.call("fill", selector=selector, value=selector)
+    tab.call("fill", selector="#plain b", value="<i>one</i>\ntwo")
+    values = "[named.value, custom.shadowRoot.firstChild.value, floated.value, plain.innerText.trim()]"
+    assert tab.js(values) == ["#label", "#custom", "#floated", "<i>one</i>\ntwo"]
+
+
+def test_select_option_goes_by_value_label_or_a_unique_part(visit):
+    tab = visit(f"{SELECT}<select id=many multiple><option>x<option selected>y<option>z</select>")
+    assert tab.call("select_option", selector="#s", value="c").text == "Selected: c (index 2)"
+    assert tab.call("select_option", selector="#s", value="big PEAR").text == "Selected: b (index 1)"
+    assert tab.call("fill", selector="#s", value="ppl").text == "Filled SELECT: a"
+    for value, words in {"Big": "2 options match", "kiwi": '["Apple",', "d": "DISABLED"}.items():
+        assert words in tab.fails("select_option", selector="#s", value=value).text
+    tab.call("select_option", selector="#many", value=["z", "x"])
+    assert tab.js("[s.value, changed, [...many.selectedOptions].map(o => o.value)]") == ["a", "a", ["x", "z"]]
+
+
+def test_a_form_is_filled_and_submitted_or_says_where_it_stopped(visit, a):
+    done = a.page("<title>Thanks</title>")
+    tab = visit(
+        f"""<form action={done} method=post><input name=action id=who required><input type=checkbox name=box id=box>
+        <input type=checkbox name=news id=news checked><input type=radio name=size value=s>
+        <input type=radio name=size value=m>{SELECT.replace("id=s", "id=s name=s")}<button name=submit>Go</button></form>"""
+    )
+
+    def fields(values):
+        return [{"selector": selector, "value": value} for selector, value in values.items()]
+
+    form = fields({"#box": "true", "#news": False, "[name=size]": "m", "#s": "b"})
+    assert (
+        tab.call("fill_form", fields=form).text == "Checked: #box\nUnchecked: #news\nChecked: [name=size]\nSelected: #s"
+    )
+    stopped = tab.fails("fill_form", fields=fields({"#s": "c", "#absent": "x", "#who": "never"})).text
+    assert [line.split(" (")[0] for line in stopped.split("\n")[:2]] == ["Selected: #s", "Not found: #absent"]
+    assert "not submitted: INPUT#who" in tab.fails("fill_and_submit", fields=fields({"#s": "a"})).text
+    assert "not submitted: INPUT#who" in tab.call("click", text="Go").notes
+    assert tab.call("fill_and_submit", fields=fields({"#who": "Ada"})).json == {"title": "Thanks", "url": done}
+    [request] = a.seen(done)
+    assert parse_qs(request.body.decode()) == {"action": ["Ada"], "box": ["on"], "size": ["m"], "s": ["a"]}
+
+
+def test_a_batch_stops_at_a_dropdown_that_has_gone(visit, agent):
+    tab = visit(f"<form onsubmit='sent = true; return false'>{SELECT}<button>Go</button></form>")
+    tab.js("sent = false; s.remove()")
+    steps = [
+        {"action": "selectOption", "args": {"selector": "#s", "value": "b"}},
+        {"action": "click", "args": {"text": "Go"}},
+    ]
+    [step] = tab.fails("run_script", steps=steps).json
+    assert "Element not found" in step["error"]
+    assert tab.js("sent") is False
+
+
+def test_type_text_sends_each_key_and_adds_to_the_text(visit):
+    tab = visit(
+        """<input id=first value=x><input id=number type=number value=1><textarea id=area></textarea><script>log = []
+        for (const type of ['keydown', 'keypress', 'beforeinput', 'input', 'keyup', 'change'])
+          first.addEventListener(type, e => log.push([type, e.key, e.code, e.keyCode, e.shiftKey].join(' ').trim()))
+        </script>"""
+    )
+    assert "Typed 0 chars" in tab.fails("type_text", text="lost").text
+    assert tab.call("type_text", selector="#first", text="A").text == "Typed 1 chars"
+    key = "A KeyA 65 true"
+    assert tab.js("log.splice(0)") == [f"keydown {key}", f"keypress {key}", "beforeinput", "input", f"keyup {key}"]
+    assert tab.call("type_text", text="日本👨‍👩‍👧e\u0301").text == "Typed 4 chars"
+    tab.call("type_text", selector="#number", text="2.5")
+    tab.call("type_text", selector="#area", text="a\r\n\tb")
+    assert tab.js("[first.value, number.value, area.value]") == ["xA日本👨‍👩‍👧e\u0301", "12.5", "a\n\tb"]
+    assert tab.js("log.filter(entry => entry === 'change').length") == 1
+
+
+def test_typing_follows_the_focus_and_reports_what_a_field_refused(visit):
+    tab = visit(
+        """<p id=code oninput="event.target.nextSibling?.focus()"><input maxlength=1><input maxlength=1><input></p>
+        <input id=short maxlength=2><input id=digits onkeypress="return /\\d/.test(event.key)">"""
+    )
+    tab.call("type_text", selector="#code input", text="123")
+    assert tab.js("[...code.children].map(box => box.value)") == ["1", "2", "3"]
+    assert 'Typed 2 chars of 3: the field refused the rest, and holds "ab"' in (
+        tab.fails("type_text", selector="#short", text="abc").text
+    )
+    assert 'holds "12"' in tab.fails("type_text", selector="#digits", text="1a2").text
+
+
+def test_keys_have_their_default_actions(visit, a):
+    done = a.page("")
+    tab = visit(
+        f"""<form action={done}><input id=q name=q><input hidden><input type=checkbox id=box>{SELECT}
+        <button>Go</button></form><dialog id=modal>Sure?</dialog><div style="height:3000px"></div>
+        <script>onkeydown = event => last = [event.key, event.ctrlKey, event.metaKey, event.shiftKey]</script>"""
+    )
+
+    def press(*keys):
+        tab.call("run_script", steps=[{"action": "pressKey", "args": {"key": key}} for key in keys])
+
+    assert tab.call("press_key", key="k", modifiers=["cmd", "shift"]).text == "Pressed: cmd+shift+k"
+    assert tab.js("last") == ["K", False, True, True]
+    press("PageDown")
+    assert tab.js("scrollY") > 100
+    press("Tab", "a", "b", "c", "left", "Backspace", "Home", "Delete", "End", "+")
+    assert tab.js("q.value") == "c+"
+    press("Control+A", "z", "tab", "Space", "Tab", "down", "Shift+Tab")
+    assert tab.js("[q.value, box.checked, changed, document.activeElement.id]") == ["z", True, "b", "box"]
+    tab.js("modal.showModal()")
+    press("esc")
+    assert tab.js("modal.open") is False
+    assert "Unknown key" in tab.fails("press_key", key="Entre").text
+    assert "Unknown modifier" in tab.fails("press_key", key="a", modifiers=["hyper"]).text
+    assert tab.call("press_key", key="enter", selector="#q").notes == f"Navigated to: {done}"
+    assert [request.query for request in a.seen(done)] == ["q=z"]
