@@ -24,6 +24,8 @@ export const pageEvents = new Map();
 
 export class DocumentLink {
   isOpen = true;
+  /** Aborted when the link closes. */
+  life = new AbortController();
   #lastId = 0;
   /** @type {Map<number, {resolve: (reply: PageReply) => void, reject: (error: unknown) => void}>} */
   #pending = new Map();
@@ -102,6 +104,7 @@ export class DocumentLink {
   drop(running) {
     if (!this.isOpen) return;
     this.isOpen = false;
+    this.life.abort(replaced());
     this.port.disconnect();
     if (this.tab.documents.get(this.frameId) === this) this.tab.documents.delete(this.frameId);
     for (const [id, { reject }] of this.#pending) {

@@ -7,6 +7,7 @@ import { acceptDocuments } from "./documents.js";
 import { followTabs, whileClaiming } from "./events.js";
 import { heldTabs } from "./held.js";
 import { restoreHeldTabs, run } from "./identity.js";
+import "./capture.js";
 import "./evaluate.js";
 import "./frames.js";
 import "./navigation.js";

@@ -23,6 +23,9 @@ function acting(isolated = [], main = []) {
 export const PAGE_SCRIPTS = {
   gate: {},
   snapshot: { isolated: [...LOOKUP, "vendor/ivya.js", "page/aria.js", "page/outline.js", "page/snapshot.js"] },
+  storage: { isolated: ["page/storage.js"] },
+  indexedDb: { isolated: ["page/indexed-db.js"] },
+  view: { isolated: [...LOOKUP, "page/view.js"] },
   history: { isolated: ["page/history.js"] },
   evaluate: {
     isolated: [...EFFECTS.isolated, "page/evaluate.js"],

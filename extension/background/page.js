@@ -34,10 +34,15 @@ export class Page {
     if (link.origin !== this.expected.origin) throw new CommandError("moved", "The page has moved.");
   }
 
+  /** Aborted when the command is over or the document has left. The browser never answers some calls after that. */
+  get signal() {
+    return AbortSignal.any([this.command.signal, this.link.life.signal]);
+  }
+
   /** Runs the page command `family.name`, and returns its whole reply. @param {string} name @param {unknown} [args] */
-  async ask(name, args) {
+  async ask(name, args, command = this.command) {
     await this.link.load(PAGE_SCRIPTS[name.split(".")[0]]);
-    return this.link.ask({ name, args, expected: this.expected }, this.command);
+    return this.link.ask({ name, args, expected: this.expected }, command);
   }
 
   /** Runs the page command `family.name`, and returns its result. @param {string} name @param {unknown} [args] */
@@ -53,8 +58,23 @@ export class Page {
     await this.call("gate.check");
     const [outcome] = await Promise.allSettled([work()]);
     await this.call("gate.check");
+    // A page can silence its own farewell, and be back from the back-forward cache by now.
+    if (this.tab.documents.get(this.link.frameId) !== this.link) {
+      throw new CommandError("replaced", "The page changed under the command.");
+    }
     if (outcome.status === "rejected") throw outcome.reason;
     return outcome.value;
+  }
+
+  /**
+   * Runs a page command that undoes a passing change, also once the command is over.
+   * @param {string} name @param {unknown} [args]
+   */
+  async tidy(name, args) {
+    const command = { deadline: Date.now() + FOLLOW_MS, signal: AbortSignal.timeout(FOLLOW_MS) };
+    await this.ask(name, args, command).catch((error) => {
+      if (this.link.isOpen) throw error; // Otherwise the change has gone with its page.
+    });
   }
 
   /**

@@ -1,4 +1,5 @@
+import { camera } from "./chromium-camera.js";
 import { common } from "./common.js";
 
 /** @type {import("./common.js").Platform} */
-export const platform = { ...common, name: "chromium", hasDebugger: true };
+export const platform = { ...common, name: "chromium", hasDebugger: true, camera };

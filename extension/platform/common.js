@@ -2,7 +2,7 @@ import { api } from "./api.js";
 
 /**
  * All that differs between browsers. Each platform starts from `common` and replaces what it must.
- * @typedef {typeof common} Platform
+ * @typedef {typeof common & {camera: import("../background/capture.js").Camera}} Platform
  */
 export const common = {
   name: "",

@@ -1,4 +1,5 @@
 import { common } from "./common.js";
+import { camera } from "./firefox-camera.js";
 
 /** Firefox gives a load's failure as a bare number. @type {Record<string, string>} */
 const LOAD_ERRORS = {
@@ -17,6 +18,7 @@ const LOAD_ERRORS = {
 export const platform = {
   ...common,
   name: "firefox",
+  camera,
   describeLoadError: (error) => LOAD_ERRORS[error?.replace("Error code ", "") ?? ""] ?? common.describeLoadError(error),
   afterFailureMs: 3000,
 };

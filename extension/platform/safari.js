@@ -1,6 +1,7 @@
 // Safari's manifest asks for a background page: a websocket deadlocks in its service workers.
 import { api } from "./api.js";
 import { common } from "./common.js";
+import { camera } from "./safari-camera.js";
 
 const RUN_PREFIX = "run ";
 
@@ -8,6 +9,7 @@ const RUN_PREFIX = "run ";
 export const platform = {
   ...common,
   name: "safari",
+  camera,
 
   // `storage.session` may start empty for each background. Alarms outlive it, and Safari keeps them in memory only.
   runMarker: {

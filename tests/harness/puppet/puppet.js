@@ -1,7 +1,7 @@
 // Loaded into the background ahead of the extension's own code, in tests only.
 import { bends, bendsChanged, replaceTab } from "./bends.js";
 import { settings } from "./settings.js";
-import { unbent } from "./wrap.js";
+import { api, unbent } from "./wrap.js";
 
 const RealWebSocket = WebSocket;
 const links = new Set();
@@ -13,7 +13,16 @@ globalThis.WebSocket = class extends RealWebSocket {
   }
 };
 
+/** The tabs that came to the front and the windows that took the focus, from the first `activations` on. */
+let activations;
+
 const moves = {
+  activations() {
+    if (activations) return activations.splice(0);
+    api.tabs.onActivated.addListener(({ tabId }) => activations.push(tabId));
+    api.windows.onFocusChanged.addListener((windowId) => activations.push({ windowId }));
+    return (activations = []);
+  },
   api: (path, args) => unbent(path)(...args),
   // For a call that never returns.
   setOff: (path, args) => void unbent(path)(...args).catch(console.warn),

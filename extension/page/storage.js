@@ -1,0 +1,158 @@
+// Cookies and web storage, as this document's own scripts could reach them. Each write is read back.
+(() => {
+  /** @typedef {"localStorage" | "sessionStorage"} Area */
+  /** @typedef {{name: string, value: string, domain?: string, path?: string, expires?: number, secure?: boolean, sameSite?: string}} Cookie */
+
+  const AREAS = /** @type {const} */ (["localStorage", "sessionStorage"]);
+
+  /** @template T @param {string} what @param {() => T} reach */
+  function unlessBarred(what, reach) {
+    try {
+      return reach();
+    } catch {
+      throw new Error(`This page may not use ${what}: it is sandboxed, or the browser blocks its site data.`);
+    }
+  }
+
+  /** An element named `cookie` shadows the property in some browsers. */
+  const cookieText = () => unlessBarred("cookies", () => Reflect.get(Document.prototype, "cookie", document));
+
+  /** @param {string} text @returns {Cookie[]} */
+  function parseCookies(text) {
+    return text.split(";").flatMap((pair) => {
+      const cut = pair.indexOf("=");
+      return pair.trim() ? [{ name: pair.slice(0, Math.max(cut, 0)).trim(), value: pair.slice(cut + 1).trim() }] : [];
+    });
+  }
+
+  const cookies = () => parseCookies(cookieText());
+
+  /** @param {Cookie} cookie @param {string[]} more */
+  function writeCookie({ name, value, domain, path = "/", expires, secure, sameSite }, ...more) {
+    const attributes = [
+      `${name}=${value}`,
+      `Path=${path}`,
+      domain && `Domain=${domain}`,
+      expires !== undefined && `Expires=${new Date(expires).toUTCString()}`,
+      (secure || /^__(secure|host)-/i.test(name)) && "Secure",
+      sameSite && `SameSite=${sameSite}`,
+      ...more,
+    ];
+    Reflect.set(Document.prototype, "cookie", attributes.filter(Boolean).join("; "), document);
+  }
+
+  /** @param {Cookie} cookie */
+  const hasCookie = ({ name, value }) => cookies().some((seen) => seen.name === name && seen.value === value);
+
+  /** The paths whose cookies this page sees. */
+  function coveringPaths() {
+    const parts = location.pathname.split("/").slice(1);
+    const folders = parts.map((_, index) => `/${parts.slice(0, index + 1).join("/")}`);
+    return ["/", ...folders, ...folders.slice(0, -1).map((folder) => `${folder}/`)];
+  }
+
+  /** A page is not told a cookie's scope, and only the exact scope deletes it. @param {string} name */
+  function expireCookie(name) {
+    const labels = location.hostname.split(".");
+    const domains = [undefined, ...labels.map((_, index) => labels.slice(index).join("."))];
+    for (const more of [[], ["Secure", "SameSite=None"], ["Secure", "SameSite=None", "Partitioned"]]) {
+      for (const path of coveringPaths()) {
+        for (const domain of domains) writeCookie({ name, value: name ? "" : "x", path, domain, expires: 0 }, ...more);
+      }
+      if (!cookies().some((cookie) => cookie.name === name)) return;
+    }
+    throw new Error(`The browser kept the cookie ${name}. Delete it in the browser's settings.`);
+  }
+
+  /** @param {Area} area */
+  const storageOf = (area) => unlessBarred(area, () => (void window[area].length, window[area]));
+
+  /** By index, since an item named `getItem` or `length` is no property. @param {Area} area */
+  function itemsOf(area) {
+    const storage = storageOf(area);
+    const keys = Array.from({ length: storage.length }, (_, index) => storage.key(index) ?? "");
+    return keys.sort().map((key) => /** @type {[string, string]} */ ([key, storage.getItem(key) ?? ""]));
+  }
+
+  /** @param {Area} area @param {string} key @param {string} value */
+  function setItem(area, key, value) {
+    const storage = storageOf(area);
+    try {
+      storage.setItem(key, value);
+    } catch (error) {
+      throw new Error(`${area} is full, so ${key} was not stored. Delete some items first.`, { cause: error });
+    }
+    if (storage.getItem(key) !== value) throw new Error(`The browser did not keep ${key} in ${area}.`);
+  }
+
+  warden.define("storage", {
+    cookies: cookieText,
+
+    setCookie(/** @type {Cookie} */ cookie) {
+      const isSeenHere = coveringPaths().includes(cookie.path ?? "/");
+      const isExpired = (cookie.expires ?? Infinity) <= Date.now();
+      cookieText();
+      writeCookie(cookie);
+      if (!isSeenHere) return "unseen";
+      if (isExpired && !cookies().some(({ name }) => name === cookie.name)) return "expired";
+      if (!isExpired && hasCookie(cookie)) return "set";
+      if (isExpired) throw new Error(`${cookie.name} has another path or domain. Use safari_delete_cookies.`);
+      throw new Error(
+        `The browser refused the cookie ${cookie.name}. Its domain must cover ${location.hostname}, secure needs ` +
+          "https, sameSite None needs secure, the limit is 4096 bytes, and an HttpOnly cookie can't be replaced.",
+      );
+    },
+
+    deleteCookies({ name }) {
+      const doomed = cookies().filter((cookie) => name === undefined || cookie.name === name);
+      for (const each of new Set(doomed.map((cookie) => cookie.name))) expireCookie(each);
+      return doomed.length;
+    },
+
+    get: ({ area, key }) => storageOf(area).getItem(key),
+
+    list: ({ area, length }) => itemsOf(area).map(([key, value]) => [key, value.slice(0, length), value.length]),
+
+    set: ({ area, key, value }) => setItem(area, key, value),
+
+    delete({ area, key }) {
+      const storage = storageOf(area);
+      const count = () => (key === undefined ? storage.length : Number(storage.getItem(key) !== null));
+      const before = count();
+      if (key === undefined) storage.clear();
+      else storage.removeItem(key);
+      if (count()) throw new Error(`The browser kept what was to be deleted from ${area}.`);
+      return before;
+    },
+
+    export: () => ({ url: location.href, cookies: cookieText(), items: AREAS.map(itemsOf) }),
+
+    /** All of it, or none. @param {{cookies: string, items: [string, string][][]}} state */
+    import({ cookies: text, items }) {
+      /** @type {(() => void)[]} */
+      const undos = [];
+      try {
+        for (const [index, area] of AREAS.entries()) {
+          for (const [key, value] of items[index]) {
+            const old = storageOf(area).getItem(key);
+            setItem(area, key, value);
+            undos.push(() => (old === null ? storageOf(area).removeItem(key) : setItem(area, key, old)));
+          }
+        }
+        // Of two cookies with one name, the first is the one that counts.
+        const wanted = parseCookies(text).filter((c, at, all) => all.findIndex(({ name }) => name === c.name) === at);
+        // One that is there already keeps its scope and its expiry, which the state does not hold.
+        for (const cookie of wanted.filter((each) => !hasCookie(each))) {
+          const old = cookies().find(({ name }) => name === cookie.name);
+          writeCookie(cookie);
+          if (!hasCookie(cookie)) throw new Error(`The browser refused the cookie ${cookie.name}.`);
+          undos.push(() => writeCookie(old ?? { ...cookie, expires: 0 }));
+        }
+        return items.flat().length + wanted.length;
+      } catch (error) {
+        for (const undo of undos.reverse()) undo();
+        throw new Error(`${/** @type {Error} */ (error).message} Nothing was imported.`, { cause: error });
+      }
+    },
+  });
+})();

@@ -1,0 +1,104 @@
+// What a picture of the page needs from the page: its sizes, and scrolling that is then undone.
+(() => {
+  /** A window that is covered or minimised never paints. */
+  const PAINT_MS = 500;
+
+  /** @type {(() => void)[]} */
+  let undos = [];
+
+  /** In CSS pixels from the page's origin. The page starts left of that where it is written right to left. */
+  function measure() {
+    const root = document.scrollingElement ?? document.documentElement;
+    const { pageLeft, pageTop, width, height, scale } = /** @type {VisualViewport} */ (visualViewport);
+    const [pageWidth, pageHeight] = [Math.max(root.scrollWidth, width), Math.max(root.scrollHeight, height)];
+    const isReversed = getComputedStyle(document.body ?? root).direction === "rtl";
+    return {
+      shown: { x: pageLeft, y: pageTop, width, height },
+      whole: { x: isReversed ? width - pageWidth : 0, y: 0, width: pageWidth, height: pageHeight },
+      widthWithScrollbar: scale === 1 ? innerWidth : width,
+      density: devicePixelRatio,
+    };
+  }
+
+  /** @param {Element} element */
+  function reveal(element) {
+    for (let around = dom.parentOf(element); around; around = dom.parentOf(around)) {
+      const [scroller, left, top] = [around, around.scrollLeft, around.scrollTop];
+      undos.push(() => scroller.scrollTo({ left, top, behavior: "instant" }));
+    }
+    element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  }
+
+  /** @param {number} index */
+  function frameAt(index) {
+    const frames = /** @type {HTMLIFrameElement[]} */ ([...document.querySelectorAll("iframe, frame")]);
+    const frame = frames.find(({ contentWindow }) => contentWindow === window[index]);
+    if (!frame) throw new Error("The frame's place on the page is not known: it lies in a shadow root, or has gone.");
+    return frame;
+  }
+
+  /** @param {Run} run */
+  function painted(run) {
+    const frames = new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+    return run.after(Promise.race([frames.then(() => true), run.sleep(PAINT_MS).then(() => false)]));
+  }
+
+  warden.define("view", {
+    measure,
+    painted: (_args, run) => painted(run),
+
+    reveal(target) {
+      const element = lookup.element(target);
+      const size = element.getBoundingClientRect();
+      if (!dom.isVisible(element) || !size.width || !size.height) {
+        throw new Error(`Element has no visible area: ${dom.describe(element)}`);
+      }
+      reveal(element);
+      const { x, y, width, height } = dom.rectOf(element);
+      return { x, y, width, height };
+    },
+
+    /** All that a frame can learn of its place under another origin. */
+    indexInParent: () => Array.from({ length: parent.length }, (_, index) => parent[index]).indexOf(window),
+
+    revealFrame: ({ index }) => reveal(frameAt(index)),
+
+    /** A box of a frame's viewport in ours, as far as the frame shows it. */
+    fromFrame({ index, box, mustHit }) {
+      const frame = frameAt(index);
+      const outer = frame.getBoundingClientRect();
+      const { paddingLeft, paddingTop } = getComputedStyle(frame);
+      const scale = outer.width / frame.offsetWidth;
+      const [left, top] = [Math.max(box.x, 0), Math.max(box.y, 0)];
+      const x = outer.x + (frame.clientLeft + parseFloat(paddingLeft) + left) * scale;
+      const y = outer.y + (frame.clientTop + parseFloat(paddingTop) + top) * scale;
+      const hit = mustHit ? dom.elementFromPoint(x, y) : frame;
+      if (!dom.contains(frame, hit))
+        throw new Error(`The frame is ${hit ? `covered by ${dom.describe(hit)}` : "out of view"}.`);
+      const width = Math.min((box.x + box.width - left) * scale, outer.right - x);
+      return { x, y, width, height: Math.min((box.y + box.height - top) * scale, outer.bottom - y) };
+    },
+
+    /** For one tile of a stitched picture. What is fixed to the viewport belongs in the first tile only. */
+    async scroll({ x, y, hideFixed }, run) {
+      const [left, top] = [scrollX, scrollY];
+      undos.push(() => scrollTo({ left, top, behavior: "instant" }));
+      for (const element of hideFixed ? dom.querySelectorAll("*") : []) {
+        if (getComputedStyle(element).position !== "fixed") continue;
+        const hiding = element.animate({ opacity: 0 }, { fill: "forwards" });
+        undos.push(() => hiding.cancel());
+      }
+      scrollTo({ left: x, top: y, behavior: "instant" });
+      await painted(run);
+      return measure().shown;
+    },
+
+    /** For input, after which the page stays where it was scrolled to. */
+    keep: () => void (undos = []),
+
+    restore() {
+      for (const undo of undos.reverse()) undo();
+      undos = [];
+    },
+  });
+})();

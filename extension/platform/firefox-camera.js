@@ -1,0 +1,17 @@
+// Firefox draws any part of any tab on request.
+import { QUALITY, fromDataUrl } from "../background/pictures.js";
+import { api } from "./api.js";
+
+/** @param {import("../background/page.js").Page} page @param {object} [options] */
+async function shoot({ tab }, options) {
+  const settings = { format: "jpeg", quality: QUALITY, ...options };
+  return fromDataUrl(await /** @type {any} */ (api.tabs).captureTab(tab.browserId, settings));
+}
+
+/** @type {import("../background/capture.js").Camera} */
+export const camera = {
+  viewport: (page) => shoot(page),
+  // Firefox multiplies the scale by the user's zoom.
+  area: async (page, _view, rect, scale) =>
+    shoot(page, { rect, scale: scale / (await api.tabs.getZoom(page.tab.browserId)) }),
+};

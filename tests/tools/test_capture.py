@@ -1,0 +1,160 @@
+import io
+from base64 import b64decode
+
+import pytest
+from PIL import Image
+from pypdf import PdfReader
+
+from harness import eventually
+
+COLOURS = {"red": (255, 0, 0), "blue": (0, 0, 255), "lime": (0, 255, 0), "yellow": (255, 255, 0)}
+TALL = """<body style="margin:0">
+<header style="position:fixed;top:0;width:100%;height:40px;background:yellow"></header>
+<div style="height:900px;background:red"></div><div id=middle style="height:1000px;width:300px;background:lime"></div>
+<div style="height:100px;background:blue;overflow:auto" id=scroller>
+<div style="height:500px"></div><div id=small style="width:80px;height:50px;background:lime"></div></div>
+<p id=hidden hidden>"""
+NOISE = """<body style="margin:0"><canvas width=1400 height=1700 style="display:block"></canvas><script>
+const sheet = document.querySelector("canvas").getContext("2d"), pixels = sheet.createImageData(1400, 1700);
+for (let i = 0; i < pixels.data.length; i++) pixels.data[i] = i % 4 == 3 || Math.random() < 0.5 ? 255 : 0;
+sheet.putImageData(pixels, 0, 0)</script>"""
+
+
+def plain(colour):
+    return f'<html style="background:{colour}">'
+
+
+def picture(reply):
+    assert (reply.content[0].type, reply.content[0].mime_type) == ("image", "image/jpeg")
+    return Image.open(io.BytesIO(b64decode(reply.content[0].data)), formats=["JPEG"])
+
+
+def colour(image, x=None, y=None):
+    pixel = image.getpixel((image.width // 2 if x is None else x, image.height // 2 if y is None else y))
+    near = (name for name, rgb in COLOURS.items() if all(abs(p - q) < 40 for p, q in zip(pixel, rgb, strict=True)))
+    return next(near, pixel)
+
+
+@pytest.fixture
+def users_tab(browser, b):
+    """A blue page in front."""
+    url = b.page(plain("blue"))
+    tab = browser.api("tabs.create", {"url": url, "active": True})
+    eventually(lambda: browser.api("tabs.get", tab["id"])["status"] == "complete")
+    yield tab
+    browser.api("tabs.remove", tab["id"])
+
+
+def front(browser, window):
+    return browser.api("tabs.query", {"active": True, "windowId": window})[0]["id"]
+
+
+def test_tabs_behind_the_users_show_their_own_pages_and_leave_it_in_front(users_tab, visit, browser):
+    tabs = {name: visit(plain(name)) for name in ("red", "lime")}
+    browser.do("activations")
+    shots = [(name, tab.start("screenshot")) for name, tab in tabs.items() for _ in range(2)]
+    assert [colour(picture(shot.result())) for _, shot in shots] == [name for name, _ in shots]
+    assert front(browser, users_tab["windowId"]) == users_tab["id"]
+    log = browser.do("activations")
+    # Safari has no other way than to show the tab, and the user's comes back each time.
+    assert log[1::2] == [users_tab["id"]] * 4 if browser.build == "safari" else log == []
+
+
+def test_a_screenshot_shows_the_latest_change_at_the_width_asked_for(visit, new_agent, a):
+    tab = visit(plain("red"))
+    size = tuple(tab.js("[innerWidth, innerHeight]"))
+    assert picture(tab.call("screenshot", maxWidth=5000)).size == size
+    tab.js("document.documentElement.style.background = 'lime'")
+    small = picture(tab.call("screenshot", maxWidth="200"))
+    assert (small.width, colour(small)) == (200, "lime")
+
+    frugal = new_agent(SAFARI_MCP_SCREENSHOT_MAX_WIDTH="300").holding(tab.receipt)
+    assert picture(frugal.call("screenshot")).width == 300
+    assert picture(frugal.call("screenshot", maxWidth=0)).size == size
+
+
+def test_a_full_page_and_its_elements_are_shown_and_the_scrolling_is_left_alone(visit):
+    tab = visit(TALL)
+    page = picture(tab.call("screenshot", fullPage=True))
+    assert page.height == 2000
+    assert [colour(page, 100, y) for y in (20, 60, 890, 910, 1890, 1950)] == [
+        "yellow",
+        "red",
+        "red",
+        "lime",
+        "lime",
+        "blue",
+    ]
+    assert {colour(page, 100, y) for y in range(60, 880, 10)} == {"red"}
+
+    tab.js("document.querySelector('header').remove(); scrollTo(0, 123)")
+    for selector, size in {"#small": (80, 50), "#middle": (300, 1000)}.items():
+        part = picture(tab.call("screenshot_element", selector=selector))
+        assert (part.size, colour(part, 4, 4), colour(part, size[0] - 5, size[1] - 5)) == (size, "lime", "lime")
+    assert tab.js("[scrollY, scroller.scrollTop]") == [123, 0]
+    assert "Element not found" in tab.fails("screenshot_element", selector="#absent").text
+    assert "Element has no visible area" in tab.fails("screenshot_element", selector="#hidden").text
+
+
+def test_an_element_in_a_frame_of_another_origin(visit, b):
+    inner = b.page(f'{plain("blue")}<p style="margin:40px;width:90px;height:60px;background:lime">', "/shot-frame")
+    tab = visit(f'{plain("red")}<iframe src={inner} style="margin:1500px 70px;border:9px solid" onload="ready=1">')
+    eventually(lambda: tab.js("window.ready"))
+    part = picture(tab.call("screenshot_element", selector="p", frame="shot-frame"))
+    assert (part.size, colour(part, 4, 4), colour(part, 85, 55)) == ((90, 60), "lime", "lime")
+
+
+def test_an_element_on_a_page_that_the_user_has_zoomed(agent, browser, b):
+    url = b.page(TALL.replace("<header", "<header hidden"))
+    tab = agent.open(url)
+    number = browser.tabs(url)[0]["id"]
+    browser.api("tabs.setZoom", number, 1.5)
+    try:
+        eventually(lambda: tab.js("devicePixelRatio") == 1.5)
+        for selector, size in {"#small": (120, 75), "#middle": (450, 1500)}.items():
+            part = picture(tab.call("screenshot_element", selector=selector))
+            assert (part.size, colour(part, 4, 4), colour(part, size[0] - 5, size[1] - 5)) == (size, "lime", "lime")
+    finally:
+        browser.api("tabs.setZoom", number, 0)
+
+
+def test_a_busy_page_gives_one_bounded_image_block(visit):
+    reply = visit(NOISE).call("screenshot", fullPage=True)
+    assert len(reply.content) == 1
+    assert len(reply.content[0].data) <= 1_000_000
+    image = picture(reply)
+    assert image.width / image.height == pytest.approx(1400 / 1700, abs=0.01)
+
+
+@pytest.mark.slow
+def test_an_endless_page_is_cut_and_says_so(visit):
+    reply = visit(f'{plain("red")}<div style="height:100000px">').call("screenshot", fullPage=True)
+    assert picture(reply).height == 8000
+    assert "cut at 16000 px" in reply.notes
+
+
+def test_a_page_that_goes_away_and_comes_back_never_shows_where_it_went(visit, b):
+    away = b.page(f"{plain('blue')}<script>onpageshow = () => setTimeout(() => history.back(), 30)</script>")
+    tab = visit(f"{plain('red')}<script>addEventListener('pagehide', e => e.stopImmediatePropagation(), true)</script>")
+    for delay in (0, 10, 30, 60):
+        eventually(lambda: not tab.attempt("get_cookies").is_error)
+        tab.attempt(
+            "evaluate",
+            script=f"new Worker('data:,setTimeout(postMessage, {delay}, 0)').onmessage = () => location = '{away}'; 0",
+        )
+        for reply in [tab.attempt("screenshot") for _ in range(2)]:
+            assert reply.is_error or colour(picture(reply)) != "blue"
+    assert b.seen(away)
+
+
+def test_save_pdf_writes_the_page_and_says_when_it_is_a_picture(visit, home, browser):
+    tab = visit(f"{plain('red')}<h1>Invoice 42</h1>")
+    reply = tab.call("save_pdf", path="out/page.pdf")
+    assert reply.text == f"PDF saved to: {home.cwd / 'out/page.pdf'}"
+    page = PdfReader(home.cwd / "out/page.pdf", strict=True).pages[0]
+    if browser.build == "chromium":
+        assert "Invoice 42" in page.extract_text()
+    else:
+        assert "a picture of the page" in reply.notes
+        assert colour(page.images[0].image) == "red"
+    assert "Blocked: sensitive path" in tab.fails("save_pdf", path=str(home.path / "page.pdf")).text
