@@ -1,7 +1,7 @@
 // The websocket to the hub: finds it, proves the pairing both ways, and comes back when it is lost.
 import { handshakeProofs, randomHex } from "./crypto.js";
 import { messageOf } from "./errors.js";
-import { loadPairing } from "./pairing.js";
+import { loadPairing, profileId } from "./pairing.js";
 import { sleep, within } from "./time.js";
 
 const PROTOCOLS = [1];
@@ -18,6 +18,25 @@ const MAX_MESSAGE_LENGTH = 20_000_000;
 
 /** The socket of a hub that has proved the secret. @type {WebSocket | undefined} */
 let link;
+
+/**
+ * How the link stands, for the popup. `version` is the hub's.
+ * @type {{phase: "unpaired" | "waiting" | "refused" | "connected", reason?: string, name?: string, version?: string, outdated?: boolean}}
+ */
+export let linkState = { phase: "waiting" };
+
+/** Fires `change` when `linkState` has changed. */
+export const linkChanges = new EventTarget();
+
+/** @param {typeof linkState} state */
+function setLinkState(state) {
+  if (JSON.stringify(state) === JSON.stringify(linkState)) return;
+  linkState = state;
+  linkChanges.dispatchEvent(new Event("change"));
+}
+
+/** The next link is made with the pairing as it is by then. */
+export const dropLink = () => link?.close();
 
 /** Tells the hub of an event. Without a link it is dropped: the next introduction has the state. @param {object} event */
 export function emit(event) {
@@ -38,20 +57,32 @@ function encode(message) {
 
 /** @param {Handlers} handlers */
 export async function stayConnected(handlers) {
+  const profile = await profileId();
+  const introduce = () => ({ ...handlers.introduce(), profile });
   for (let delay = 25; ; delay = Math.min(delay * 1.5, MAX_RETRY_MS)) {
     const pairing = await loadPairing();
-    for (const port of pairing.ports) {
-      if (!(await isListening(port))) continue;
-      try {
-        await serve(pairing, port, handlers);
-        delay = 25;
-        break;
-      } catch (error) {
-        console.warn(`No link on port ${port}: ${messageOf(error)}`);
-      }
-    }
+    if (!pairing) setLinkState({ phase: "unpaired" });
+    else if (await serveOnAnyPort(pairing, { ...handlers, introduce })) delay = 25;
     await sleep(delay);
   }
+}
+
+/** Returns whether there was a link. @param {import("./pairing.js").Pairing} pairing @param {Handlers} handlers */
+async function serveOnAnyPort(pairing, handlers) {
+  /** @type {string | undefined} */
+  let reason;
+  for (const port of pairing.ports) {
+    if (!(await isListening(port))) continue;
+    try {
+      await serve(pairing, port, handlers);
+      setLinkState({ phase: "waiting" });
+      return true;
+    } catch (error) {
+      reason = messageOf(error);
+    }
+  }
+  setLinkState(reason ? { phase: "refused", reason } : { phase: "waiting" });
+  return false;
 }
 
 /** Browsers delay a websocket by seconds after a few failures, and a fetch not at all. @param {number} port */
@@ -73,7 +104,8 @@ async function serve(pairing, port, handlers) {
   const closed = new Promise((resolve) => (socket.onclose = resolve));
   const refused = closed.then(({ reason }) => Promise.reject(new Error(reason || "the socket closed")));
   try {
-    const proof = await within(HANDSHAKE_MS, Promise.race([challenge(socket, pairing, port), refused]));
+    const proved = challenge(socket, pairing, port).then((proofs) => proofs.make("extension"));
+    const proof = await within(HANDSHAKE_MS, Promise.race([proved, refused]));
     if (!proof) throw new Error("the server did not answer the handshake");
     // No await from here on: an event between the introduction and `link` would be lost.
     socket.send(encode({ type: "proof", proof, protocols: PROTOCOLS, ...handlers.introduce() }));
@@ -83,8 +115,9 @@ async function serve(pairing, port, handlers) {
     let welcomed = false;
     socket.onmessage = ({ data }) => {
       const message = JSON.parse(data);
-      if (message.type === "welcome") welcomed = true;
-      else handlers.onMessage(message, reply);
+      if (message.type !== "welcome") return handlers.onMessage(message, reply);
+      welcomed = true;
+      setLinkState({ phase: "connected", name: message.name, version: message.version, outdated: message.outdated });
     };
     await closed;
     if (!welcomed) await refused;
@@ -98,10 +131,10 @@ async function serve(pairing, port, handlers) {
 }
 
 /**
- * Has the server prove the secret, and returns our own proof.
- * @param {WebSocket} socket @param {import("./pairing.js").Pairing} pairing @param {number} port
+ * Has the server prove the secret, and returns the maker of our own proofs.
+ * @param {WebSocket} socket @param {{name: string, secret: string}} pairing @param {number} port
  */
-async function challenge(socket, pairing, port) {
+export async function challenge(socket, pairing, port) {
   await new Promise((resolve) => (socket.onopen = resolve));
   const nonce = randomHex(16);
   socket.send(JSON.stringify({ type: "hello", name: pairing.name, nonce }));
@@ -110,5 +143,5 @@ async function challenge(socket, pairing, port) {
   if (!(await proofs.check("hub", String(answer.proof)))) {
     throw new Error("the server could not prove the pairing secret");
   }
-  return proofs.make("extension");
+  return proofs;
 }

@@ -7,6 +7,9 @@ const fromHex = (hex) => Uint8Array.from(hex.match(/../g) ?? [], (pair) => parse
 /** @param {number} bytes */
 export const randomHex = (bytes) => toHex(crypto.getRandomValues(new Uint8Array(bytes)));
 
+/** @param {string} text */
+export const digestHex = async (text) => toHex(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text)));
+
 /**
  * Makes and checks the proofs of one handshake; the Rust core computes the same.
  * @param {string} secret in hex @param {number} port @param {string} extensionNonce @param {string} hubNonce

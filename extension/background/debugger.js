@@ -12,11 +12,14 @@ const attachments = new Map();
 /** The tabs that are made to paint, with the timer that ends it. @type {Map<number, number | undefined>} */
 const painting = new Map();
 
-api.debugger?.onDetach.addListener(({ tabId = -1 }) => {
+/** @param {number} tabId */
+function forget(tabId) {
   attachments.delete(tabId);
   clearTimeout(painting.get(tabId));
   painting.delete(tabId);
-});
+}
+
+api.debugger?.onDetach.addListener(({ tabId = -1 }) => forget(tabId));
 
 /** @param {number} tabId */
 async function attach(tabId) {
@@ -68,4 +71,10 @@ export async function whilePainting({ tab, signal }, work) {
     const timer = setTimeout(stop, LINGER_MS);
     if (painting.has(tabId)) painting.set(tabId, timer);
   }
+}
+
+/** Ends all that the debugger does to a tab that is no longer ours. @param {import("./held.js").HeldTab} tab */
+export async function detach({ browserId: tabId }) {
+  forget(tabId);
+  await api.debugger?.detach({ tabId }).catch(() => {}); // Most tabs were never attached.
 }

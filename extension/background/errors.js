@@ -1,5 +1,5 @@
 /**
- * @typedef {"failed" | "moved" | "replaced" | "closed" | "unscriptable" | "unknown" | "timeout" | "cancelled"} Code
+ * @typedef {"failed" | "moved" | "replaced" | "closed" | "unscriptable" | "unknown" | "timeout" | "cancelled" | "paused"} Code
  * `moved`: the document's gate refused. `replaced`: the document went away before the command started.
  * `unknown`: it went away afterwards. The hub words each code for the agent.
  */

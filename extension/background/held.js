@@ -13,6 +13,8 @@ import { CommandError } from "./errors.js";
  * @property {string} [documentId] of the top frame, as evidence that the browser has not restarted
  * @property {string} [opener] the id of the held tab that opened this one
  * @property {"read" | "full" | "adopted"} [shared] set on a tab that belongs to the user
+ * @property {string} [site] the origin on which it was shared
+ * @property {boolean} [grouped] whether it has been put in the agents' tab group, which happens once
  */
 
 /** @type {Map<string, HeldTab>} */

@@ -18,7 +18,7 @@ export async function restoreHeldTabs() {
   const stored = /** @type {Stored | undefined} */ ((await api.storage.local.get("held")).held);
   const isSameRun = stored?.version === FORMAT && (await provesSameRun(stored));
   run = isSameRun ? stored.run : randomHex(16);
-  if (isSameRun) await Promise.all(stored.tabs.map(restore));
+  if (isSameRun) for (const tab of stored.tabs) hold(tab);
   heldTabsChanges.addEventListener("change", saveHeldTabs);
   await Promise.all([platform.runMarker.set(run), saveHeldTabs()]);
 }
@@ -34,14 +34,20 @@ async function provesSameRun(stored) {
   return (await Promise.all(witnesses)).includes(true);
 }
 
-/** @param {import("./held.js").StoredTab} stored */
-async function restore(stored) {
+/** Comes after the events that woke the background, one of which may have given a tab a new number. */
+export const checkHeldTabs = () => Promise.all(heldTabs().map(check));
+
+/** @param {import("./held.js").HeldTab} tab */
+async function check(tab) {
+  const { browserId } = tab;
   // No answer is not "closed": Safari holds this call while it asks the user about the site.
   const seen = await within(
     ANSWER_MS,
-    api.tabs.get(stored.browserId).catch(() => null),
+    api.tabs.get(browserId).catch(() => null),
   );
-  if (seen !== null) hold(stored).observe(seen ?? {});
+  if (tab.browserId !== browserId) return;
+  if (seen === null) tab.release("closed");
+  else tab.observe(seen ?? {});
 }
 
 /** @type {Promise<void> | undefined} */

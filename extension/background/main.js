@@ -6,9 +6,13 @@ import { abandonAll, handle } from "./commands.js";
 import { acceptDocuments } from "./documents.js";
 import { followTabs, whileClaiming } from "./events.js";
 import { heldTabs } from "./held.js";
-import { restoreHeldTabs, run } from "./identity.js";
+import { checkHeldTabs, restoreHeldTabs, run } from "./identity.js";
+import { markPause } from "./marks.js";
+import { restorePause } from "./pause.js";
+import { acceptPopups } from "./popup.js";
 import "./capture.js";
 import "./evaluate.js";
+import "./extension.js";
 import "./frames.js";
 import "./navigation.js";
 import "./popups.js";
@@ -28,7 +32,11 @@ const introduce = () => ({
   tabs: heldTabs().map((tab) => tab.state),
 });
 
-whileClaiming(restoreHeldTabs()).then(() => {
+const restored = Promise.all([whileClaiming(restoreHeldTabs()).then(checkHeldTabs), restorePause()]);
+acceptPopups(restored);
+
+restored.then(() => {
+  markPause();
   platform.stayAwake();
   return stayConnected({ introduce, onMessage: handle, onLost: abandonAll });
 });

@@ -71,7 +71,7 @@ class Browser:
         self.unloads = 0
 
         if paired:
-            pairing = Pairing(name, self.build)
+            pairing = Pairing(name, self.build, temporary=True)
             Pairings(home.path).save(pairing)
             build_extension(self.extension, pairing, bridge_ports(home.path))
             self.add_puppet()
@@ -82,6 +82,7 @@ class Browser:
         settings = {"port": self._server.socket.getsockname()[1], "bends": self._bends}
         (self.extension / "puppet/settings.js").write_text(f"export const settings = {json.dumps(settings)};")
         _prepend(self.extension / "background/main.js", 'import "../puppet/puppet.js";')
+        _prepend(self.extension / "popup/popup.js", 'import "../puppet/hands.js";')
         if self.build == "safari":
             _prepend(self.extension / "page/gate.js", (PUPPET / "page-bends.js").read_text())
             # Chromium has no background pages, so the same script runs as a worker.
@@ -89,7 +90,7 @@ class Browser:
             (manifest["background"]["service_worker"],) = manifest["background"].pop("scripts")
             (self.extension / "manifest.json").write_text(json.dumps(manifest))
 
-    def start(self):
+    def start(self, *own_flags):
         program = find_browser(self.engine).path
         profile = self.folder / "profile"
         if self.engine == "firefox":
@@ -102,7 +103,7 @@ class Browser:
                 *((os.POSIX_SPAWN_DUP2, ours, theirs) for theirs, ours in descriptors.items()),
             ]
             flags = [*ONLY_LOOPBACK, "--remote-debugging-port=0"] if self.engine == "chromium" else []
-            argv = [program, *flags, *arguments]
+            argv = [program, *own_flags, *flags, *arguments]
             self.pid = os.posix_spawn(program, argv, os.environ, file_actions=files, setpgroup=0)
             return self.pid
 
@@ -133,6 +134,13 @@ class Browser:
                 self.do("restart")
             else:
                 self._stop_worker()
+        if self.engine == "chromium":
+            self._wake_worker()
+
+    def _wake_worker(self):
+        """An alarm would do it within 30 s. Opening a tab is an event that comes at once."""
+        with self.devtools() as send:
+            send("Target.closeTarget", **send("Target.createTarget", url="about:blank", background=True))
 
     @contextmanager
     def next_background(self):

@@ -76,5 +76,11 @@ class Link:
         elif (answer := self._pending.pop(reply.id, None)) and not answer.done():
             answer.set_result(reply.result)
 
+    async def await_end(self, timeout: float) -> None:
+        try:
+            await asyncio.wait_for(self._socket.wait_closed(), timeout)
+        except TimeoutError:
+            raise BrowserError("failed", "The extension did not reload. Reload it in the browser's settings.") from None
+
     def cut(self) -> None:
         self._socket.transport.abort()

@@ -15,9 +15,11 @@ from websockets.http11 import Request, Response
 
 from tabwarden.bridge import protocol
 from tabwarden.bridge.link import Link
+from tabwarden.browsers.install import is_outdated
 from tabwarden.core import __version__, handshake_proof, handshake_verify
 from tabwarden.errors import TabwardenError
-from tabwarden.state.pairings import Pairings
+from tabwarden.state.codes import Codes
+from tabwarden.state.pairings import Pairing, Pairings
 
 log = logging.getLogger(__name__)
 
@@ -25,17 +27,24 @@ HANDSHAKE_S = 5
 EXTENSION_SCHEMES = ("chrome-extension://", "moz-extension://", "safari-web-extension://")
 
 Expected = TypeVar("Expected")
+Proving = TypeVar("Proving", protocol.Proof, protocol.Redeem)
 
 
 class Listener:
-    def __init__(self, pairings: Pairings, on_link: Callable[[Link], Awaitable[None]]) -> None:
+    def __init__(self, pairings: Pairings, codes: Codes, on_link: Callable[[Link], Awaitable[None]]) -> None:
         self._pairings = pairings
+        self._codes = codes
         self._on_link = on_link
+        self._links: set[Link] = set()
+        self._ports: list[int] = []
+        self.refusals: dict[str, str] = {}
+        """Why the last handshake under each paired name failed, if it did."""
         self._server: Server | None = None
         self.port = 0
         self.ports_in_use: list[int] = []
 
     async def start(self, ports: list[int]) -> None:
+        self._ports = ports
         for port in ports:
             try:
                 self._server = await serve(
@@ -72,8 +81,15 @@ class Listener:
     async def _serve(self, socket: ServerConnection) -> None:
         try:
             async with asyncio.timeout(HANDSHAKE_S):
-                link = await self._handshake(socket)
-            await self._on_link(link)
+                hello = await _expect(socket, protocol.Hello)
+                if not hello.name:
+                    return await self._redeem_code(socket, hello)
+                link = await self._handshake(socket, hello)
+            self._links.add(link)
+            try:
+                await self._on_link(link)
+            finally:
+                self._links.discard(link)
         except (protocol.ProtocolError, TimeoutError) as error:
             reason = str(error) or "the handshake took too long"
             log.warning("Closed a bridge connection: %s", reason)
@@ -81,20 +97,51 @@ class Listener:
         except ConnectionClosed:
             log.info("A peer left during the handshake")
 
-    async def _handshake(self, socket: ServerConnection) -> Link:
-        hello = await _expect(socket, protocol.Hello)
-        secret = self._secret_of(hello.name)
-        nonce = secrets.token_hex(16)
-        ours = handshake_proof(secret, "hub", self.port, hello.nonce, nonce)
-        await socket.send(json.dumps({"type": "challenge", "nonce": nonce, "proof": ours}))
-        theirs = await _expect(socket, protocol.Proof)
-        if not handshake_verify(secret, "extension", self.port, hello.nonce, nonce, theirs.proof):
-            raise protocol.ProtocolError("wrong proof of the pairing secret")
+    async def _handshake(self, socket: ServerConnection, hello: protocol.Hello) -> Link:
+        pairing = self._pairing_of(hello.name)
+        self.refusals[pairing.name] = "its secret is not this pairing's"  # It hangs up when our proof fails.
+        theirs, _ = await self._challenge(socket, hello, pairing.secret, protocol.Proof)
+        self.refusals[pairing.name] = "it speaks no protocol of this version"
         agreed = protocol.agree_protocol(theirs.protocols)
-        await socket.send(json.dumps({"type": "welcome", "protocol": agreed, "version": __version__}))
-        return Link(socket, hello.name, theirs)
+        self.refusals.pop(pairing.name)
+        try:
+            # It may have been revoked, or claimed by another profile, during the challenge.
+            name = self._pairings.name_for(
+                self._pairing_of(hello.name), theirs.profile, {link.name for link in self._links}
+            )
+        except TabwardenError as error:
+            raise protocol.ProtocolError(str(error)[:100]) from error
+        about = {"version": __version__, "name": name, "outdated": is_outdated(theirs.version)}
+        link = Link(socket, name, theirs)
+        await socket.send(json.dumps({"type": "welcome", "protocol": agreed, **about}))
+        return link
 
-    def _secret_of(self, name: str) -> bytes:
+    async def _redeem_code(self, socket: ServerConnection, hello: protocol.Hello) -> None:
+        spent = protocol.ProtocolError("it has been used, or has expired")
+        if not (offer := self._codes.current()):
+            raise spent
+        theirs, nonce = await self._challenge(socket, hello, offer.secret, protocol.Redeem)
+        if self._codes.current() != offer:
+            raise spent
+        self._codes.withdraw()
+        secret = handshake_proof(bytes.fromhex(offer.secret), "pairing", self.port, hello.nonce, nonce)
+        name = self._pairings.free_name(offer.name or theirs.platform.replace("chromium", "chrome"))
+        self._pairings.save(Pairing(name, theirs.platform, secret=secret))
+        await socket.send(json.dumps({"type": "paired", "name": name, "ports": self._ports}))
+
+    async def _challenge(
+        self, socket: ServerConnection, hello: protocol.Hello, secret: str, kind: type[Proving]
+    ) -> tuple[Proving, str]:
+        """Proves the secret, and has the peer prove it. Returns the peer's message, and our nonce."""
+        key, nonce = bytes.fromhex(secret), secrets.token_hex(16)
+        ours = handshake_proof(key, "hub", self.port, hello.nonce, nonce)
+        await socket.send(json.dumps({"type": "challenge", "nonce": nonce, "proof": ours}))
+        theirs = await _expect(socket, kind)
+        if not handshake_verify(key, "extension", self.port, hello.nonce, nonce, theirs.proof):
+            raise protocol.ProtocolError("wrong proof of the pairing secret")
+        return theirs, nonce
+
+    def _pairing_of(self, name: str) -> Pairing:
         try:
             pairing = self._pairings.get(name)
         except TabwardenError as error:
@@ -102,7 +149,7 @@ class Listener:
             pairing = None
         if not pairing:
             raise protocol.ProtocolError("this browser is not paired: run `tabwarden setup`")
-        return bytes.fromhex(pairing.secret)
+        return pairing
 
 
 async def _expect(socket: ServerConnection, kind: type[Expected]) -> Expected:

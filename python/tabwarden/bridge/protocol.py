@@ -38,7 +38,16 @@ class Proof(BaseModel):
     version: str = Field(max_length=32)
     platform: str = Field(max_length=32)
     run: str = Field(max_length=64)
+    profile: str = Field("", max_length=64)
     tabs: list[TabState]
+
+
+class Redeem(BaseModel):
+    """Takes the place of `Proof` after a `Hello` without a name, for which the secret is a one-use code."""
+
+    type: Literal["redeem"]
+    proof: str = Field(max_length=64)
+    platform: Literal["safari", "chromium", "firefox"]
 
 
 class Failure(BaseModel):
@@ -70,8 +79,13 @@ class Note(BaseModel):
     text: str
 
 
-Event = TabChanged | TabEnded | Note
-Message = Hello | Proof | Reply | Event
+class ReceiptWanted(BaseModel):
+    type: Literal["share"]
+    tab: TabId
+
+
+Event = TabChanged | TabEnded | Note | ReceiptWanted
+Message = Hello | Proof | Redeem | Reply | Event
 
 _MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tabwarden.core import __version__
+from tabwarden.errors import TabwardenError
 from tabwarden.state.pairings import FORMAT, Pairing
 
 SOURCE = Path(__file__).parent.parent / "extension"
@@ -21,10 +22,25 @@ def manifest_for(platform: str) -> dict[str, Any]:
 
 def build_extension(folder: Path, pairing: Pairing, ports: list[int]) -> None:
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    development_files = shutil.ignore_patterns("tsconfig*", "*.d.ts", "*manifest.json")
-    shutil.copytree(SOURCE, folder, ignore=development_files, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    _write_build(folder, pairing.platform)
     folder.chmod(0o700)  # It holds the secret.
-    (folder / "manifest.json").write_text(json.dumps(manifest_for(pairing.platform), indent=2))
-    (folder / "platform" / "current.js").write_text(f'export {{ platform }} from "./{pairing.platform}.js";\n')
     settings = {"version": FORMAT, "name": pairing.name, "secret": pairing.secret, "ports": ports}
     (folder / "pairing.json").write_text(json.dumps(settings))
+
+
+def build_for_sharing(folder: Path, platform: str) -> None:
+    """A build that is the same for everyone, and pairs by a code."""
+    try:
+        if folder.exists() and any(folder.iterdir()) and not (folder / "platform" / "current.js").exists():
+            raise TabwardenError(f"{folder} holds other files. Name a new or an empty folder.")
+        _write_build(folder, platform)
+        (folder / "pairing.json").write_text("null")
+    except OSError as error:
+        raise TabwardenError(f"Cannot write to {folder}: {error.strerror or error}. Name another folder.") from error
+
+
+def _write_build(folder: Path, platform: str) -> None:
+    development_files = shutil.ignore_patterns("tsconfig*", "*.d.ts", "*manifest.json")
+    shutil.copytree(SOURCE, folder, ignore=development_files, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    (folder / "manifest.json").write_text(json.dumps(manifest_for(platform), indent=2))
+    (folder / "platform" / "current.js").write_text(f'export {{ platform }} from "./{platform}.js";\n')

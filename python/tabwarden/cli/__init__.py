@@ -7,6 +7,8 @@ import sys
 from tabwarden.errors import TabwardenError
 
 COMMANDS = {
+    "setup": "pair your own browser, or list or revoke pairings",
+    "doctor": "check each link from here to the browser, and say how to fix it",
     "demo": "see the guard at work, in a real browser on a local site",
     "token": "add, list or revoke the bearer tokens for HTTP",
 }

@@ -8,12 +8,15 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
+from tabwarden.bridge import protocol
 from tabwarden.bridge.link import Link
 from tabwarden.browsers.find import PROGRAMS, find_browser
+from tabwarden.browsers.install import is_outdated, outdated_notice
 from tabwarden.browsers.launch import LaunchedBrowser
 from tabwarden.errors import BrowserError, TabwardenError
 from tabwarden.hub.sessions import Session
-from tabwarden.hub.tabs import Tabs
+from tabwarden.hub.sharing import Sharing
+from tabwarden.hub.tabs import Cause, Tabs
 from tabwarden.options import env_number
 from tabwarden.state.pairings import Pairings
 
@@ -25,10 +28,11 @@ LISTING_S = 3
 
 
 class Browsers:
-    def __init__(self, home: Path, pairings: Pairings, tabs: Tabs) -> None:
+    def __init__(self, home: Path, pairings: Pairings, tabs: Tabs, sharing: Sharing) -> None:
         self._home = home
         self._pairings = pairings
         self._tabs = tabs
+        self._sharing = sharing
         self._connect_s = env_number("TABWARDEN_CONNECT_TIMEOUT", DEFAULT_CONNECT_S)
         self._connected: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
         self._launches: dict[str, asyncio.Task[None]] = {}
@@ -44,12 +48,24 @@ class Browsers:
         self._connected[name].set()
         log.info("Browser %r connected", name)
         try:
-            await link.serve(partial(self._tabs.apply, name, introduction.run))
+            await link.serve(partial(self._on_event, link))
         finally:
             if self.links.get(name) is link:
                 del self.links[name]
                 self._connected[name].clear()
                 log.info("Browser %r disconnected", name)
+
+    def _on_event(self, link: Link, event: protocol.Event) -> None:
+        if isinstance(event, protocol.ReceiptWanted):
+            self._sharing.answer(link, event)
+        else:
+            self._tabs.apply(link.name, link.introduction.run, event)
+
+    def unpair(self, name: str) -> None:
+        """Lets go of a browser whose pairing has been removed."""
+        if link := self.links.get(name):
+            link.cut()
+        self._forget_tabs(name, "unpaired")
 
     async def link(self, name: str) -> Link:
         """The link to a browser, once there is one."""
@@ -79,18 +95,26 @@ class Browsers:
             except (TimeoutError, BrowserError) as error:
                 notes.append(str(error) or f"The browser {name!r} is not connected; its tabs are as last seen.")
 
-    def _forget_tabs(self, name: str) -> None:
+    def _forget_tabs(self, name: str, cause: Cause = "restarted") -> None:
         for tab in self._tabs.all():
             if tab.browser == name:
-                self._tabs.end(tab, "restarted")
+                self._tabs.end(tab, cause)
 
     async def choose(self, session: Session, wanted: str | None, notes: list[str]) -> Link:
         """The browser for a session's new tab, launched if need be."""
+        link = await self._choose(session, wanted, notes)
+        if is_outdated(link.introduction.version) and not session.has_had_tab:
+            notes.append(outdated_notice(link.name, link.introduction.version))
+        return link
+
+    async def _choose(self, session: Session, wanted: str | None, notes: list[str]) -> Link:
         options = session.options
         paired = [pairing.name for pairing in self._pairings.all() if not pairing.launched]
-        if name := wanted or options.get("browser"):
-            if name in paired:
-                return await self.link(name)
+        if session.only_browser not in paired:
+            session.only_browser = None
+        if name := wanted or options.get("browser") or session.only_browser:
+            if named := self._pairings.find(name):
+                return await self.link(named.name)
             if not (options.get("launch") and name == self._launch_name(session)):
                 raise TabwardenError(
                     f'Safari profile "{name}" window not found: no browser is paired under that name. '
@@ -103,6 +127,7 @@ class Browsers:
                 "with `--browser NAME`."
             )
         elif paired and not options.get("launch"):
+            session.only_browser = paired[0]
             return await self.link(paired[0])
         name = self._launch_name(session)
         if name not in self.links:

@@ -12,8 +12,10 @@ from tabwarden.hub.browsers import Browsers, isolated_name
 from tabwarden.hub.files import LocalFiles
 from tabwarden.hub.gate import Gate
 from tabwarden.hub.sessions import Session, relay_is_running
+from tabwarden.hub.sharing import Sharing
 from tabwarden.hub.tabs import Cause, Tab, Tabs
 from tabwarden.options import ClientOptions, env_number
+from tabwarden.state.codes import Codes
 from tabwarden.state.keys import load_guard
 from tabwarden.state.pairings import Pairings
 from tabwarden.state.ref_numbers import RefNumbers
@@ -31,8 +33,8 @@ class Hub:
         self.tabs = Tabs(home)
         self.ref_numbers = RefNumbers(home)
         self.gate = Gate(load_guard(home), self.tabs)
-        self.browsers = Browsers(home, self.pairings, self.tabs)
-        self.listener = Listener(self.pairings, self.browsers.serve)
+        self.browsers = Browsers(home, self.pairings, self.tabs, Sharing(self.tabs, self.gate))
+        self.listener = Listener(self.pairings, Codes(home), self.browsers.serve)
         self.sessions: dict[str, Session] = {}
         self.awaited: set[str] = set()
         """Sessions of an earlier hub that may yet come back."""
@@ -73,7 +75,7 @@ class Hub:
     async def close_abandoned_tabs(self) -> None:
         """Closes tabs whose session has been gone, and which nobody has used, for the grace period."""
         now = time.monotonic()
-        tabs = [tab for tab in self.tabs.all() if not tab.shared]
+        tabs = [tab for tab in self.tabs.all() if tab.shared in {None, "adopted"}]
         gone = {owner for owner in {tab.owner for tab in tabs} if not self.is_present(owner)}
         self._deserted_since = {tab: self._deserted_since.get(tab, now) for tab in tabs if tab.owner in gone}
         due = [
@@ -87,6 +89,9 @@ class Hub:
 
     async def _close_abandoned(self, tab: Tab) -> None:
         try:
-            await self.close_tab(tab, "abandoned")
+            if tab.shared:
+                await self.command(tab, "handover.letGo", {"tab": tab.wire_id})  # It is the user's, and stays open.
+            else:
+                await self.close_tab(tab, "abandoned")
         except BrowserError as error:
             log.warning("Could not close an abandoned tab, and will try again: %s", error)

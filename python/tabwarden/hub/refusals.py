@@ -12,7 +12,9 @@ _ENDS: dict[Cause | None, str] = {
     "evicted": "the receipt's tab is closed: it was the least recently used at the tab cap",
     "abandoned": "the receipt's tab is closed: its session had gone",
     "taken back": "the user took the receipt's tab back",
-    "restarted": "receipt belongs to an earlier browser session: the browser has quit or restarted since",
+    "restarted": "receipt belongs to an earlier browser session: the browser has quit or restarted since, or "
+    "its extension has, and can't prove which tab is which",
+    "unpaired": "the user has revoked the pairing of the receipt's browser",
     None: "this extension has no record of that receipt: its tab ended long ago",
 }
 

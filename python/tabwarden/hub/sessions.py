@@ -5,10 +5,21 @@ from dataclasses import dataclass, field
 
 import psutil
 
+from tabwarden.core import Origin
 from tabwarden.hub.files import Files
 from tabwarden.options import DEFAULT_MAX_TABS, ClientOptions
 
 MAX_FOLLOWED_RECEIPTS = 1024
+
+
+@dataclass(frozen=True)
+class UsersTab:
+    """A tab of the user's, as a listing showed it."""
+
+    browser: str
+    run: str
+    number: int
+    origin: Origin
 
 
 @dataclass(eq=False)
@@ -23,6 +34,10 @@ class Session:
     current: str | None = None
     """The receipt for calls that name none."""
     has_had_tab: bool = False
+    only_browser: str | None = None
+    """The browser that it got when there was no other. It keeps that one when more are paired."""
+    users_tabs: dict[int, UsersTab] = field(default_factory=dict)
+    """By their index in its last listing."""
     opening: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held from counting the tabs to adding one, so that a burst keeps to the cap."""
     _successors: dict[str, str] = field(default_factory=dict)

@@ -21,7 +21,7 @@ MAX_NOTES = 20
 MAX_NOTE_LENGTH = 1000
 MAX_TITLE_LENGTH = 80
 
-Cause = Literal["closed", "taken back", "restarted", "evicted", "abandoned"]
+Cause = Literal["closed", "taken back", "restarted", "evicted", "abandoned", "unpaired"]
 
 
 @dataclass(eq=False)
@@ -127,7 +127,7 @@ class Tabs:
         elif (tab := self.get(int(event.tab, 16))) and tab.browser == browser:
             if isinstance(event, protocol.TabEnded):
                 self.end(tab, event.cause)
-            else:
+            elif isinstance(event, protocol.Note):
                 tab.notes.append(event.text[:MAX_NOTE_LENGTH])
 
     def _observe(self, browser: str, run: str, state: protocol.TabState) -> None:

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from tabwarden.hub.hub import Hub
 from tabwarden.options import ClientOptions
+from tabwarden.server.browser_services import doctor, report_browsers, unpair
 from tabwarden.server.http.settings import HttpSettings
 
 
@@ -79,3 +80,4 @@ async def serve_http(hub: Hub, client: Client, *, settings: HttpSettings, option
 
 
 SERVICES: dict[str, Callable[..., Awaitable[None]]] = {"mcp": serve_mcp, "http": serve_http}
+SERVICES |= {"browsers": report_browsers, "unpair": unpair, "doctor": doctor}

@@ -119,6 +119,9 @@ def _field_traits(model: type[Args]) -> tuple[set[str], set[str]]:
 class TabArgs(Args):
     receipt: Receipt | None = None
 
+    async def claim(self, call: "Call") -> None:
+        """Gets a receipt, where these arguments name a tab that has none yet."""
+
     def named_receipt(self, call: "Call") -> str | None:
         """The receipt of the tab that these arguments name, if they name one."""
         return self.receipt

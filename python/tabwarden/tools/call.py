@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tabwarden.core import Verdict
-from tabwarden.errors import BrowserError, TabwardenError, pasteable
+from tabwarden.errors import BrowserError, Refusal, TabwardenError, pasteable
 from tabwarden.hub import refusals
 from tabwarden.hub.gate import Grant
 from tabwarden.hub.hub import COMMAND_S, Hub
@@ -104,6 +104,8 @@ class HeldTab:
         if error.code in {"moved", "unscriptable"}:
             await self.locate()
             self.grant.require_origin()
+        if error.code == "paused":
+            return Refusal("paused", f"{error} To give the tab up: {pasteable('close_tab', receipt=receipt)}")
         if error.code == "closed":
             return refusals.ended(hub.tabs.cause_of_end(self.tab.id) or "closed")
         if error.code == "unscriptable" and self.frame:

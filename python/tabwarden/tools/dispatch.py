@@ -78,6 +78,7 @@ async def run_tool(call: Call, tool: Tool, arguments: dict[str, Any]) -> object:
 
 async def _find_grant(call: Call, tool: Tool, args: TabArgs) -> tuple[Grant, bool]:
     hub, session = call.hub, call.session
+    await args.claim(call)
     named = args.named_receipt(call)
     receipt = named or call.receipt or session.current
     if receipt is None:

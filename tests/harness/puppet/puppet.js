@@ -5,10 +5,12 @@ import { api, unbent } from "./wrap.js";
 
 const RealWebSocket = WebSocket;
 const links = new Set();
+let linksMade = 0;
 globalThis.WebSocket = class extends RealWebSocket {
   constructor(url) {
     super(url);
     links.add(this);
+    linksMade++;
     this.addEventListener("close", () => links.delete(this));
   }
 };
@@ -35,8 +37,18 @@ const moves = {
     moves.bend(settings.bends);
   },
   replaceTab,
+  /** Gives null while no popup listens. */
+  inPopup(request) {
+    const channel = new BroadcastChannel("hands");
+    return new Promise((resolve) => {
+      channel.onmessage = ({ data }) => resolve(data);
+      channel.postMessage(request);
+      setTimeout(() => resolve(null), request.click ? 20_000 : 1000);
+    }).finally(() => channel.close());
+  },
   restart: () => void setTimeout(() => location.reload()),
   cutLink: () => links.forEach((link) => link.close()),
+  linksMade: () => linksMade,
   isLinked: () => [...links].some((link) => link.readyState === RealWebSocket.OPEN),
 };
 

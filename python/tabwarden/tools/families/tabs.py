@@ -11,6 +11,7 @@ from tabwarden.tools.arguments import Args, Receipt, TabArgs, Text
 from tabwarden.tools.call import Call, HeldTab
 from tabwarden.tools.opening import open_tab, target_url, with_arrival
 from tabwarden.tools.table import Effect, tool
+from tabwarden.tools.users_tabs import adopt, list_users_tabs
 
 
 class NewTab(Args):
@@ -36,6 +37,12 @@ class NamedTab(TabArgs):
         if not 1 <= self.index <= len(tabs):
             raise no_such_index(self.index)
         return call.hub.gate.owners_grant(tabs[self.index - 1]).receipt
+
+
+class SwitchTab(NamedTab):
+    async def claim(self, call: Call) -> None:
+        if not self.written_receipt and self.index in call.session.users_tabs and self.index > len(listed_tabs(call)):
+            self.receipt = await adopt(call, self.index)
 
 
 def no_such_index(index: int) -> Refusal:
@@ -78,11 +85,11 @@ async def list_tabs(call: Call, args: Args) -> list[dict[str, Any]]:
             "shared": tab.shared,
         }
         listing.append({"index": index, **tab.summary(), **standing, **{k: v for k, v in marks.items() if v}})
-    return listing
+    return [*listing, *await list_users_tabs(call, len(listing) + 1)]
 
 
 @tool(Effect.READ, core=True, needs_page=False)
-async def switch_tab(held: HeldTab, args: NamedTab) -> dict[str, Any]:
+async def switch_tab(held: HeldTab, args: SwitchTab) -> dict[str, Any]:
     """Make a tab the one that calls without a receipt go to. Nothing changes on screen."""
     await held.locate()
     held.grant.require_origin()

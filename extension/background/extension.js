@@ -1,0 +1,17 @@
+// Operations on the extension itself.
+import { api } from "../platform/api.js";
+import { define } from "./commands.js";
+import { saveHeldTabs } from "./identity.js";
+import { isPaused } from "./pause.js";
+
+define("extension", {
+  report: async () => ({
+    paused: isPaused,
+    allSites: await api.permissions.contains({ origins: ["http://*/*", "https://*/*"] }),
+  }),
+
+  async reload() {
+    await saveHeldTabs();
+    setTimeout(() => api.runtime.reload()); // After the reply has left.
+  },
+});

@@ -1,0 +1,59 @@
+// The popup's other half: tells it how things stand, and does what the user asks there.
+import { api } from "../platform/api.js";
+import { linkChanges, linkState } from "./bridge.js";
+import { messageOf } from "./errors.js";
+import { receiptFor, share, siteOf, takeBack } from "./handover.js";
+import { heldTab, heldTabs, heldTabsChanges } from "./held.js";
+import { markPause } from "./marks.js";
+import { pairByCode } from "./pairing-code.js";
+import { isPaused, setPaused } from "./pause.js";
+
+/** @typedef {ReturnType<typeof describe>} PopupState */
+
+const describe = () => ({
+  link: linkState,
+  isPaused,
+  tabs: heldTabs().map(({ id, browserId, url, title, stored }) => {
+    return { id, browserId, title, site: siteOf(url), shared: stored.shared };
+  }),
+});
+
+/** What one returns is a receipt to show. @type {Record<string, (args: any) => Promise<string | void>>} */
+const WISHES = {
+  pair: ({ code }) => pairByCode(code),
+  pause: ({ paused }) => setPaused(paused).then(markPause),
+  takeBack: ({ tab }) => takeBack(heldTab(tab)),
+  share: async ({ browserId, rights }) => receiptFor(await share(browserId, rights)),
+  receipt: ({ tab }) => receiptFor(heldTab(tab)),
+};
+
+/** @param {chrome.runtime.Port} port @param {Promise<unknown>} restored */
+function serve(port, restored) {
+  const open = new AbortController();
+  /** @param {object} [outcome] */
+  const send = (outcome) => restored.then(() => open.signal.aborted || port.postMessage({ ...describe(), outcome }));
+  const refresh = () => void send();
+  for (const source of [linkChanges, heldTabsChanges]) source.addEventListener("change", refresh, open);
+  api.tabs.onUpdated.addListener(refresh);
+  port.onDisconnect.addListener(() => {
+    open.abort();
+    api.tabs.onUpdated.removeListener(refresh);
+  });
+  port.onMessage.addListener(async ({ wish, ...args }) => {
+    await restored;
+    try {
+      send({ receipt: await WISHES[wish](args) });
+    } catch (error) {
+      send({ error: messageOf(error) });
+    }
+  });
+  refresh();
+}
+
+/** @param {Promise<unknown>} restored */
+export function acceptPopups(restored) {
+  const home = api.runtime.getURL("popup/").toLowerCase(); // Safari spells its id in either case.
+  api.runtime.onConnect.addListener((port) => {
+    if (port.name === "popup" && port.sender?.url?.toLowerCase().startsWith(home)) serve(port, restored);
+  });
+}

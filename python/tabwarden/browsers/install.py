@@ -1,0 +1,108 @@
+"""The builds that the user installs by hand, and the words that tell them how."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from tabwarden.browsers.build import build_extension
+from tabwarden.core import __version__
+from tabwarden.errors import TabwardenError
+from tabwarden.state.pairings import Pairing
+from tabwarden.state.ports import bridge_ports
+
+APP = "Tabwarden"
+
+STEPS = {
+    "safari": [
+        "In Safari 18.4 or later, open Settings > Advanced, and turn on 'Show features for web developers'.",
+        "In Settings > Developer, turn on 'Allow unsigned extensions', and click 'Add Temporary Extension'.",
+        "Press Command-Shift-G, and choose this folder: {path}",
+        "In Settings > Extensions, turn Tabwarden on, and choose 'Always Allow on Every Website'.",
+        "Safari drops a temporary extension when it quits, and after a day. To keep it, set up with --app.",
+    ],
+    "app": [
+        "In Safari, open Settings > Advanced, and turn on 'Show features for web developers'.",
+        "In Settings > Developer, turn on 'Allow unsigned extensions'. Safari turns it off whenever it quits.",
+        "Open this app once: {path}",
+        "In Settings > Extensions, turn Tabwarden on, and choose 'Always Allow on Every Website'.",
+    ],
+    "chromium": [
+        "Open chrome://extensions, and turn on 'Developer mode'.",
+        "Click 'Load unpacked', and choose this folder: {path}",
+    ],
+    "firefox": [
+        "Open about:debugging#/runtime/this-firefox, and click 'Load Temporary Add-on'.",
+        "Choose this file: {path}/manifest.json",
+        "Firefox drops a temporary add-on when it quits. To keep it, sign a build made with --shared.",
+    ],
+}
+
+
+def extension_folder(home: Path, name: str) -> Path:
+    return home / "extensions" / name
+
+
+def app_folder(home: Path, name: str) -> Path:
+    return home / "apps" / name
+
+
+def refresh_build(home: Path, pairing: Pairing) -> None:
+    """Brings the folder that `setup` wrote, if there is one, up to this version."""
+    folder = extension_folder(home, pairing.name)
+    if folder.exists():
+        build_extension(folder, pairing, bridge_ports(home))
+
+
+def remove_builds(home: Path, name: str) -> None:
+    for folder in extension_folder(home, name), app_folder(home, name):
+        if folder.exists():
+            shutil.rmtree(folder)
+
+
+def is_outdated(version: str) -> bool:
+    def numbers(text: str) -> list[int]:
+        return [int(number) for number in re.findall(r"\d+", text)[:3]]
+
+    return numbers(version) < numbers(__version__)
+
+
+def outdated_notice(name: str, version: str) -> str:
+    return (
+        f"The extension in {name!r} is version {version}, older than Tabwarden {__version__}. To update it, call "
+        "safari_reload_extension. For an app or a signed build, run `tabwarden setup` as before and install it again."
+    )
+
+
+def package_app(extension: Path, folder: Path) -> Path:
+    """Wraps the Safari build in an app, with Apple's tools, and returns the app."""
+    if not shutil.which("xcrun"):
+        raise TabwardenError("--app needs macOS with Xcode. Leave it out for a temporary extension.")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    tools = ("safari-web-extension-packager", "safari-web-extension-converter")  # The second is its older name.
+    packager = next((tool for tool in tools if _run("xcrun", "--find", tool).returncode == 0), None)
+    if not packager:
+        raise TabwardenError(
+            "--app needs the whole of Xcode. Install it, and run `sudo xcode-select --switch /Applications/Xcode.app`."
+        )
+    # The app's own identifier is made from its name, and must be a prefix of the extension's.
+    identifier = f"local.tabwarden.{re.sub(r'[^a-z0-9]+', '-', f'for-{folder.name.lower()}')}.{APP}"
+    package = ["xcrun", packager, str(extension), "--project-location", str(folder), "--app-name", APP]
+    package += ["--bundle-identifier", identifier]
+    package += ["--macos-only", "--swift", "--copy-resources", "--no-open", "--no-prompt", "--force"]
+    build = ["xcodebuild", "-project", str(folder / APP / f"{APP}.xcodeproj"), "-scheme", APP]
+    build += ["-configuration", "Release", "-derivedDataPath", str(folder / "build")]
+    build += ["CODE_SIGN_IDENTITY=-", "CODE_SIGNING_REQUIRED=NO", "build"]
+    for command in package, build:
+        if (done := _run(*command)).returncode:
+            raise TabwardenError(f"`{' '.join(command[:2])}` failed. Its last words:\n{done.stdout[-1500:].strip()}")
+    app = folder / "build/Build/Products/Release" / f"{APP}.app"
+    if not app.exists():
+        raise TabwardenError(f"Xcode left no app at {app}. Open the project in {folder}, and build it there.")
+    return app
+
+
+def _run(*command: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
+    )

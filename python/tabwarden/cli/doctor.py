@@ -1,0 +1,48 @@
+"""`tabwarden doctor`."""
+
+import argparse
+import asyncio
+import os
+import sys
+from contextlib import closing
+
+from tabwarden.errors import TabwardenError
+from tabwarden.hub.doctor import Finding
+from tabwarden.server.address import connect
+from tabwarden.state.home import find_home
+
+DEFAULT_REDIRECTS = 35
+MAX_REDIRECTS = 10_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--browser", metavar="NAME", help="check this paired browser only (default: SAFARI_PROFILE)")
+    parser.add_argument("--self-test", action="store_true", help="also try the guard in it, on a local site")
+    parser.add_argument("--redirects", metavar="N", type=int, default=DEFAULT_REDIRECTS, help="the race's length")
+
+
+def run(args: argparse.Namespace) -> int:
+    if not 1 <= args.redirects <= MAX_REDIRECTS:
+        raise TabwardenError(f"Give --redirects a number from 1 to {MAX_REDIRECTS}.")
+    browser = args.browser or os.environ.get("SAFARI_PROFILE", "").strip() or None
+    findings: list[Finding] = []
+
+    def report(finding: Finding) -> None:
+        findings.append(finding)
+        print(finding, flush=True)
+
+    try:
+        with closing(connect(find_home(), "doctor", browser=browser)) as hub:
+            for found in hub.result:
+                report(Finding(**found))
+    except TabwardenError as error:
+        report(Finding("FAIL", "The hub can't do its work", str(error)))
+    if args.self_test and any(finding.level == "FAIL" for finding in findings):
+        print("The self-test did not run. Fix that first, or choose one browser with --browser.", file=sys.stderr)
+    elif args.self_test:
+        from tabwarden.stage.self_test import self_test
+
+        asyncio.run(self_test(browser, args.redirects, report))
+    failures = sum(finding.level == "FAIL" for finding in findings)
+    print(f"\n{failures} of {len(findings)} checks failed.")
+    return 1 if failures else 0

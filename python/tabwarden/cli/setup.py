@@ -1,0 +1,153 @@
+"""`tabwarden setup`: pairs the user's own browser, and lists and revokes pairings."""
+
+import argparse
+import json
+import shutil
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from tabwarden.browsers import install
+from tabwarden.browsers.build import build_extension, build_for_sharing
+from tabwarden.errors import TabwardenError
+from tabwarden.server.address import HubConnection, connect, connect_if_running
+from tabwarden.state.codes import LIFE_S, Codes
+from tabwarden.state.home import find_home
+from tabwarden.state.pairings import Pairing, Pairings, users_name
+from tabwarden.state.ports import bridge_ports
+
+PLATFORMS = {"safari": "safari", "chrome": "chromium", "chromium": "chromium", "firefox": "firefox"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "browser", nargs="?", type=str.lower, choices=PLATFORMS, help="chrome is for Edge and Brave too"
+    )
+    parser.add_argument("--name", help="the name that agents choose it by (default: the browser's)")
+    parser.add_argument("--no-wait", action="store_true", help="don't wait for the browser to connect")
+    way = parser.add_mutually_exclusive_group()
+    way.add_argument("--app", action="store_true", help="for Safari: a lasting install, built with Xcode")
+    way.add_argument("--shared", metavar="FOLDER", type=Path, help="write a build without a secret, to sign or share")
+    way.add_argument("--code", action="store_true", help="print a one-use code for the popup of an installed extension")
+    way.add_argument("--list", action="store_true", help="list the pairings")
+    way.add_argument("--revoke", metavar="NAME", help="end a pairing")
+
+
+def run(args: argparse.Namespace) -> None:
+    home = find_home()
+    if args.list:
+        _list(home)
+    elif args.revoke is not None:
+        _revoke(home, args.revoke)
+    elif args.code:
+        _pair_by_code(home, users_name(args.name) if args.name else "")
+    elif not args.browser:
+        raise TabwardenError("Name the browser: `tabwarden setup safari`, or chrome, or firefox.")
+    elif args.shared:
+        build_for_sharing(args.shared.expanduser(), PLATFORMS[args.browser])
+        print(f"Wrote {args.shared}, which holds no secret. Once it is installed, run `tabwarden setup --code`.")
+    else:
+        _pair(home, PLATFORMS[args.browser], args.name or args.browser, as_app=args.app, wait=not args.no_wait)
+
+
+def _pair(home: Path, platform: str, name: str, *, as_app: bool, wait: bool) -> None:
+    if as_app and platform != "safari":
+        raise TabwardenError("--app is for Safari only. Leave it out.")
+    pairings = Pairings(home)
+    # Setting up again is how a build is updated, so it keeps its secret.
+    earlier = pairings.find(name)
+    if earlier and (earlier.platform != platform or earlier.parent):
+        raise TabwardenError(
+            f"{earlier.name!r} is paired already. Choose another --name, or run {_revoking(earlier.name)}."
+        )
+    pairing = replace(earlier or Pairing(users_name(name), platform), temporary=platform != "chromium" and not as_app)
+    path = install.extension_folder(home, pairing.name)
+    build_extension(path, pairing, bridge_ports(home))
+    if as_app:
+        print("Building the app with Xcode. This takes a minute.", flush=True)
+        path = install.package_app(path, install.app_folder(home, pairing.name))
+        pairing = replace(pairing, profile=None) if earlier and earlier.temporary else pairing
+    pairings.save(pairing)
+    for number, step in enumerate(install.STEPS["app" if as_app else platform], 1):
+        print(f"{number}. {step.format(path=path)}")
+    if earlier:
+        print("If it is installed already, just reload it there.")
+    _print_settings(pairing.name)
+    if wait:
+        with closing(connect(home, "browsers")) as hub:
+            _await(hub, lambda name: name in {member.name for member in pairings.family(pairing.name)})
+
+
+def _pair_by_code(home: Path, name: str) -> None:
+    pairings, codes = Pairings(home), Codes(home)
+    if earlier := name and pairings.find(name):
+        raise TabwardenError(f"{name!r} is paired already. Choose another --name, or run {_revoking(earlier.name)}.")
+    known = {pairing.secret for pairing in pairings.all()}
+    with closing(connect(home, "browsers")) as hub:
+        code = codes.issue(name, hub.result["port"])
+        print(f"Click the Tabwarden button in the browser, open 'Pair with a code', and enter:\n\n    {code}\n")
+        print(f"It works once, for {LIFE_S // 60} minutes, while this command runs.")
+        try:
+            name = _await(hub, lambda name: bool((new := pairings.get(name)) and new.secret not in known))
+        finally:
+            codes.withdraw()
+    _print_settings(name)
+
+
+def _await(hub: HubConnection, is_ours: Callable[[str], bool]) -> str:
+    print("Waiting for the browser to connect. Control-C stops waiting.", flush=True)
+    deadline = time.monotonic() + LIFE_S
+    for line in hub:
+        for name, about in json.loads(line).items():
+            if is_ours(name) and not about["outdated"]:
+                print(f"Connected as {name!r}. To check it: tabwarden doctor --self-test --browser {json.dumps(name)}")
+                return str(name)
+        if time.monotonic() > deadline:
+            break
+    raise TabwardenError("The browser has not connected. `tabwarden doctor` says more.")
+
+
+def _print_settings(name: str) -> None:
+    # Desktop clients start servers without the shell's PATH.
+    command, *words = [found] if (found := shutil.which("tabwarden")) else [sys.executable, "-m", "tabwarden"]
+    server = {"command": command, "args": [*words, "--browser", name]}
+    print(f"\nSettings for your MCP client:\n\n{json.dumps({'mcpServers': {'tabwarden': server}})}\n")
+
+
+def _list(home: Path) -> None:
+    connected = {}
+    if hub := connect_if_running(home, "browsers"):
+        with closing(hub):
+            connected = json.loads(next(iter(hub), b"{}"))
+    paired = [pairing for pairing in Pairings(home).all() if not pairing.launched]
+    width = max((len(pairing.name) for pairing in paired), default=0)
+    for pairing in paired:
+        state = "connected" if pairing.name in connected else "not connected"
+        print(f"{pairing.name:{width}}  {pairing.platform:8}  {state}")
+    if not paired:
+        print("No browser is paired. Run `tabwarden setup safari`, or chrome, or firefox.")
+
+
+def _revoke(home: Path, name: str) -> None:
+    pairings = Pairings(home)
+    pairing = pairings.find(name)
+    if not pairing:
+        raise TabwardenError(f"No browser is paired as {name!r}. See `tabwarden setup --list`.")
+    names = [member.name for member in pairings.family(pairing.name)]
+    for ended in names:
+        pairings.remove(ended)
+    install.remove_builds(home, pairing.name)
+    if hub := connect_if_running(home, "unpair", names=names):
+        hub.close()
+    print(f"Revoked {', '.join(names)}. Remove the extension from that browser too.")
+    if pairing.parent:
+        print(
+            f"It has the secret of {pairing.parent!r}, and can connect again until you run {_revoking(pairing.parent)}."
+        )
+
+
+def _revoking(name: str) -> str:
+    return f"`tabwarden setup --revoke {json.dumps(name, ensure_ascii=False)}`"

@@ -1,0 +1,43 @@
+"""The one-use code by which a build without a secret pairs. A home has one at a time."""
+
+import hashlib
+import secrets
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from tabwarden.state.home import read_state, write_state
+
+FORMAT = 1
+LIFE_S = 600
+ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+# The hub proves the code to whoever asks, so it must stand guessing offline: 80 bits.
+GROUPS, GROUP_LENGTH = 4, 4
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str
+    """Empty for the name of whichever browser redeems it."""
+    expires: float
+    secret: str = field(repr=False)
+
+
+class Codes:
+    def __init__(self, home: Path) -> None:
+        self._path = home / "code.json"
+
+    def issue(self, name: str, port: int) -> str:
+        groups = ["".join(secrets.choice(ALPHABET) for _ in range(GROUP_LENGTH)) for _ in range(GROUPS)]
+        offer = Offer(name, time.time() + LIFE_S, hashlib.sha256("".join(groups).encode()).hexdigest())
+        write_state(self._path, FORMAT, asdict(offer))
+        return "-".join([str(port), *groups])
+
+    def current(self) -> Offer | None:
+        state = read_state(self._path, FORMAT)
+        if state is None or state["expires"] < time.time():
+            return None
+        return Offer(state["name"], state["expires"], state["secret"])
+
+    def withdraw(self) -> None:
+        self._path.unlink(missing_ok=True)

@@ -1,0 +1,15 @@
+// Loaded into the popup, in tests only: does there what the user would, and says what they would see.
+const shown = (selector) => [...document.querySelectorAll(selector)].filter((element) => element.checkVisibility());
+const nameOf = (control) => control.ariaLabel ?? (control.labels?.[0] ?? control).textContent.trim();
+
+const channel = new BroadcastChannel("hands");
+channel.onmessage = ({ data: { type, click } }) => {
+  if (type) shown("#code")[0].value = type;
+  const controls = shown("button, summary, [type=checkbox]");
+  if (click) controls.find((control) => nameOf(control) === click).click();
+  channel.postMessage({
+    text: document.body.innerText,
+    controls: controls.map(nameOf),
+    invitation: shown("#invitation")[0]?.value,
+  });
+};

@@ -1,0 +1,2 @@
+// Whether the page script has never been in this document.
+typeof warden === "undefined";
