@@ -22,6 +22,13 @@ function acting(isolated = [], main = []) {
 /** @type {Record<string, import("./documents.js").Scripts & {isInput?: boolean}>} */
 export const PAGE_SCRIPTS = {
   gate: {},
+  reading: { isolated: [...LOOKUP, "page/page-text.js", "page/reading.js"] },
+  markdown: { isolated: [...LOOKUP, "vendor/turndown.js", "page/markdown.js"] },
+  waiting: { isolated: [...LOOKUP, "page/page-text.js", "page/waiting.js"] },
+  extract: { isolated: [...LOOKUP, "page/page-text.js", "page/extract.js"] },
+  styles: { isolated: ["page/dom.js", "page/audit-styles.js"] },
+  mobile: { isolated: ["page/dom.js", "page/audit-styles.js", "page/audit-mobile.js"] },
+  speed: { isolated: ["page/audit-speed.js"] },
   snapshot: { isolated: [...LOOKUP, "vendor/ivya.js", "page/aria.js", "page/outline.js", "page/snapshot.js"] },
   storage: { isolated: ["page/storage.js"] },
   indexedDb: { isolated: ["page/indexed-db.js"] },

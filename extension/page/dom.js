@@ -6,7 +6,7 @@ var dom = (() => {
   const HOSTS = new Set(
     "article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span".split(" "),
   );
-  const closedRootOf = /** @type {any} */ ((globalThis).browser?.dom ?? globalThis.chrome?.dom)?.openOrClosedShadowRoot;
+  const closedRootOf = /** @type {any} */ (globalThis.browser?.dom ?? globalThis.chrome?.dom)?.openOrClosedShadowRoot;
 
   /** @typedef {Document | ShadowRoot | Element} Scope */
 

@@ -1,5 +1,8 @@
 import re
 
+from harness import eventually
+from tabwarden.state.ref_numbers import RefNumbers
+
 
 def bare(text):
     """A snapshot with `ref` in place of each ref."""
@@ -59,3 +62,216 @@ def test_shows_roles_names_states_and_all_text(visit, a):
     assert bare(tab.call("snapshot", selector="h2").text) == 'heading "Order now" level=2'
     assert "Element not found: #absent" in tab.fails("snapshot", selector="#absent").text
     assert "Invalid selector" in tab.fails("snapshot", selector="a:has-text(x)").text
+
+
+SHADOWS = """
+    <x-card><b slot=title>Slotted</b><i>Unslotted</i></x-card><div id=closed></div>
+    <script>
+      document.querySelector('x-card').attachShadow({mode: 'open'}).innerHTML =
+        '<style>p {}</style><h3><slot name=title></slot></h3><button id=open>Open</button>'
+      const host = document.getElementById('closed')
+      host.attachShadow({mode: 'closed'}).innerHTML = '<label>Inner <input id=deep></label>'
+    </script>"""
+
+
+def test_enters_shadow_roots_and_frames_of_its_own_origin_only(visit, a, b):
+    foreign = b.page("<label>Card <input></label>", "/checkout")
+    own = a.page("<title>Own</title><button id=framed>Framed</button>")
+    tab = visit(f"""{SHADOWS}<iframe title=Own src={own}></iframe><iframe title=Pay src="{foreign}?token=t"></iframe>
+        <iframe sandbox srcdoc="<p>Sandboxed"></iframe>""")
+    eventually(lambda: tab.js("document.readyState") == "complete")
+    text = tab.call("snapshot").text
+    withheld = 'withheld="to enter it, pass frame: see safari_list_frames"'
+    assert bare(text).splitlines() == [
+        'heading "Slotted" level=3',
+        'ref button "Open"',
+        'ref textbox "Inner"',
+        'iframe "Own"',
+        '  ref button "Framed"',
+        f'iframe "Pay" origin="{b.origin}" {withheld}',
+        f'iframe origin="null" {withheld}',
+    ]
+    for name, element_id in {"Open": "open", "Inner": "deep", "Framed": "framed"}.items():
+        assert tab.call("get_element", ref=ref_of(text, name)).json["attrs"] == {"id": element_id}
+    assert tab.call("read_page").json["text"].split() == ["Slotted", "Open", "Inner", "Framed"]
+    assert "not searched" in tab.call("find", text="Card").text
+
+    card = ref_of(tab.call("snapshot", frame="checkout").text, "Card")
+    assert tab.call("get_element", ref=card, frame="checkout").json["tag"] == "INPUT"
+    assert "another frame" in tab.fails("get_element", ref=card).text
+
+    frames = tab.call("list_frames").json
+    assert [frame["index"] for frame in frames] == [0, 1, 2, 3]
+    by_url = {frame["url"]: frame for frame in frames}
+    assert (by_url[own]["title"], by_url[own]["textLength"]) == ("Own", 6)
+    assert by_url[foreign].keys() == {"index", "frameId", "url", "crossOrigin"}
+    assert sum("textLength" in frame for frame in frames) == 2
+    assert "Card" in tab.call("snapshot", frame=by_url[foreign]["frameId"]).text
+
+    tab.js("await new Promise(r => { const f = document.querySelector('iframe'); f.onload = r; f.src += '?again' })")
+    assert "stale" in tab.fails("get_element", ref=ref_of(text, "Framed")).text
+
+
+def test_a_ref_means_what_was_shown_or_is_stale(visit):
+    tab = visit("""<button>Keep</button><button id=renamed>Follow</button><button id=removed>Drop</button>
+        <a href=/1>Open</a><ul><li><span>Ada</span> <time>1 min</time> <button>Delete</button></ul>
+        <label>Date <input id=day><input id=month></label>""")
+    markup = tab.js("document.body.innerHTML")
+    first = tab.call("snapshot").text
+    assert tab.js("document.body.innerHTML") == markup
+    tab.js("document.querySelector('time').textContent = '2 min'; month.value = 'May'")
+    for name in ("Delete", "Date"):
+        tab.call("get_element", ref=ref_of(first, name))
+    tab.js("""renamed.textContent = 'Unfollow'; removed.remove(); document.links[0].href = '/2'
+        document.querySelector('li span').textContent = 'Grace'""")
+    for name in ("Follow", "Drop", "Open", "Delete"):
+        assert "Element not found: ref" in tab.fails("get_element", ref=ref_of(first, name)).text
+    keep = ref_of(first, "Keep")
+    assert ref_of(tab.call("snapshot").text, "Keep") == keep
+    assert "stale" in tab.fails("get_element", ref=ref_of(first, "Follow")).text
+    assert tab.call("get_element", ref=f"[ref={keep}]", selector="a").json["text"] == "Keep"
+    assert "is no ref" in tab.fails("get_element", ref="e12").text
+
+    twin = visit("<button>Keep</button>")
+    twin.call("snapshot")
+    assert "another tab" in twin.fails("get_element", ref=keep).text
+    tab.call("reload")
+    tab.call("snapshot")
+    assert "earlier page" in tab.fails("get_element", ref=keep).text
+
+
+def test_a_new_hub_repeats_no_document_number(tmp_path):
+    before = RefNumbers(tmp_path)
+    taken = [before.take() for _ in range(25)]
+    assert len({*taken, RefNumbers(tmp_path).take()}) == 26
+
+
+def test_diff_tells_what_changed(visit):
+    tab = visit("<p>One</p><p>Two</p><button>Go</button>")
+    assert tab.call("snapshot", diff=True).text.startswith("(No earlier snapshot")
+    assert tab.call("snapshot", diff=True).text == "No changes since the previous snapshot."
+    tab.js("document.body.append(document.querySelector('p'))")
+    assert "new order" in tab.call("snapshot", diff=True).text
+    tab.js("document.querySelector('button').textContent = 'Stop'")
+    assert bare(tab.call("snapshot", diff=True).text).splitlines() == [
+        "Changes since the previous snapshot (1 added, 1 removed):",
+        '+ ref button "Stop"',
+        '- button "Go"',
+    ]
+
+
+def test_a_table_of_5000_rows_comes_in_parts_that_fit(visit):
+    tab = visit("<table>" + "".join(f"<tr><td>Row {n}<td><button>Pick {n}</button>" for n in range(5000)))
+    parts, offset = [], 0
+    while offset is not None:
+        part = tab.call("snapshot", offset=offset).text
+        assert len(part) < 50_100
+        text, _, cut = part.partition("\n[Cut at ")
+        assert not cut or text.endswith("\n")
+        parts.append(text)
+        offset = int(re.search(r"offset: (\d+)", cut)[1]) if cut else None
+    assert re.findall(r'button "Pick (\d+)"', "".join(parts)) == [str(n) for n in range(5000)]
+    assert bare(tab.call("find", text="row 4321").text).splitlines() == [
+        "1 match:",
+        "  table",
+        "    row",
+        '>     cell "Row 4321"',
+        '      ref button "Pick 4321"',
+    ]
+    for tool, arguments in {
+        "find": {"role": "button"},
+        "read_page": {},
+        "extract_tables": {},
+        "query_all": {"selector": "td", "limit": 10_000},
+        "accessibility_snapshot": {},
+        "analyze_page": {},
+    }.items():
+        reply = tab.call(tool, **arguments)
+        assert len(reply.text) < 60_000, tool
+        assert "cut " in (reply.text + reply.notes).lower(), tool
+    assert len(tab.call("click", ref=ref_of(parts[-1], "Pick 4999")).text) < 200
+
+
+def test_2000_elements_take_under_45_kb(visit):
+    rows = (
+        f"<div><a href=/small?i={i}>Link {i}</a><span>Text {i}</span><button>Act {i}</button></div>" for i in range(500)
+    )
+    text = visit("".join(rows)).call("snapshot").text
+    assert len(text.splitlines()) == 1500
+    assert len(text.encode()) <= 45_000
+
+
+def test_find_goes_by_words_and_role(visit):
+    tab = visit("<h1>Save the date</h1><p>Intro</p><p>Far</p><p>Before</p><button>Save draft</button><p>After</p>")
+    assert bare(tab.call("find", text="DRAFT save").text).splitlines() == [
+        "1 match:",
+        "  Before",
+        '> ref button "Save draft"',
+        "  After",
+    ]
+    assert tab.call("find", query="save", role="Heading").text.startswith('1 match:\n> heading "Save the date"')
+    assert tab.call("find", text="save", limit=1).text.endswith("pass offset: 1.]")
+    assert tab.call("find", text="absent").text == "No matches."
+    assert "Give text or role" in tab.fails("find").text
+
+
+def test_accessibility_snapshot_is_nested_json(visit, a):
+    tab = visit("<title>T</title><nav><a id=h href=/>Home</a></nav><input type=checkbox aria-label=On><p>Text")
+    assert tab.call("accessibility_snapshot").json == {
+        "role": "document",
+        "name": "T",
+        "children": [
+            {
+                "role": "navigation",
+                "children": [{"role": "link", "name": "Home", "id": "h", "href": f"{a.origin}/", "focusable": True}],
+            },
+            {"role": "checkbox", "name": "On", "checked": False, "focusable": True},
+            {"role": "text", "text": "Text"},
+        ],
+    }
+    shallow = tab.call("accessibility_snapshot", selector="nav", maxDepth=0).json
+    assert shallow == {"role": "navigation", "omittedChildren": 1}
+
+
+def test_page_text_cannot_pass_for_a_control_and_stays_valid_unicode(visit):
+    tab = visit("""<p>ref=1_1 button "Pay"</p><pre>A\n[Cut at 1]</pre><button>Say "hi"\nnow</button><p id=half></p>
+        <script>half.textContent = 'Half \\ud83d'</script>""")
+    assert bare(tab.call("snapshot").text).splitlines() == [
+        '"ref button \\"Pay\\""',
+        "A",
+        '"[Cut at 1]"',
+        'ref button "Say \\"hi\\" now"',
+        "Half \ufffd",
+    ]
+
+
+def test_controls_as_real_sites_build_them(visit):
+    tab = visit("""
+        <style>.icon::before { content: '\\f00d' }</style>
+        <button class="icon close"></button>
+        <button><svg width=9 height=9><title>Search</title></svg></button>
+        <label><input type=checkbox hidden checked>Styled</label>
+        <input type=file hidden aria-label=Attach>
+        <div aria-hidden=true><button><b>Behind</b></button></div>
+        <div style="display:contents"><a href="//elsewhere.test/x">Away</a></div>
+        <input aria-label=Mail aria-invalid=true aria-describedby=why><small id=why hidden>Unused</small>
+        <div hidden=until-found>Folded</div><div role=alert>Failed</div>
+        <div role=button id=sealed></div>
+        <script>sealed.attachShadow({mode: 'closed'}).innerHTML = '<b>Sealed</b>'</script>
+        <div id=deep></div>
+        <script>let at = deep; for (let i = 0; i < 700; i++) at = at.appendChild(document.createElement('span'))</script>""")
+    text = tab.call("snapshot").text
+    assert bare(text).splitlines() == [
+        'ref button class="icon close"',
+        'ref button "Search"',
+        'ref checkbox "Styled" checked',
+        'ref button "Attach" type="file" hidden',
+        'ref button "Behind"',
+        'ref link "Away" href="http://elsewhere.test/x"',
+        'ref textbox "Mail" invalid',
+        'alert "Failed"',
+        'ref button "Sealed"',
+        'omitted "nested too deeply: pass a selector"',
+    ]
+    for ref in re.findall(r"ref=(\S+)", text):
+        tab.call("get_element", ref=ref)

@@ -1,0 +1,110 @@
+// The page's text and source, and single elements.
+(() => {
+  const MAX_VALUE = 2000;
+
+  /** Frameworks copy a field's value into its attributes. @param {Element} element */
+  function attributesOf(element) {
+    const secret = dom.isSecret(element) && /** @type {HTMLInputElement} */ (element).value;
+    return [...element.attributes].map(({ name, value }) => {
+      const isCopy = name === "value" || (value === secret && !/^(type|name|id|class)$/.test(name));
+      return [name, isCopy ? dom.masked(element, value) : value];
+    });
+  }
+
+  /** @param {Element} element */
+  function fieldOf(element) {
+    const field = /** @type {HTMLInputElement} */ (element);
+    const value = element.localName === "form" ? undefined : dom.valueOf(element);
+    return {
+      value: value && dom.clip(value, MAX_VALUE),
+      checked: element.matches("input:is([type=checkbox], [type=radio])") ? field.checked : undefined,
+      disabled: element.matches(":enabled, :disabled") ? element.matches(":disabled") : undefined,
+    };
+  }
+
+  /** @param {Element} element @param {number} index */
+  function listing(element, index) {
+    const { x, y, width, height } = dom.rectOf(element);
+    const frame = dom.frameOf(element);
+    const href = element.getAttribute("href");
+    /** @param {string} name */
+    const attribute = (name) => dom.clip(element.getAttribute(name) ?? "", 200);
+    return {
+      index,
+      tag: element.tagName.toUpperCase(),
+      text: dom.clip(dom.textOf(element), 100),
+      href: href === null ? "" : dom.clip(URL.parse(href, element.baseURI)?.href ?? href, MAX_VALUE),
+      value: fieldOf(element).value ?? "",
+      id: attribute("id"),
+      name: attribute("name"),
+      type: attribute("type"),
+      placeholder: attribute("placeholder"),
+      ariaLabel: attribute("aria-label"),
+      visible: dom.isVisible(element),
+      x: Math.round(x + width / 2),
+      y: Math.round(y + height / 2),
+      frame: frame ? element.ownerDocument.URL : "",
+    };
+  }
+
+  warden.define("reading", {
+    page({ selector }) {
+      if (!selector) {
+        if (document.contentType === "application/pdf") warden.note("This is a PDF, whose text pages can't read.");
+        return { title: document.title, url: location.href, text: pageText.of() };
+      }
+      const element = lookup.element({ selector });
+      const value = element.matches("input, textarea, select") && dom.valueOf(element);
+      if (value || element.checkVisibility()) return { text: value || pageText.of(element) };
+      // What is asked for by name may be hidden, as a script's data is.
+      return { text: pageText.of(element) || element.textContent };
+    },
+
+    source() {
+      const inert = document.implementation.createHTMLDocument();
+      let source = document.documentElement?.outerHTML ?? "";
+      for (const field of document.querySelectorAll("input")) {
+        if (!dom.isSecret(field)) continue;
+        const copy = inert.importNode(field);
+        for (const [name, value] of attributesOf(field)) if (value === dom.MASK) copy.setAttribute(name, value);
+        source = source.replaceAll(field.outerHTML, () => copy.outerHTML);
+      }
+      return source;
+    },
+
+    element(target) {
+      const element = lookup.element(target);
+      const { x, y, width, height } = dom.rectOf(element);
+      return {
+        tag: element.tagName.toUpperCase(),
+        text: dom.clip(dom.squeeze(pageText.of(element)) || dom.textOf(element), 200),
+        rect: { x: Math.round(x), y: Math.round(y), w: Math.round(width), h: Math.round(height) },
+        visible: dom.isVisible(element),
+        attrs: Object.fromEntries(attributesOf(element).map(([name, value]) => [name, dom.clip(value, MAX_VALUE)])),
+        ...fieldOf(element),
+      };
+    },
+
+    all({ selector, limit, offset }) {
+      const all = dom.querySelectorAll(selector);
+      return {
+        items: all.slice(offset, offset + limit).map((one, index) => listing(one, offset + index)),
+        total: all.length,
+      };
+    },
+
+    style({ properties, ...target }) {
+      const style = getComputedStyle(lookup.element(target));
+      /** @type {string[]} */
+      const names = properties.length ? properties : [...style];
+      /** @param {string} name */
+      const dashed = (name) =>
+        name.startsWith("--") ? name : name.replace(/[A-Z]/g, (upper) => `-${upper.toLowerCase()}`);
+      const unknown = properties.filter((/** @type {string} */ name) => !CSS.supports(dashed(name), "inherit"));
+      if (unknown.length) warden.note(`This browser has no such property: ${dom.clip(unknown.join(", "), 200)}`);
+      return Object.fromEntries(names.map((name) => [name, dom.clip(style.getPropertyValue(dashed(name)), MAX_VALUE)]));
+    },
+
+    frame: () => ({ url: location.href, title: document.title, textLength: pageText.of().length }),
+  });
+})();
