@@ -52,6 +52,8 @@ var aria = (() => {
   function roleOf(element) {
     const tag = element.localName;
     if ((tag === "div" || tag === "span") && !element.hasAttributes()) return "";
+    // In XML, an element may have a field's name and none of its properties.
+    if (tag === "input" && !("type" in element)) return "";
     const role = library.getAriaRole(controlOf(element));
     if (role && role !== "none" && role !== "presentation" && role !== "generic") return role;
     if (isEditor(element)) return "textbox";
@@ -147,8 +149,10 @@ var aria = (() => {
 
   /** @param {Element} element @param {string} role */
   function valueOf(element, role) {
-    const field = /** @type {HTMLInputElement & HTMLSelectElement} */ (element);
-    if (element.localName === "select") return [...field.selectedOptions].map((option) => option.label).join(", ");
+    const field = /** @type {HTMLInputElement} */ (element);
+    if (element.localName === "select") {
+      return [.../** @type {HTMLSelectElement} */ (element).selectedOptions].map((option) => option.label).join(", ");
+    }
     if (field.type === "file") return [...(field.files ?? [])].map((file) => file.name).join(", ");
     if (element.matches("input, textarea")) return PRESSABLE.has(role) ? "" : dom.valueOf(element);
     if (element.matches("progress[value], meter")) return String(field.value);

@@ -205,8 +205,10 @@ var outline = (() => {
         const walk = new Walk();
         walk.visit(root, { depth: 0, isDrawn: true, isInControl: false, keepsLines: false });
         walk.endRun();
-        // A dialog ends after those inside it, and a later one lies on top.
-        return [...walk.dialogs.reverse(), ...walk.items];
+        // The one with the focus lies on top, and failing that, the latest.
+        /** @param {Item} dialog */
+        const hasFocus = ({ element }) => Number(!!element && dom.contains(element, walk.focused));
+        return [...walk.dialogs.reverse().sort((a, b) => hasFocus(b) - hasFocus(a)), ...walk.items];
       }),
   };
 })();

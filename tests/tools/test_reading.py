@@ -174,3 +174,24 @@ def test_the_batch_actions_of_safari_mcp(visit, a):
     results = {step["action"]: step["result"] for step in tab.call("run_script", steps=steps).json}
     assert len(results) == 15
     assert results["navigateAndRead"]["text"] == results["readPage"] == results["getElementInfo"]["text"] == "Text"
+
+
+def test_text_that_the_browser_has_put_off_drawing_is_read(visit):
+    tab = visit("""<div style="height:9000px">Top</div>
+        <section style="content-visibility:auto"><p>Far below</p><a href=/x>Link</a></section>""")
+    for tool, arguments in [("snapshot", {}), ("read_page", {}), ("read_page", {"format": "markdown"})]:
+        assert "Far below" in tab.call(tool, **arguments).text, tool
+    assert tab.call("extract_links").json[0]["text"] == "Link"
+    assert tab.call("wait_for", text="Far below", timeout=0).text == "Found text: Far below"
+
+
+def test_a_frameset_and_a_plain_text_file_are_read(agent, a):
+    left = a.page("<a href=/x>Menu</a>")
+    frames = agent.open(a.route(Response(f"<frameset cols=*,*><frame src={left}><frame src={a.page('Body')}>")))
+    for text in ("Menu", "Body"):
+        frames.call("wait_for", text=text)
+    assert 'link "Menu"' in frames.call("snapshot").text
+    assert frames.call("read_page").json["text"].split() == ["Menu", "Body"]
+    plain = agent.open(a.route(Response("שלום\n  世界 😀", headers={"Content-Type": "text/plain; charset=utf-8"})))
+    assert plain.call("read_page").json["text"] == "שלום\n  世界 😀"
+    assert plain.call("snapshot").text == "שלום\n世界 😀"

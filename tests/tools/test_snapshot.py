@@ -275,3 +275,14 @@ def test_controls_as_real_sites_build_them(visit):
     ]
     for ref in re.findall(r"ref=(\S+)", text):
         tab.call("get_element", ref=ref)
+
+
+def test_long_lists_names_and_stacked_dialogs_lose_nothing(visit):
+    tab = visit(f"""<select aria-label=Country>{"".join(f"<option>Land {n}" for n in range(250))}</select>
+        <a href=/story><h3>Headline</h3><p>{"word " * 60}ending</p></a>
+        <dialog id=upper aria-label=Confirm><button>Yes</button></dialog>
+        <dialog id=lower aria-label=Edit><button>Save</button></dialog>
+        <script>lower.showModal(); upper.showModal()</script>""")
+    text = tab.call("snapshot").text
+    assert text.startswith('dialog "Confirm" modal')
+    assert all(word in text for word in ('button "Save"', "Land 249", "ending"))
