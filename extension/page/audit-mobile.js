@@ -30,7 +30,7 @@
 
   /** Only an element's style can tell what `env()` is. */
   function insets() {
-    const probe = document.createElement("div");
+    const probe = document.createElementNS("http://www.w3.org/1999/xhtml", "div");
     probe.style.setProperty("display", "none", "important");
     for (const side of SIDES)
       probe.style.setProperty(`padding-${side}`, `env(safe-area-inset-${side}, 0px)`, "important");

@@ -6,7 +6,8 @@ var dom = (() => {
   const HOSTS = new Set(
     "article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span".split(" "),
   );
-  const closedRootOf = /** @type {any} */ (globalThis.browser?.dom ?? globalThis.chrome?.dom)?.openOrClosedShadowRoot;
+  const { browser, chrome } = /** @type {any} */ (globalThis);
+  const closedRootOf = (browser?.dom ?? chrome?.dom)?.openOrClosedShadowRoot;
 
   /** @typedef {Document | ShadowRoot | Element} Scope */
 
@@ -207,7 +208,13 @@ var dom = (() => {
   }
 
   /** Its own drawn text, on one line. @param {Element} element */
-  const textOf = (element) => squeeze(/** @type {HTMLElement} */ (element).innerText ?? element.textContent);
+  function textOf(element) {
+    const { innerText } = /** @type {HTMLElement} */ (element);
+    if (innerText) return squeeze(innerText);
+    // `innerText` skips what the browser has put off drawing until it is scrolled to.
+    const isPutOff = element.checkVisibility() && !element.checkVisibility({ contentVisibilityAuto: true });
+    return isPutOff || innerText === undefined ? squeeze(element.textContent) : "";
+  }
 
   /** For messages, as in `BUTTON#save "Save"`. It never holds a field's value. @param {Element} element */
   function describe(element) {

@@ -22,7 +22,8 @@ def test_tables_keep_their_columns_in_line(visit):
         <table><thead><tr><th rowspan=2>Name<th colspan=2>Score<tr><th>Old<th>New
           <tbody><tr><td rowspan=2>Ada<td>1<td><input value=2><tr><td>3<td>4<tr hidden><td>Filtered</table>
         <div id=wrap><table><tr><td>First<tr><td>Second<tr><td>Third</table></div>
-        <div role=grid><div role=row><b role=columnheader>H</b></div><div role=row><i role=gridcell>C</i></div></div>""")
+        <div role=grid><div role=row><b role=columnheader>H</b></div>
+          <div role=row><i role=gridcell>C</i></div></div>""")
     assert tab.call("extract_tables").json == [
         {
             "index": 0,
@@ -47,7 +48,8 @@ def test_metadata_links_images_and_the_summary(visit, a, b):
         <link rel=canonical href=/c><meta property=og:title content=O><meta name=twitter:card content=summary>
         <link rel=alternate hreflang=de href=/de><link rel=alternate type=application/rss+xml title=F href=/f>
         <script type=application/ld+json>{{"@type": "Thing"}}</script><script type=application/ld+json>{{</script>
-        <h1>One</h1><h2>Two</h2><a href=/in>In</a> <a href={b.origin}/out rel=NoFollow target=_blank><img src={picture} alt=Out width=60></a>
+        <h1>One</h1><h2>Two</h2><a href=/in>In</a>
+        <a href={b.origin}/out rel=NoFollow target=_blank><img src={picture} alt=Out width=60></a>
         <img src=/broken style="position:absolute; top:9000px"><form></form>""")
     )
     meta = tab.call("extract_meta").json

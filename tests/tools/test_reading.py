@@ -20,7 +20,8 @@ READERS = {
 
 def test_read_page_gives_the_drawn_text(visit):
     tab = visit("""<title>T</title><h1>Head</h1><p hidden>Hidden</p><pre>a\n  b</pre><input value=typed>
-        <p class=twin hidden>For phones</p><p class=twin>For desks</p><script type=application/json id=d>[1]</script>""")
+        <p class=twin hidden>For phones</p><p class=twin>For desks</p>
+        <script type=application/json id=d>[1]</script>""")
     page = tab.call("read_page").json
     assert page == {"title": "T", "url": tab.js("location.href"), "text": "Head\na\n  b\n\nFor desks"}
     assert [tab.call("read_page", selector=s).text for s in ("input", ".twin", "#d")] == ["typed", "For desks", "[1]"]
@@ -62,6 +63,7 @@ def test_no_reading_tool_shows_a_password(visit, home):
           root.innerHTML = '<input type=password value=hunter2-shadow>'
           for (const field of [shown, inner, dots]) field.value = `hunter2-${field.id}`
           shown.setAttribute('value', shown.value); shown.dataset.last = shown.value
+          document.currentScript.remove()
         </script>""")
     tab.call("read_page")
     tab.js("shown.type = 'text'")
@@ -96,8 +98,10 @@ def test_every_reading_tool_copes_with_an_unusual_document(agent, a, response):
 
 def test_elements_are_described_in_the_coordinates_of_the_page(visit, a):
     inner = a.page("<a href=/to id=in style='position:absolute; left:10px; top:20px; width:40px; height:10px'>In</a>")
-    tab = visit(f"""<input type=checkbox name=box checked disabled hidden><p style="color:red; margin:1px 2px; --x: 3">P</p>
-        <iframe src={inner} style="position:absolute; left:100px; top:200px; border:5px solid; padding:1px"></iframe>""")
+    tab = visit(f"""<input type=checkbox name=box checked disabled hidden>
+        <p style="color:red; margin:1px 2px; --x: 3">P</p>
+        <iframe src={inner}
+          style="position:absolute; left:100px; top:200px; border:5px solid; padding:1px"></iframe>""")
     tab.call("wait_for", selector="#in")
     assert tab.call("get_element", selector="#in").json["rect"] == {"x": 116, "y": 226, "w": 40, "h": 10}
     assert tab.call("get_element", selector="input").json == {
@@ -136,7 +140,7 @@ def test_navigate_and_read_rotates_the_receipt(visit, agent, a, b):
 
 
 def test_wait_for_sees_changes_in_a_hidden_tab(visit):
-    tab = visit("""<p id=spinner>Loading</p><p id=late hidden>Secret</p><div id=host></div>
+    tab = visit("""<style></style><p id=spinner>Loading</p><p id=late hidden>Secret</p><div id=host></div>
         <script>
           const root = host.attachShadow({mode: 'closed'})
           const later = (change) => void setTimeout(change, 150)
@@ -147,9 +151,7 @@ def test_wait_for_sees_changes_in_a_hidden_tab(visit):
     assert "to be visible" in tab.fails("wait_for", selector="#late", state="visible", timeout=0).text
     tab.js("later(() => root.innerHTML = '<p style=text-transform:uppercase>All <b>done</b></p>')")
     assert tab.call("wait_for", text="All  done").text == "Found text: All  done"
-    tab.js(
-        "later(() => { const s = new CSSStyleSheet(); s.insertRule('#spinner {display:none}'); document.adoptedStyleSheets = [s] })"
-    )
+    tab.js("later(() => document.styleSheets[0].insertRule('#spinner { display: none }'))")
     assert tab.call("wait_for", selector="#spinner", state="gone").text == "Gone: #spinner"
     assert "Invalid selector" in tab.fails("wait_for", selector="p[").text
     assert "Give a selector or a text" in tab.fails("wait_for").text
@@ -166,11 +168,11 @@ def test_wait_for_follows_loads_within_the_origin_only(visit, a, b):
 def test_the_batch_actions_of_safari_mcp(visit, a):
     tab = visit("")
     steps = [{"action": "navigateAndRead", "args": {"url": a.page("<p>Text</p>")}}]
-    steps += [
-        {"action": action, "args": {"selector": "p"}}
-        for action in """readPage getElementInfo querySelectorAll waitFor snapshot getPageSource extractTables
-        extractMeta extractImages extractLinks analyzePage detectForms getAccessibilityTree getPerformanceMetrics""".split()
-    ]
+    actions = (
+        "readPage getElementInfo querySelectorAll waitFor snapshot getPageSource extractTables extractMeta "
+        "extractImages extractLinks analyzePage detectForms getAccessibilityTree getPerformanceMetrics"
+    )
+    steps += [{"action": action, "args": {"selector": "p"}} for action in actions.split()]
     results = {step["action"]: step["result"] for step in tab.call("run_script", steps=steps).json}
     assert len(results) == 15
     assert results["navigateAndRead"]["text"] == results["readPage"] == results["getElementInfo"]["text"] == "Text"

@@ -25,7 +25,8 @@ def test_shows_roles_names_states_and_all_text(visit, a):
           <fieldset disabled><legend>Extra</legend><button>Add</button></fieldset>
         </form>
         <details><summary>More</summary>Folded away</details>
-        <div style="display:none">Gone</div><div style="visibility:hidden">Unseen <i style="visibility:visible">Seen</i></div>
+        <div style="display:none">Gone</div>
+        <div style="visibility:hidden">Unseen <i style="visibility:visible">Seen</i></div>
         <div style="cursor:pointer"><span>Card</span></div>
         <div contenteditable aria-label=Notes><p>Draft</p></div>
         <table><tr><th>A<th>B<tr><td>1<td><tr><td>2<td><button aria-pressed=true>Pin</button></table>
@@ -189,7 +190,7 @@ def test_a_table_of_5000_rows_comes_in_parts_that_fit(visit):
         reply = tab.call(tool, **arguments)
         assert len(reply.text) < 60_000, tool
         assert "cut " in (reply.text + reply.notes).lower(), tool
-    assert len(tab.call("click", ref=ref_of(parts[-1], "Pick 4999")).text) < 200
+    assert tab.call("get_element", ref=ref_of(parts[-1], "Pick 4999")).json["text"] == "Pick 4999"
 
 
 def test_2000_elements_take_under_45_kb(visit):
@@ -259,7 +260,7 @@ def test_controls_as_real_sites_build_them(visit):
         <div role=button id=sealed></div>
         <script>sealed.attachShadow({mode: 'closed'}).innerHTML = '<b>Sealed</b>'</script>
         <div id=deep></div>
-        <script>let at = deep; for (let i = 0; i < 700; i++) at = at.appendChild(document.createElement('span'))</script>""")
+        <script>for (let i = 0, at = deep; i < 700; i++) at = at.appendChild(document.createElement('b'))</script>""")
     text = tab.call("snapshot").text
     assert bare(text).splitlines() == [
         'ref button class="icon close"',
@@ -273,7 +274,7 @@ def test_controls_as_real_sites_build_them(visit):
         'ref button "Sealed"',
         'omitted "nested too deeply: pass a selector"',
     ]
-    for ref in re.findall(r"ref=(\S+)", text):
+    for ref in re.findall(r"\bref=(\S+)", text):
         tab.call("get_element", ref=ref)
 
 

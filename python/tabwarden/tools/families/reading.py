@@ -77,7 +77,7 @@ async def navigate_and_read(held: HeldTab, args: NavigateAndRead) -> dict[str, A
         return {**landed, "text": ""}
     try:
         held.grant.require_origin()
-        page = await read_page(held, ReadPage(max_length=args.max_length, format=args.format))
+        page = await read_page(held, ReadPage(frame=None, max_length=args.max_length, format=args.format))
     except TabwardenError as error:
         # The new receipt must not be lost with the text.
         raise PartialResult(str(error), {"error": str(error), **landed}) from None
