@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 from anyio.from_thread import start_blocking_portal
 
+from harness import webkit
 from harness.browser import SETUPS, Browser
 from harness.home import Home
 from tabwarden.stage.site import Site
@@ -29,11 +30,25 @@ def pytest_collection_modifyitems(config, items):
     setup = config.getoption("browser")
     if setup != "chromium":
         items[:] = [item for item in items if "setup" in item.fixturenames]
+    if setup == "webkit":
+        items[:] = filter(webkit.can_run, items)
     for item in items:
+        if setup == "webkit" and (obstacle := webkit.obstacle_to(item)):
+            item.add_marker(pytest.mark.skip(reason=obstacle))
         if (only := item.get_closest_marker("only")) and SETUPS[setup][0] not in only.args:
             item.add_marker(pytest.mark.skip(reason=only.kwargs["reason"]))
         if item.get_closest_marker("slow") and not config.getoption("full"):
             item.add_marker(pytest.mark.skip(reason="slow: runs with --full"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except AssertionError as error:
+        if lack := webkit.LACK.search(str(error)):
+            pytest.skip(lack[0])
+        raise
 
 
 @pytest.fixture(scope="session")

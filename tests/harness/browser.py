@@ -8,12 +8,14 @@ import shutil
 import signal
 import threading
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from websockets.sync.client import connect
 from websockets.sync.server import serve
 
 from harness import eventually
+from harness import webkit
 from harness.home import ONLY_LOOPBACK
 from tabwarden.browsers.build import build_extension
 from tabwarden.browsers.find import find_browser
@@ -43,6 +45,7 @@ SETUPS = {
     "firefox": ("firefox", "firefox", {}),
     "safari-a": ("safari", "chromium", SAFARI_A),
     "safari-b": ("safari", "chromium", SAFARI_B),
+    "webkit": ("safari", "webkit", {}),
 }
 
 
@@ -83,32 +86,34 @@ class Browser:
         (self.extension / "puppet/settings.js").write_text(f"export const settings = {json.dumps(settings)};")
         _prepend(self.extension / "background/main.js", 'import "../puppet/puppet.js";')
         _prepend(self.extension / "popup/popup.js", 'import "../puppet/hands.js";')
-        if self.build == "safari":
+        if (self.build, self.engine) == ("safari", "chromium"):
             _prepend(self.extension / "page/gate.js", (PUPPET / "page-bends.js").read_text())
             # Chromium has no background pages, so the same script runs as a worker.
             manifest = json.loads((self.extension / "manifest.json").read_text())
             (manifest["background"]["service_worker"],) = manifest["background"].pop("scripts")
             (self.extension / "manifest.json").write_text(json.dumps(manifest))
 
-    def start(self, *own_flags):
-        program = find_browser(self.engine).path
+    def start(self, *flags):
+        if self.engine == "webkit":
+            self._spawn(webkit.command_for(self.extension), [], {})
+            return self
         profile = self.folder / "profile"
         if self.engine == "firefox":
             keep_firefox_on_loopback(profile)
-
-        def spawn(arguments, descriptors):
-            files = [
-                (os.POSIX_SPAWN_OPEN, 1, self.folder / "browser.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600),
-                (os.POSIX_SPAWN_DUP2, 1, 2),
-                *((os.POSIX_SPAWN_DUP2, ours, theirs) for theirs, ours in descriptors.items()),
-            ]
-            flags = [*ONLY_LOOPBACK, "--remote-debugging-port=0"] if self.engine == "chromium" else []
-            argv = [program, *own_flags, *flags, *arguments]
-            self.pid = os.posix_spawn(program, argv, os.environ, file_actions=files, setpgroup=0)
-            return self.pid
-
+        else:
+            flags = [*flags, *ONLY_LOOPBACK, "--remote-debugging-port=0"]
+        spawn = partial(self._spawn, [find_browser(self.engine).path, *flags])
         asyncio.run(STARTERS[self.engine](spawn, profile, self.extension, headless=True))
         return self
+
+    def _spawn(self, command, arguments, descriptors):
+        files = [
+            (os.POSIX_SPAWN_OPEN, 1, self.folder / "browser.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600),
+            (os.POSIX_SPAWN_DUP2, 1, 2),
+            *((os.POSIX_SPAWN_DUP2, ours, theirs) for theirs, ours in descriptors.items()),
+        ]
+        self.pid = os.posix_spawn(command[0], [*command, *arguments], os.environ, file_actions=files, setpgroup=0)
+        return self.pid
 
     @contextmanager
     def devtools(self):
@@ -167,7 +172,8 @@ class Browser:
     def quit(self):
         if self.pid:
             with suppress(ProcessLookupError):
-                os.killpg(self.pid, signal.SIGKILL)
+                # A display that is killed leaves its lock behind.
+                os.killpg(self.pid, signal.SIGTERM if self.engine == "webkit" else signal.SIGKILL)
             os.waitpid(self.pid, 0)
         self.pid = self._puppet = None
 

@@ -1,0 +1,128 @@
+// As much of the extension API as tools need that work within one page. A call of any other part fails with
+// "the WebKit stand-in lacks", on which a test is skipped.
+const ask = (op, fields) => globalThis.webkit.messageHandlers.host.postMessage(JSON.stringify({ op, ...fields }));
+const getURL = (path) => new URL(path, location.href).href;
+const read = async (path) => (await fetch(getURL(path))).text();
+
+function event() {
+  const listeners = new Set();
+  return {
+    addListener: (listener) => void listeners.add(listener),
+    removeListener: (listener) => void listeners.delete(listener),
+    fire: (...args) => [...listeners].forEach((listener) => listener(...args)),
+  };
+}
+
+const lacks = (what) => new Error(`the WebKit stand-in lacks ${what}`);
+
+/** Gives a namespace the events that it does not list, which never fire, and the functions, which fail. */
+const completed = (space, members) =>
+  new Proxy(members, {
+    get: (_, name) =>
+      (members[name] ??= /^on[A-Z]/.test(name) ? event() : () => Promise.reject(lacks(`${space}.${name}`))),
+  });
+
+const tabs = new Map();
+const ports = new Map();
+const replies = new Map();
+const stored = {};
+let lastId = 0;
+
+function tabAt(id) {
+  if (!tabs.has(id)) throw new Error(`No tab with id: ${id}`);
+  return tabs.get(id);
+}
+
+function run(tab, source, isolated) {
+  const { promise, resolve } = Promise.withResolvers();
+  replies.set(++lastId, resolve);
+  ask("run", { tab, source, isolated, reply: lastId });
+  return promise;
+}
+
+const NAMESPACES = {
+  action: { setBadgeText: async () => {} },
+  alarms: { create: async () => {}, getAll: async () => [] },
+  cookies: {},
+  declarativeNetRequest: {},
+  permissions: {},
+  runtime: { getURL, getManifest: () => globalThis.manifest, lastError: false },
+  scripting: {
+    async executeScript({ target, files, world }) {
+      if (!files || target.frameIds?.[0] || target.allFrames) throw lacks("scripts in frames");
+      const isolated = world !== "MAIN";
+      const sources = await Promise.all([...(isolated ? ["webkit/runtime.js"] : []), ...files].map(read));
+      const errors = await Promise.all(sources.map((source) => run(tabAt(target.tabId).id, source, isolated)));
+      return [{ frameId: 0, error: errors.find(Boolean) }];
+    },
+  },
+  storage: {
+    local: {
+      get: async () => structuredClone(stored),
+      set: async (values) => void Object.assign(stored, structuredClone(values)),
+    },
+  },
+  tabs: {
+    get: async (id) => ({ ...tabAt(id) }),
+    query: async ({ active }) => (active ? [] : structuredClone([...tabs.values()])),
+    async create({ url }) {
+      const id = ++lastId;
+      tabs.set(id, { id, windowId: 1, active: false, url: "", status: "loading" });
+      ask("create", { tab: id });
+      return browser.tabs.update(id, { url });
+    },
+    async update(id, { url }) {
+      if (!url) throw lacks("a tab in front");
+      ask("load", { tab: tabAt(id).id, url });
+      return browser.tabs.get(id);
+    },
+    async remove(id) {
+      tabs.delete(tabAt(id).id);
+      ask("close", { tab: id });
+      browser.tabs.onRemoved.fire(id);
+    },
+  },
+  webNavigation: {},
+  webRequest: {},
+  windows: { getAll: async () => [{ id: 1, type: "normal" }] },
+};
+
+globalThis.browser = Object.fromEntries(Object.entries(NAMESPACES).map(([name, own]) => [name, completed(name, own)]));
+
+function openPort(tab, id, name) {
+  const deliver = (...args) => {
+    const source = `globalThis.openPorts?.get(${id})?.(...JSON.parse(${JSON.stringify(JSON.stringify(args))}))`;
+    ask("run", { tab: tab.id, source, isolated: true });
+  };
+  const port = {
+    name,
+    sender: { tab: { id: tab.id }, frameId: 0, documentId: tab.documentId },
+    onMessage: event(),
+    onDisconnect: event(),
+    postMessage: (message) => deliver("message", message),
+    disconnect: () => ports.delete(id) && deliver("disconnect"),
+  };
+  ports.set(id, port);
+  browser.runtime.onConnect.fire(port);
+}
+
+function onPort(tab, { id, event, name, message }) {
+  if (event === "connect") openPort(tab, id, name);
+  else ports.get(id)?.[event === "message" ? "onMessage" : "onDisconnect"].fire(message);
+}
+
+function onLoad(tab, { event, url, title, error }) {
+  const { onBeforeNavigate, onCommitted, onErrorOccurred } = browser.webNavigation;
+  if (event === "committed") Object.assign(tab, { url, documentId: crypto.randomUUID() });
+  const details = { tabId: tab.id, frameId: 0, url, error, documentId: tab.documentId };
+  ({ started: onBeforeNavigate, committed: onCommitted, failed: onErrorOccurred })[event]?.fire(details);
+  const change = { started: { status: "loading" }, finished: { status: "complete" }, titled: { title } }[event];
+  if (change) browser.tabs.onUpdated.fire(tab.id, change, { ...Object.assign(tab, change) });
+}
+
+globalThis.fromHost = (message) => {
+  const tab = tabs.get(message.tab);
+  if (message.reply) replies.get(message.reply)(message.error);
+  else if (tab && message.port) onPort(tab, JSON.parse(message.port));
+  else if (tab) onLoad(tab, message);
+};
