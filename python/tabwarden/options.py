@@ -7,6 +7,12 @@ from typing import TypedDict
 from tabwarden.errors import TabwardenError
 
 DEFAULT_MAX_TABS = 32
+SECRET_PREFIX = "TABWARDEN_SECRET_"
+
+
+class SecretOption(TypedDict):
+    origins: list[str]
+    value: str
 
 
 class ClientOptions(TypedDict, total=False):
@@ -22,6 +28,8 @@ class ClientOptions(TypedDict, total=False):
     screenshot_max_width: int
     allow_user_tabs: bool
     allowed_folders: list[str]
+    policy: str | None
+    secrets: dict[str, SecretOption]
     # The hub outlives the client that started it, so it launches browsers with the asker's settings.
     launch_env: dict[str, str]
 
@@ -46,6 +54,11 @@ def env_number(name: str, default: float, *, minimum: float = 0) -> float:
     if not minimum <= number < math.inf:
         raise TabwardenError(f"{name} is {text!r}. Set it to a number of at least {minimum:g}, or unset it.")
     return number
+
+
+def env_without_secrets() -> dict[str, str]:
+    """For the processes that a client starts, which others share."""
+    return {name: value for name, value in os.environ.items() if not name.startswith(SECRET_PREFIX)}
 
 
 def env_flag(name: str) -> bool:

@@ -1,8 +1,10 @@
+import threading
 from contextlib import ExitStack
 
 import pytest
 
 from harness.http import HttpServer
+from tabwarden.stage.site import Response
 from tabwarden.state.tokens import Tokens
 
 
@@ -30,3 +32,11 @@ def server(home, tokens):
     server = HttpServer(home, "--http", "0")
     yield server
     server.close()
+
+
+@pytest.fixture
+def held_page():
+    """Makes a URL whose answer waits, and the function that lets it go."""
+    release = threading.Event()
+    yield lambda site: (site.route(lambda _: release.wait(60) and Response("Late")), release.set)
+    release.set()

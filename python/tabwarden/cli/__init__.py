@@ -10,6 +10,10 @@ COMMANDS = {
     "setup": "pair your own browser, or list or revoke pairings",
     "doctor": "check each link from here to the browser, and say how to fix it",
     "demo": "see the guard at work, in a real browser on a local site",
+    "status": "who holds what",
+    "policy": "check a site policy, and see what it decides",
+    "secret": "add, list or remove the secrets that agents type by name",
+    "key": "replace the key of the receipts",
     "token": "add, list or revoke the bearer tokens for HTTP",
 }
 

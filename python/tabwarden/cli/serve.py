@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tabwarden._core import __version__
 from tabwarden.errors import TabwardenError
-from tabwarden.options import DEFAULT_MAX_TABS, ClientOptions, env_flag, env_number
+from tabwarden.options import DEFAULT_MAX_TABS, ClientOptions, SecretOption, env_flag, env_number, env_without_secrets
 from tabwarden.server.http.holder import hold
 from tabwarden.server.http.settings import add_http_arguments, listen, wants_http
 from tabwarden.server.relay import Relay
@@ -34,6 +34,7 @@ def add_client_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         help="a folder that tools may read and write, in place of the working and temporary folders; repeatable",
     )
+    parser.add_argument("--policy", metavar="FILE", help="a site policy, on top of the home's policy.toml")
 
 
 def client_options(args: argparse.Namespace) -> ClientOptions:
@@ -59,8 +60,26 @@ def client_options(args: argparse.Namespace) -> ClientOptions:
         "screenshot_max_width": int(env_number("SAFARI_MCP_SCREENSHOT_MAX_WIDTH", 0)),
         "allow_user_tabs": env_flag("SAFARI_MCP_ALLOW_USER_TABS"),
         "allowed_folders": list(dict.fromkeys(str(folder.resolve()) for folder in folders)),
-        "launch_env": dict(os.environ),
+        "policy": None if args.policy is None else _checked_policy(args.policy),
+        "secrets": _own_secrets(),
+        "launch_env": env_without_secrets(),
     }
+
+
+def _checked_policy(given: str) -> str:
+    from tabwarden.policy.file import read_policy
+
+    path = Path(given).expanduser().absolute()
+    read_policy(path)
+    return str(path)
+
+
+def _own_secrets() -> dict[str, SecretOption]:
+    if len(env_without_secrets()) == len(os.environ):
+        return {}
+    from tabwarden.policy.secrets import secrets_in
+
+    return secrets_in(os.environ)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -30,6 +30,7 @@ class LocalFiles:
         self._cwd = Path(options.get("cwd", home))
         self._allowed = [Path(folder).resolve() for folder in options.get("allowed_folders", [])]
         self._home = home
+        self._policy = options.get("policy")
 
     def _permitted(self, given: str) -> Path:
         try:
@@ -42,6 +43,8 @@ class LocalFiles:
         # By identity, since a path can be spelled in any case on macOS.
         if any(folder.exists() and folder.samefile(self._home) for folder in (path, *path.parents)):
             raise TabwardenError(f"Blocked: sensitive path {given}, which is in Tabwarden's own state.")
+        if self._policy and path.exists() and Path(self._policy).exists() and path.samefile(self._policy):
+            raise TabwardenError(f"Blocked: sensitive path {given}, which is this session's site policy.")
         if not any(path.is_relative_to(folder) for folder in self._allowed):
             traversal = "Path traversal not allowed. " if ".." in written.parts else ""
             raise TabwardenError(

@@ -8,13 +8,17 @@ from typing import Any
 
 from tabwarden.bridge.listener import Listener
 from tabwarden.errors import BrowserError
+from tabwarden.hub.audit import AuditLog
 from tabwarden.hub.browsers import Browsers, isolated_name
 from tabwarden.hub.files import LocalFiles
 from tabwarden.hub.gate import Gate
+from tabwarden.hub.metrics import Metrics
 from tabwarden.hub.sessions import Session, relay_is_running
 from tabwarden.hub.sharing import Sharing
 from tabwarden.hub.tabs import Cause, Tab, Tabs
+from tabwarden.hub.vault import Vault
 from tabwarden.options import ClientOptions, env_number
+from tabwarden.policy.rules import Policies
 from tabwarden.state.codes import Codes
 from tabwarden.state.keys import load_guard
 from tabwarden.state.pairings import Pairings
@@ -38,6 +42,15 @@ class Hub:
         self.sessions: dict[str, Session] = {}
         self.awaited: set[str] = set()
         """Sessions of an earlier hub that may yet come back."""
+        self.in_flight: dict[str, int] = {}
+        """The number of calls of each session that has any."""
+        self.policies = Policies(home)
+        self.vault = Vault(home, has_tabs=len(self.tabs) > 0)
+        self.audit = AuditLog(home)
+        self.metrics = Metrics()
+        self.http_urls: set[str] = set()
+        self.started = time.monotonic()
+        self.is_retiring = False
         self._grace_s = env_number("TABWARDEN_GRACE", DEFAULT_GRACE_S)
         self._deserted_since: dict[Tab, float] = {}
 
@@ -45,6 +58,8 @@ class Hub:
         self, session_id: str, options: ClientOptions, *, stateless: bool = False, token: str | None = None
     ) -> Session:
         session = Session(session_id, options, LocalFiles(options, self.home), stateless, token)
+        session.policy = self.policies.over(options.get("policy"), token)
+        self.vault.welcome(options)
         self.sessions[session_id] = session
         if options.get("launch"):
             self.browsers.launch(session)
@@ -54,7 +69,7 @@ class Hub:
         if self.sessions.get(session.id) is not session:
             return
         del self.sessions[session.id]
-        if session.options.get("isolated") and "/" not in session.id:
+        if session.options.get("isolated") and "/" not in session.id and not self.is_retiring:
             await self.browsers.stop(isolated_name(session.id))
 
     def is_present(self, session_id: str | None) -> bool:

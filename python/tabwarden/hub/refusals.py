@@ -1,6 +1,6 @@
 """The guard's refusals. Each names the one check that failed, and a call that gets out."""
 
-from tabwarden.core import Claims, ExpiredReceipt, InvalidReceipt, MalformedReceipt, Rights, Verdict
+from tabwarden.core import Access, Claims, ExpiredReceipt, InvalidReceipt, MalformedReceipt, Origin, Rights, Verdict
 from tabwarden.errors import Refusal, pasteable
 from tabwarden.hub.tabs import Cause, Tab
 
@@ -27,7 +27,10 @@ def not_authentic(error: InvalidReceipt) -> Refusal:
             "malformed",
             f"invalid receipt (invalid tab receipt form): this requires an extension-issued receipt, whole. {_LIST}",
         )
-    return Refusal("forged", f"this extension has no record of that receipt: it was not issued here. {_LIST}")
+    return Refusal(
+        "forged",
+        f"this extension has no record of that receipt: it was not issued here, or the key has been replaced. {_LIST}",
+    )
 
 
 def ended(cause: Cause | None, *, was_implied: bool = False) -> Refusal:
@@ -58,8 +61,25 @@ def users_tab(tab: Tab) -> Refusal:
     return Refusal("user's tab", f"refusing to close tab: it was {how}, and only they close it. {_LIST}")
 
 
-def wrong_origin(verdict: Verdict, tab: Tab, claims: Claims, receipt: str) -> Refusal:
-    exits = ways_out(tab, claims, receipt)
+def by_policy(access: Access, origin: Origin, closing_receipt: str | None = None) -> Refusal:
+    rule = f"denies {origin}" if access is Access.DENY else f"makes {origin} read-only, and this tool acts"
+    way_out = _close(closing_receipt) if closing_receipt else _OPEN
+    return Refusal("policy", f"the site policy {rule}. Only the user can change that. {way_out}")
+
+
+def not_the_owners() -> Refusal:
+    return Refusal("rights", f"only a receipt with all of the owner's rights, and no expiry, revokes others. {_OPEN}")
+
+
+def too_many_calls(limit: int, where: str) -> Refusal:
+    return Refusal(
+        "queue",
+        f"{where} already has {limit} calls under way, which is the limit. Nothing was done: send this one again "
+        "when some have ended. safari_close_tab ends those of a tab that hangs.",
+    )
+
+
+def wrong_origin(verdict: Verdict, tab: Tab, exits: str) -> Refusal:
     if verdict is Verdict.UNKNOWN:
         return Refusal(
             "unknown origin",
@@ -74,14 +94,16 @@ def wrong_origin(verdict: Verdict, tab: Tab, claims: Claims, receipt: str) -> Re
     )
 
 
-def ways_out(tab: Tab, claims: Claims, receipt: str) -> str:
+def ways_out(tab: Tab, claims: Claims, receipt: str, *, is_denied: bool) -> str:
     """What the holder of a receipt can do about a tab that has moved."""
     exits = []
-    if claims.rights & Rights.ROTATE and tab.origin.bindable:
+    if is_denied and tab.origin.bindable:
+        exits.append("The site policy denies it.")
+    elif claims.rights & Rights.ROTATE and tab.origin.bindable:
         exits.append(f"To go on there: {pasteable('get_receipt', receipt=receipt)}")
     if claims.rights & Rights.CLOSE:
         exits.append(_close(receipt))
-    return " ".join(exits) or _OPEN
+    return " ".join(exits if exits and "safari_" in exits[-1] else [*exits, _OPEN])
 
 
 def blank(receipt: str) -> Refusal:
@@ -100,8 +122,9 @@ def unscriptable(tab: Tab, receipt: str, cause: str) -> Refusal:
     )
 
 
-def unbindable(tab: Tab, receipt: str) -> Refusal:
-    return Refusal("unbindable", f"Cannot issue a receipt for this tab URL ({tab.safe_url}). {_close(receipt)}")
+def unbindable(tab: Tab, closing_receipt: str | None) -> Refusal:
+    way_out = _close(closing_receipt) if closing_receipt else _OPEN
+    return Refusal("unbindable", f"Cannot issue a receipt for this tab URL ({tab.safe_url}). {way_out}")
 
 
 def _close(receipt: str) -> str:

@@ -8,7 +8,10 @@ import psutil
 from tabwarden.core import Origin
 from tabwarden.hub.files import Files
 from tabwarden.options import DEFAULT_MAX_TABS, ClientOptions
+from tabwarden.policy.rules import Policy
 
+STATELESS_FACTOR = 8
+"""How many agents' worth of tabs and calls the stateless callers with one token have between them."""
 MAX_FOLLOWED_RECEIPTS = 1024
 
 
@@ -38,13 +41,20 @@ class Session:
     """The browser that it got when there was no other. It keeps that one when more are paired."""
     users_tabs: dict[int, UsersTab] = field(default_factory=dict)
     """By their index in its last listing."""
+    policy: Policy = field(default_factory=Policy)
+    notices: list[str] = field(default_factory=list)
+    """Said after its next result."""
     opening: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held from counting the tabs to adding one, so that a burst keeps to the cap."""
     _successors: dict[str, str] = field(default_factory=dict)
 
     @property
+    def weight(self) -> int:
+        return STATELESS_FACTOR if self.stateless else 1
+
+    @property
     def max_tabs(self) -> int:
-        return self.options.get("max_tabs", DEFAULT_MAX_TABS)
+        return self.options.get("max_tabs", DEFAULT_MAX_TABS) * self.weight
 
     def make_current(self, receipt: str) -> None:
         if not self.stateless:

@@ -48,6 +48,8 @@ class Tab:
     notes: deque[str] = field(default_factory=lambda: deque(maxlen=MAX_NOTES))
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Commands take it in the order in which they came."""
+    queued: int = 0
+    """Commands that have the turn, or wait for it."""
     last_used: float = field(default_factory=time.monotonic)
 
     @property

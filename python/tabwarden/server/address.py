@@ -5,9 +5,11 @@ import socket
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Literal
 
+from tabwarden._core import __version__
 from tabwarden.errors import TabwardenError
+from tabwarden.options import env_without_secrets
 from tabwarden.state.home import read_state
 from tabwarden.state.locks import locked
 
@@ -16,14 +18,18 @@ PROTOCOL = 1
 MAX_LINE_BYTES = 16 * 1024 * 1024
 ADDRESS_FILE = "hub.json"
 
+IfStale = Literal["serve", "refuse", "retire"]
+"""What a hub should do if it is older than the client, or than its own files."""
+
 
 class HubConnection:
     """Lines of JSON, both ways. The first names the service wanted, and is answered with a result or an error."""
 
-    def __init__(self, link: socket.socket, service: str, args: dict[str, Any]) -> None:
+    def __init__(self, link: socket.socket, service: str, args: dict[str, Any], if_stale: IfStale = "serve") -> None:
         self._socket = link
         self._reader: BinaryIO = link.makefile("rb")
-        self.send(json.dumps({"protocol": PROTOCOL, "service": service, "args": args}).encode() + b"\n")
+        hello = {"protocol": PROTOCOL, "version": __version__, "if_stale": if_stale, "service": service, "args": args}
+        self.send(json.dumps(hello).encode() + b"\n")
         first = self._reader.readline()
         if not first:
             raise ConnectionResetError("the hub is shutting down")
@@ -48,24 +54,29 @@ class HubConnection:
 
 
 def connect_if_running(home: Path, service: str, **args: Any) -> HubConnection | None:
+    return _dial(home, service, args, "serve")
+
+
+def _dial(home: Path, service: str, args: dict[str, Any], if_stale: IfStale) -> HubConnection | None:
     address = read_state(home / ADDRESS_FILE, FORMAT)
     if address is None:
         return None
     link = socket.socket(socket.AF_UNIX)
     try:
         link.connect(address["socket"])
-        return HubConnection(link, service, args)
+        return HubConnection(link, service, args, if_stale)
     except (ConnectionError, FileNotFoundError):
         link.close()
         return None
 
 
 def connect(home: Path, service: str, **args: Any) -> HubConnection:
-    if connection := connect_if_running(home, service, **args):
+    if connection := _dial(home, service, args, "refuse"):
         return connection
     # Of many clients that start at once, one starts the hub, and the others find it once they get the lock.
     with locked(home / "start.lock"):
-        if connection := connect_if_running(home, service, **args):
+        # A stale hub retires only now, so that none of its own clients can start the next one.
+        if connection := _dial(home, service, args, "retire"):
             return connection
         _start_hub(home)
         if connection := connect_if_running(home, service, **args):
@@ -83,9 +94,14 @@ def _start_hub(home: Path) -> None:
             stdout=subprocess.PIPE,
             stderr=log,
             cwd="/",
+            env=env_without_secrets(),
             start_new_session=True,
             check=False,
         )
     # The hub closes its output once it listens, and writes to it only to say why it can't.
     if starter.stdout:
         raise TabwardenError(starter.stdout.decode().strip())
+
+
+if __name__ == "__main__":
+    connect(Path(sys.argv[1]), "status").close()  # A retired hub's last act: it sees to a successor.

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import os
+import resource
 import shutil
 import signal
 import sys
@@ -19,8 +20,10 @@ from tabwarden.core import __version__
 from tabwarden.errors import TabwardenError
 from tabwarden.hub.hub import Hub
 from tabwarden.options import env_number
+from tabwarden.policy.masks import MaskingFormatter
 from tabwarden.server import address
 from tabwarden.server.services import SERVICES, Client
+from tabwarden.server.upgrades import Installation, is_newer
 from tabwarden.state.home import write_state
 from tabwarden.state.locks import locked
 from tabwarden.state.ports import bridge_ports
@@ -29,6 +32,9 @@ log = logging.getLogger("tabwarden.daemon")
 
 DEFAULT_IDLE_EXIT_S = 90
 SWEEP_S = 1.0
+DRAIN_S = 10
+DESCRIPTORS = 8192
+LOG_LAYOUT = "%(asctime)s %(levelname)s %(name)s: %(message)s"
 
 
 class Daemon:
@@ -38,6 +44,8 @@ class Daemon:
         self._clients: set[asyncio.StreamWriter] = set()
         self._last_busy = time.monotonic()
         self._stop = asyncio.Event()
+        self._installation = Installation()
+        self._tidying: asyncio.Task[None] | None = None
 
     async def run(self) -> None:
         home = self.hub.home
@@ -57,27 +65,52 @@ class Daemon:
             server.close()
             shutil.rmtree(folder)
             (home / address.ADDRESS_FILE).unlink(missing_ok=True)
+            if self.hub.is_retiring:
+                await self._drain()
             for client in self._clients:
                 client.close()
-            await self.hub.browsers.stop_launched()
+            if not self.hub.is_retiring:
+                await self.hub.browsers.stop_launched()
             self.hub.listener.close()
+
+    def _retire(self) -> None:
+        """Makes way for a newer hub, which takes over the browsers and their tabs."""
+        log.info("Hub %s retires for an upgrade", __version__)
+        self.hub.is_retiring = True
+        self._stop.set()
+
+    async def _drain(self) -> None:
+        """Waits for a moment without calls: one that has lasted long enough for the last answers to leave."""
+        deadline, calls = time.monotonic() + DRAIN_S, None
+        while time.monotonic() < deadline and (self.hub.in_flight or calls != self.hub.metrics.calls.total()):
+            calls = self.hub.metrics.calls.total()
+            await asyncio.sleep(0.05)
 
     async def _sweep_until_idle(self) -> None:
         while True:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stop.wait(), SWEEP_S)
-                return
-            await self.hub.close_abandoned_tabs()
+                return None
+            if self._installation.was_replaced():
+                return self._retire()
+            self.hub.audit.close()
+            # Not awaited, since a browser may be slow to close a tab.
+            if not self._tidying or self._tidying.done():
+                self._tidying = asyncio.create_task(self.hub.close_abandoned_tabs())
             if self._clients or any(map(self.hub.is_present, {tab.owner for tab in self.hub.tabs.all()})):
                 self._last_busy = time.monotonic()
             elif time.monotonic() - self._last_busy >= self._idle_exit_s:
-                return
+                return None
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._clients.add(writer)
         client = Client(reader, writer)
         try:
             hello = json.loads(await reader.readuntil())
+            client.version = hello.get("version", __version__)
+            is_stale = is_newer(client.version, __version__) or self._installation.was_replaced()
+            if is_stale and hello.get("if_stale", "serve") != "serve":
+                return self._retire() if hello["if_stale"] == "retire" else None
             if hello["protocol"] != address.PROTOCOL or hello["service"] not in SERVICES:
                 raise TabwardenError(f"The running hub ({__version__}) is too old for this. End process {os.getpid()}.")
             await SERVICES[hello["service"]](self.hub, client, **hello["args"])
@@ -91,20 +124,33 @@ class Daemon:
             writer.close()
 
 
+def _allow_many_connections() -> None:
+    """macOS starts a process with 256 descriptors."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < DESCRIPTORS:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < DESCRIPTORS else DESCRIPTORS, hard))
+
+
 def main() -> None:
     if os.fork():
         os._exit(0)  # The hub is nobody's child: the client that started it may end first, or be ended.
     home = Path(sys.argv[1])
+    _allow_many_connections()
     handler = RotatingFileHandler(home / "hub.log", maxBytes=1 << 20, backupCount=1)
-    logging.basicConfig(handlers=[handler], format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.basicConfig(handlers=[handler], format=LOG_LAYOUT)
     logging.getLogger("tabwarden").setLevel(logging.INFO)
     try:
         # A hub that is shutting down holds this until its browsers and its port are free.
         with locked(home / "hub.lock"):
-            uvloop.run(Daemon(home).run())
+            daemon = Daemon(home)
+            handler.setFormatter(MaskingFormatter(LOG_LAYOUT, daemon.hub.vault.masks))
+            uvloop.run(daemon.run())
     except TabwardenError as error:
         print(error)
         sys.exit(1)
+    if daemon.hub.is_retiring:
+        # The launched browsers need a hub, if only to end them, and no client may come to start one.
+        os.execv(sys.executable, [sys.executable, "-P", "-m", "tabwarden.server.address", str(home)])
 
 
 if __name__ == "__main__":

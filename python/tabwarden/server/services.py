@@ -6,10 +6,12 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 from typing import Any, cast
 
+from tabwarden.core import __version__
 from tabwarden.hub.hub import Hub
 from tabwarden.options import ClientOptions
 from tabwarden.server.browser_services import doctor, report_browsers, unpair
 from tabwarden.server.http.settings import HttpSettings
+from tabwarden.server.hub_services import reload_key, report_status
 
 
 class Client:
@@ -21,6 +23,14 @@ class Client:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader = reader
         self._writer = writer
+        self.version = __version__
+
+    @property
+    def notices(self) -> list[str]:
+        """What the agents of a process that has outlived an upgrade should hear, once."""
+        if self.version == __version__:
+            return []
+        return [f"Tabwarden is now {__version__}, and this server is {self.version}. Restart it for any new tools."]
 
     def accept(self, result: object = None) -> None:
         self._writer.write(json.dumps({"result": result}).encode() + b"\n")
@@ -51,7 +61,7 @@ class Client:
 
 async def serve_mcp(hub: Hub, client: Client, *, session: str, options: ClientOptions, resumed: bool) -> None:
     opened = hub.open_session(session, options)
-    opened.has_had_tab = resumed
+    opened.has_had_tab, opened.notices = resumed, client.notices
     try:
         # Importing the SDK takes about as long as starting a browser, so the browser gets a head start.
         await asyncio.sleep(0)
@@ -81,3 +91,4 @@ async def serve_http(hub: Hub, client: Client, *, settings: HttpSettings, option
 
 SERVICES: dict[str, Callable[..., Awaitable[None]]] = {"mcp": serve_mcp, "http": serve_http}
 SERVICES |= {"browsers": report_browsers, "unpair": unpair, "doctor": doctor}
+SERVICES |= {"status": report_status, "reload_key": reload_key}

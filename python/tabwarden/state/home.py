@@ -52,10 +52,13 @@ def write_state(path: Path, version: int, state: dict[str, Any], *, durable: boo
     draft.replace(path)
 
 
-def stamp_of(path: Path) -> tuple[int, int, int] | None:
-    """What differs once a file has been changed or replaced. None if there is no such file."""
+def stamp_of(path: Path, *, with_links: bool = True) -> tuple[int, int, int] | None:
+    """What differs once a file has been changed or replaced. None if there is no such file.
+
+    `with_links` catches an edit that restores the file's time, and also a new hard link, as installers make.
+    """
     try:
         status = path.stat()
     except (FileNotFoundError, NotADirectoryError):
         return None
-    return status.st_ino, status.st_size, status.st_ctime_ns
+    return status.st_ino, status.st_size, status.st_ctime_ns if with_links else status.st_mtime_ns

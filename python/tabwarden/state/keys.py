@@ -19,3 +19,9 @@ def load_guard(home: Path) -> Guard:
         write_state(path, FORMAT, state)
     current, *previous = map(bytes.fromhex, state["keys"])
     return Guard(current, previous=previous)
+
+
+def replace_key(home: Path, *, keep_last: bool) -> None:
+    path = home / "keys.json"
+    kept = (read_state(path, FORMAT) or {"keys": []})["keys"][:1] if keep_last else []
+    write_state(path, FORMAT, {"keys": [secrets.token_hex(KEY_BYTES), *kept]})

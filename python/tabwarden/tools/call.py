@@ -5,13 +5,15 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from tabwarden.core import Verdict
+from tabwarden.core import Origin, Verdict
 from tabwarden.errors import BrowserError, Refusal, TabwardenError, pasteable
 from tabwarden.hub import refusals
+from tabwarden.hub.audit import Entry
 from tabwarden.hub.gate import Grant
 from tabwarden.hub.hub import COMMAND_S, Hub
 from tabwarden.hub.sessions import Session
 from tabwarden.hub.tabs import Tab
+from tabwarden.policy.masks import mask_beginnings
 from tabwarden.tools.arguments import Args
 from tabwarden.tools.results import Image
 
@@ -30,6 +32,8 @@ class Call:
     """Those that a batch's steps took."""
     receipt: str | None = None
     """The one last used in this request. A batch keeps to it, whatever else the session does meanwhile."""
+    entry: Entry = field(default_factory=lambda: Entry("", 0))
+    """What the audit log will say of the call or step that is running."""
 
     def use(self, grant: Grant) -> None:
         self.receipt = grant.receipt
@@ -47,6 +51,13 @@ class HeldTab:
         self.origin = grant.tab.origin
         """As admitted. The tab's own may change at any await."""
         self.frame: dict[str, Any] | None = None
+        self.secrets: dict[str, str] = {}
+        """Those that its arguments carry, by name."""
+
+    @property
+    def document_origin(self) -> Origin:
+        """Of the frame, if one was entered. It is what the second gate checks."""
+        return Origin.parse(self.frame["origin"], sandboxed=self.frame["sandboxed"]) if self.frame else self.origin
 
     def regrant(self, grant: Grant) -> None:
         """Goes on under a receipt that has just been issued for this tab."""
@@ -79,8 +90,7 @@ class HeldTab:
         }[arrival["outcome"]]
         if grant.verdict is Verdict.MATCH:
             return text
-        exits = refusals.ways_out(self.tab, grant.claims, grant.receipt)
-        return f"{text}\nThat is another origin, where this receipt does not hold. {exits}"
+        return f"{text}\nThat is another origin, where this receipt does not hold. {grant.ways_out()}"
 
     async def browser(self, op: str, /, *, timeout: float = COMMAND_S, **args: object) -> Any:
         """Runs the operation `family.name` (extension/background), which gets `target` among its arguments."""
@@ -121,7 +131,7 @@ class HeldTab:
                 f"a dialog. To give it up: {pasteable('close_tab', receipt=receipt)}"
             ),
         }.get(error.code, str(error))
-        return BrowserError(error.code, message)
+        return BrowserError(error.code, mask_beginnings(message, self.secrets))
 
 
 def _for_page(args: object) -> object:

@@ -1,6 +1,6 @@
 """Entering the frame that a call names."""
 
-from tabwarden.core import safe_url
+from tabwarden.core import Access, Origin, safe_url
 from tabwarden.errors import TabwardenError
 from tabwarden.tools.call import HeldTab
 
@@ -20,3 +20,13 @@ async def enter_frame(held: HeldTab, wanted: int | str) -> None:
         raise TabwardenError(f"{problem}. Frames: {known}")
     if (frame_id := matches[0]["frameId"]) != TOP:
         held.frame = await held.browser("frames.enter", id=frame_id)
+
+
+async def require_access_to_frames(held: HeldTab, needed: Access) -> None:
+    """Frames without a web URL hold only what their parent has put there."""
+    if held.grant.policy.is_in_force:
+        for frame in await held.browser("frames.list"):
+            if (origin := Origin.parse(frame.get("url"))).kind == "web":
+                held.call.entry.frame = origin
+                held.grant.require_access(origin, needed)
+        held.call.entry.frame = None

@@ -1,17 +1,22 @@
 """Opening a tab for a session, within its cap, and the URLs that a tab may be sent to."""
 
 import re
+import time
 from dataclasses import dataclass
 from typing import Any
 
-from tabwarden.core import Origin
+from tabwarden.core import Access, Origin
 from tabwarden.errors import BrowserError, Refusal, TabwardenError, pasteable
+from tabwarden.hub import refusals
 from tabwarden.hub.gate import Grant
 from tabwarden.hub.tabs import Tab
 from tabwarden.tools.call import Call
 from tabwarden.tools.results import PartialResult
 
 LOAD_S = 30.0
+MAX_TABS_OF_HUB = 1024
+MAX_TABS_OF_TOKEN = 512
+STATELESS_IDLE_S = 60
 MAX_URL_LENGTH = 2 * 1024 * 1024  # Chromium's own limit.
 
 _HOST_AND_PORT = re.compile(r"[^:/?#]+:\d+([/?#]|$)")
@@ -39,6 +44,13 @@ def target_url(given: str) -> str:
     return url
 
 
+def require_open_to(call: Call, url: str) -> None:
+    """Refuses a target that the policy denies, before any request goes there."""
+    origin = call.entry.target = Origin.parse(url)
+    if call.session.policy.decide(origin) is Access.DENY:
+        raise refusals.by_policy(Access.DENY, origin)
+
+
 @dataclass(frozen=True)
 class Opened:
     grant: Grant
@@ -48,10 +60,12 @@ class Opened:
 
 async def open_tab(call: Call, url: str, browser: str | None = None) -> Opened:
     hub, session = call.hub, call.session
+    require_open_to(call, url)
     name = (await hub.browsers.choose(session, browser, call.notes)).name
     async with session.opening:
         eviction = await make_room(call)
         link = await hub.browsers.link(name)
+        _require_room_in_hub(call)
         tab = hub.tabs.create(name, link.introduction.run, session.id)
     try:
         async with tab.turn:
@@ -62,9 +76,28 @@ async def open_tab(call: Call, url: str, browser: str | None = None) -> Opened:
         hub.tabs.end(tab, "closed")
         hint = " The URL may be a download." if error.code == "closed" else ""
         raise TabwardenError(f"No tab is open: {error}{hint}") from None
-    grant = hub.gate.issue(session, tab)
+    call.entry.origin = tab.origin
+    try:
+        grant = hub.gate.issue(session, tab)
+    except Refusal as refusal:
+        if refusal.check != "policy":
+            raise
+        await hub.close_tab(tab, "closed")  # The site that the URL led to stays open in no tab of the user's browser.
+        raise refusals.by_policy(Access.DENY, tab.origin) from None
     call.use(grant)
     return Opened(grant, arrival, eviction)
+
+
+def _require_room_in_hub(call: Call) -> None:
+    """A token's holder can start any number of sessions, each with its own cap."""
+    hub, token = call.hub, call.session.token
+    advice = f"Close one: {pasteable('list_tabs')}"
+    if len(hub.tabs) >= MAX_TABS_OF_HUB:
+        raise Refusal("tab cap", f"the hub holds {MAX_TABS_OF_HUB} tabs, which is its limit. {advice}")
+    if token and len(hub.tabs) >= MAX_TABS_OF_TOKEN:
+        owners = {session.id for session in hub.sessions.values() if session.token == token}
+        if sum(tab.owner in owners for tab in hub.tabs.all()) >= MAX_TABS_OF_TOKEN:
+            raise Refusal("tab cap", f"this token holds {MAX_TABS_OF_TOKEN} tabs, which is its limit. {advice}")
 
 
 async def make_room(call: Call, newcomer: Tab | None = None) -> dict[str, Any]:
@@ -74,6 +107,8 @@ async def make_room(call: Call, newcomer: Tab | None = None) -> dict[str, Any]:
     if len(tabs) < cap:
         return {}
     idle = [tab for tab in tabs if not tab.turn.locked() and not (newcomer and tab.id == newcomer.opener)]
+    if call.session.stateless:  # They may be other agents', who are between two calls.
+        idle = [tab for tab in idle if time.monotonic() - tab.last_used >= STATELESS_IDLE_S]
     if not idle:
         raise Refusal(
             "tab cap",
@@ -82,6 +117,8 @@ async def make_room(call: Call, newcomer: Tab | None = None) -> dict[str, Any]:
     oldest = min(idle, key=lambda tab: tab.last_used)
     evicted = {"receipt": hub.gate.owners_grant(oldest).receipt, "safeUrl": oldest.safe_url}
     await hub.close_tab(oldest, "evicted")
+    if call.session.stateless:
+        return {}
     return {
         "evictedTab": evicted,
         "note": f"Tab cap {cap}/session reached: closed the least recently used tab.",

@@ -38,6 +38,7 @@ class Tool:
     core: bool
     needs_page: bool
     opens_tab: bool
+    spans_frames: bool
     read_only: bool
     destructive: bool
 
@@ -58,6 +59,7 @@ def tool(
     listed: bool = True,
     needs_page: bool = True,
     opens_tab: bool = False,
+    spans_frames: bool = False,
     read_only: bool = False,
     destructive: bool = True,
 ) -> Callable[[AnyHandler], AnyHandler]:
@@ -71,6 +73,7 @@ def tool(
     listed: is a tool of its own, and not only a `run_script` action.
     needs_page: is refused on a blank tab.
     opens_tab: opens a tab in a session that has had none.
+    spans_frames: sees or reaches frames that nobody named, as pixels and real input do. Policy must allow them all.
     read_only, destructive: hints for clients. A `READ` tool is read-only anyway.
     """
 
@@ -89,6 +92,7 @@ def tool(
             core=core,
             needs_page=needs_page,
             opens_tab=opens_tab,
+            spans_frames=spans_frames,
             read_only=read_only,
             destructive=destructive,
         )

@@ -27,6 +27,7 @@ async def list_users_tabs(call: Call, first_index: int) -> list[dict[str, Any]]:
         call.notes.append(f"The user's tabs are not listed: {cause}")
         return []
     listing = []
+    found = [tab for tab in found if not session.policy.denies(Origin.parse(tab["url"]))]
     for index, tab in enumerate(found, first_index):
         session.users_tabs[index] = UsersTab(link.name, link.introduction.run, tab["number"], Origin.parse(tab["url"]))
         title = {"title": tab["title"][:MAX_TITLE_LENGTH]} if tab.get("title") else {}

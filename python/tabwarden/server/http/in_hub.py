@@ -5,6 +5,7 @@ import tempfile
 from functools import partial
 
 from tabwarden.hub.hub import Hub
+from tabwarden.hub.status import metrics_of
 from tabwarden.options import ClientOptions
 from tabwarden.server.http.app import caller_of, serving
 from tabwarden.server.http.settings import HttpSettings
@@ -19,7 +20,7 @@ async def serve(hub: Hub, client: Client, settings: HttpSettings, options: Clien
         session = hub.sessions.get(caller.id)
         if session is None:
             session = hub.open_session(caller.id, options, stateless=caller.stateless, token=caller.token)
-            session.has_had_tab = caller.id in hub.awaited
+            session.has_had_tab, session.notices = caller.id in hub.awaited, client.notices
         return partial(call_tool, hub, session)
 
     async def end(caller_id: str) -> None:
@@ -29,15 +30,19 @@ async def serve(hub: Hub, client: Client, settings: HttpSettings, options: Clien
 
     server = build_server(options, runner_for)
     listener = await _take_port(client)
-    async with serving(server, listener, settings, hub.home, on_end=end) as callers:
+    async with serving(server, listener, settings, hub.home, on_end=end, metrics=partial(metrics_of, hub)) as callers:
         # The sessions of an earlier hub have until they are idle to come back.
         for owner in {tab.owner for tab in hub.tabs.all()}:
             if owner and owner.startswith(f"{settings['id']}/"):
                 hub.awaited.add(owner)
                 callers.presence(owner)
         client.accept()
-        async for _line in client:
-            pass
+        hub.http_urls.add(settings["url"])
+        try:
+            async for _line in client:
+                pass
+        finally:
+            hub.http_urls.discard(settings["url"])
 
 
 async def _take_port(client: Client) -> socket.socket:

@@ -35,19 +35,19 @@ async def _shoot(held: HeldTab, args: Sized, **subject: Any) -> Image:
     return Image(await held.browser("capture.screenshot", maxWidth=max_width, **subject), "image/jpeg")
 
 
-@tool(Effect.READ, core=True)
+@tool(Effect.READ, core=True, spans_frames=True)
 async def screenshot(held: HeldTab, args: Screenshot) -> Image:
     """A JPEG of the tab's viewport or whole page. To read or act, safari_snapshot costs less."""
     return await _shoot(held, args, fullPage=args.full_page)
 
 
-@tool(Effect.READ)
+@tool(Effect.READ, spans_frames=True)
 async def screenshot_element(held: HeldTab, args: ScreenshotElement) -> Image:
     """A JPEG of one element."""
     return await _shoot(held, args, element=args.for_page())
 
 
-@tool(Effect.ACT)
+@tool(Effect.ACT, spans_frames=True)
 async def save_pdf(held: HeldTab, args: SavePdf) -> str:
     """Save the page as a PDF file."""
     made = await held.browser("capture.pdf")

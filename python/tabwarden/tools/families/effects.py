@@ -54,7 +54,7 @@ async def _await_tab(call: Call, find: Callable[[], Tab | None], ms: float) -> T
 async def wait_for_new_tab(call: Call, args: WaitForNewTab) -> str:
     """Wait for a popup of this session's tabs, or take one that has just opened, and switch to it."""
     hub, session = call.hub, call.session
-    named = hub.gate.authenticate(session.latest(args.receipt)) if args.receipt else None
+    named = hub.gate.authenticate(session.latest(args.receipt), policy=session.policy) if args.receipt else None
     if named:
         named.require(Rights.ACT)
     elif session.stateless:

@@ -6,7 +6,7 @@ from tabwarden.core import Origin, Rights, Verdict, safe_url
 from tabwarden.errors import Refusal, TabwardenError
 from tabwarden.tools.arguments import Milliseconds, TabArgs
 from tabwarden.tools.call import HeldTab
-from tabwarden.tools.opening import LOAD_S, target_url, with_arrival
+from tabwarden.tools.opening import LOAD_S, require_open_to, target_url, with_arrival
 from tabwarden.tools.table import Effect, tool
 
 
@@ -30,7 +30,11 @@ def _landed(held: HeldTab, arrival: dict[str, Any]) -> dict[str, Any]:
         except Refusal as refusal:
             # Without a receipt for the place, its query and its title are not this agent's to see.
             result = {"url": safe_url(tab.url)}
+            if refusal.check == "policy":
+                raise
             call.notes.append(str(refusal))
+    if held.grant.policy.denies(tab.origin):
+        result = {"url": safe_url(tab.url)}
     if tab.origin.kind == "unreported":
         call.notes.append("The browser reports no URL for this tab: it is blank, or the user must allow the site.")
     return with_arrival(result, arrival)
@@ -40,6 +44,7 @@ def _landed(held: HeldTab, arrival: dict[str, Any]) -> dict[str, Any]:
 async def navigate(held: HeldTab, args: Navigate) -> dict[str, Any]:
     """Load a URL, and wait until it is parsed. Returns a new receipt if the origin changed."""
     url = target_url(args.url)
+    require_open_to(held.call, url)
     if held.grant.claims.check(Origin.parse(url)) is not Verdict.MATCH:
         held.grant.require(Rights.ROTATE)
     return _landed(held, await held.browser("navigation.go", timeout=args.timeout / 1000, url=url))

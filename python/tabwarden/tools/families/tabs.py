@@ -51,7 +51,8 @@ def no_such_index(index: int) -> Refusal:
 
 
 def listed_tabs(call: Call) -> list[Tab]:
-    return call.hub.tabs.owned_by(call.session.id)
+    """None for stateless callers, who can't be told apart, and would get each other's receipts."""
+    return [] if call.session.stateless else call.hub.tabs.owned_by(call.session.id)
 
 
 def index_of(call: Call, tab: Tab) -> int | None:
@@ -75,16 +76,21 @@ async def new_tab(call: Call, args: NewTab) -> dict[str, Any]:
 async def list_tabs(call: Call, args: Args) -> list[dict[str, Any]]:
     """List this session's tabs. One that has left its origin shows `moved`, and no receipt."""
     await call.hub.browsers.await_all({tab.browser for tab in listed_tabs(call)}, call.notes)
+    if call.session.stateless:
+        call.notes.append("Stateless HTTP lists no tabs, since they may be other agents'. Keep your receipts.")
     listing = []
     for index, tab in enumerate(listed_tabs(call), 1):
         grant = call.hub.gate.owners_grant(tab)
         standing = {"receipt": grant.receipt} if grant.verdict is Verdict.MATCH else {"moved": True}
+        is_denied = call.session.policy.denies(tab.origin)
+        place = {"safeUrl": tab.safe_url} if is_denied else tab.summary()
         marks = {
+            "denied": is_denied,
             "active": grant.receipt == call.session.current,
             "asleep": tab.discarded,
             "shared": tab.shared,
         }
-        listing.append({"index": index, **tab.summary(), **standing, **{k: v for k, v in marks.items() if v}})
+        listing.append({"index": index, **place, **standing, **{k: v for k, v in marks.items() if v}})
     return [*listing, *await list_users_tabs(call, len(listing) + 1)]
 
 

@@ -1,0 +1,124 @@
+"""Site policy in a browser. A is allowed, its sibling read-only, and B denied."""
+
+import pytest
+
+from harness import eventually
+from harness.http import HttpServer
+from tabwarden.stage.site import Response
+
+PRIVATE = "<title>Private</title><button onclick=\"fetch('/pressed', {method: 'POST'})\">Private</button>"
+
+
+@pytest.fixture(scope="module")
+def rules(a, sibling):
+    return f'allow = ["{a.origin}"]\nread-only = ["{sibling.origin}"]\n[tokens.second]\ndefault = "read-only"\n'
+
+
+@pytest.fixture(scope="module")
+def policy(home, rules):
+    (path := home.cwd / "own-policy.toml").write_text(rules)
+    return path
+
+
+@pytest.fixture(scope="module")
+def policed(home, shared_browser, tokens, policy):
+    server = HttpServer(home, "--http", "0", "--policy", policy.name)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def bound(policed, tokens, policy, rules):
+    agent = policed.agent(tokens["first"])
+    yield agent
+    policy.write_text(rules)
+    agent.close_tabs()
+    agent.close()
+
+
+def test_a_denied_target_gets_no_request(bound, a, b):
+    url, tab = b.page(""), bound.open(a.page(""))
+    assert f"site policy denies {b.origin}" in bound.fails("new_tab", url=url).text
+    assert "site policy denies" in tab.fails("navigate", url=url).text
+    assert "site policy denies" in bound.fails("run_script", steps=[{"action": "newTab", "args": {"url": url}}]).text
+    assert not b.seen(url)
+
+
+def test_only_listed_schemes_pass(bound, a, tmp_path):
+    (fixture := tmp_path / "page.html").write_text("Harmless")
+    tab = bound.open(a.page(""))
+    for url in ("data:text/html,Harmless", tab.js("URL.createObjectURL(new Blob(['Harmless']))"), fixture.as_uri()):
+        assert "only opens http(s)" in bound.fails("new_tab", url=url).text
+        assert "only opens http(s)" in tab.fails("navigate", url=url).text
+
+
+@pytest.mark.parametrize("way", ["302", "refresh", "script"])
+def test_a_page_that_moves_to_a_denied_site_is_neither_read_nor_acted_on_and_closes(bound, browser, a, b, way):
+    private, tab = b.page(PRIVATE), bound.open(a.page(""))
+    said = []
+    if way == "302":
+        redirect = a.route(Response(status=302, headers={"Location": private}))
+        assert "site policy denies" in bound.fails("new_tab", url=redirect).text
+        assert not browser.tabs(private)
+        said.append(tab.fails("navigate", url=redirect))
+    else:
+        refresh = f"<meta http-equiv=refresh content='0;url={private}'>"
+        script = f"<script>setTimeout(() => location = '{private}', 100)</script>"
+        said.append(tab.attempt("navigate", url=a.page(refresh if way == "refresh" else script)))
+    eventually(lambda: bound.call("list_tabs").json[0].get("denied"))
+    said += [tab.fails("snapshot"), tab.fails("click", text="Private"), tab.fails("get_receipt")]
+    assert all(list(reply.advice) == ["close_tab"] for reply in said[1:])
+    said += [bound.fails("get_receipt", index=1), bound.call("list_tabs")]
+    assert not any("Private" in reply.text + reply.notes for reply in said)
+    assert not b.seen("/pressed")
+    bound.call("close_tab", **said[1].advice["close_tab"])
+
+
+def test_a_read_only_site_is_read_and_browsed_but_not_acted_on(bound, sibling):
+    tab = bound.open(sibling.page(PRIVATE))
+    assert "Private" in tab.call("snapshot").text
+    assert "read-only" in tab.fails("click", text="Private").text
+    assert "read-only" in tab.fails("evaluate", script="document.querySelector('button').click()").text
+    assert tab.call("navigate", url=sibling.page("<title>Next</title>")).json["title"] == "Next"
+    assert not sibling.seen("/pressed")
+
+
+def test_a_token_has_its_own_rules_whoever_minted_the_receipt(policed, tokens, bound, agent, a, b):
+    tab, restricted = bound.open(a.page("<title>A</title>")), policed.agent(tokens["second"], "auto")
+    assert restricted.call("read_page", receipt=tab.receipt).json["title"] == "A"
+    assert "read-only" in restricted.fails("evaluate", script="1", receipt=tab.receipt).text
+    unbound = agent.open(b.page(PRIVATE))
+    for tool in ("read_page", "get_receipt", "delegate_receipt", "switch_tab", "reload"):
+        assert "site policy denies" in bound.fails(tool, receipt=unbound.receipt).text, tool
+
+
+def test_frames_are_judged_by_their_own_origins(bound, a, b, sibling):
+    private, readable = b.page(PRIVATE), sibling.page("<p>Readable")
+    tab = bound.open(a.page(f"<iframe src={private}></iframe><iframe src={readable}></iframe>"))
+    tab.js("document.readyState == 'complete' || new Promise(loaded => onload = loaded)")
+    assert "site policy denies" in tab.fails("read_page", frame=private).text
+    assert "Readable" in tab.call("read_page", frame=readable).text
+    assert "read-only" in tab.fails("evaluate", script="1", frame=readable).text
+    assert f"site policy denies {b.origin}" in tab.fails("screenshot").text
+    assert "Private" not in tab.call("snapshot").text + tab.call("list_frames").text
+
+
+def test_a_popup_to_a_denied_site_gets_no_receipt_and_closes(bound, browser, a, b):
+    private = b.page(PRIVATE)
+    reply = bound.open(a.page(f"<a href={private} target=_blank>Open</a>")).call("click", text="Open")
+    assert "site policy denies" in reply.notes
+    assert bound.fails("read_page", **reply.advice["close_tab"]).text.startswith("Tab safety:")
+    bound.call("close_tab", **reply.advice["close_tab"])
+    assert not browser.tabs(private)
+
+
+def test_an_edit_holds_from_the_next_command_and_a_broken_file_closes_every_site(bound, policy, a, sibling):
+    first, second = bound.open(a.page("")), bound.open(a.page(""))
+    assert "site policy" in first.fails("eval_file", path=policy.name).text
+    policy.write_text(f'allow = ["{sibling.origin}"]')
+    assert "site policy denies" in first.fails("read_page").text
+    assert first.call("navigate", url=sibling.page("<title>Out</title>")).json["title"] == "Out"
+    policy.write_text('default = "allow"\ndeny = [oops]')
+    assert "line 2" in second.fails("read_page").text
+    assert "line 2" in bound.fails("new_tab", url=a.page("")).text
+    second.call("close_tab")
