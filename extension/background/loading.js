@@ -32,6 +32,8 @@ async function askDocument(tab, ms, whenParsed) {
       try {
         const link = await linkTo(tab, 0);
         const { result } = await link.ask({ name: "gate.whereabouts", args: { whenParsed } }, command);
+        // A document that has been replaced can still get its answer in.
+        if (tab.documents.get(0) !== link) continue;
         tab.observe(result);
         return result;
       } catch (error) {

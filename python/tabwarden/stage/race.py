@@ -11,6 +11,7 @@ from typing import Any
 
 from tabwarden.stage.actor import Actor, Answer, expect
 from tabwarden.stage.site import Response, Site
+from tabwarden.stage.stories import MOVED
 
 STREAMS = 3
 ROUND_S = 60
@@ -112,14 +113,14 @@ class Race:
 
     async def _round(self, receipt: str, departure: str, tool: str) -> None:
         target = {"receipt": receipt, **({"frame": "?leaver"} if self._framed else {})}
-        stop_words = ("Tab safety:", "No frame matched")
 
         async def stream() -> None:
             while True:
                 answer = await self._actor.attempt(tool, **target, **self._commands[tool])
                 self._judge(answer)
-                if answer.is_error and answer.text.startswith(stop_words):
+                if MOVED in answer.text or answer.text.startswith("No frame matched"):
                     return
+                expect("Tab safety:" not in answer.text, f"refused for the wrong reason: {answer.text}")
 
         async with asyncio.timeout(ROUND_S):
             leaving = self._actor.attempt("evaluate", **target, script=departure)
