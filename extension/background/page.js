@@ -5,9 +5,12 @@ import { CommandError, hasCode } from "./errors.js";
 import { heldTab } from "./held.js";
 import { LoadWatch } from "./loading.js";
 import { PAGE_SCRIPTS } from "./page-scripts.js";
+import { within } from "./time.js";
 
 /** A page that changes this often under one command is not going to hold still. */
 const MAX_DOCUMENTS = 4;
+/** Firefox refuses an injection between two documents before it tells of the second. */
+const COMMIT_MS = 500;
 const FOLLOW_MS = 10_000;
 
 /**
@@ -99,6 +102,18 @@ export class Page {
   }
 }
 
+/** @param {import("./held.js").HeldTab} tab @param {string | undefined} documentId */
+async function hasCommittedSince(tab, documentId) {
+  const isNew = () => tab.stored.documentId !== documentId;
+  if (isNew() || tab.loadError || tab.discarded) return isNew();
+  const { promise: committed, resolve } = Promise.withResolvers();
+  const watcher = () => isNew() && resolve(true);
+  tab.watchers.add(watcher);
+  await within(COMMIT_MS, committed);
+  tab.watchers.delete(watcher);
+  return isNew();
+}
+
 /**
  * Runs `work` on the target's document. If that is replaced before anything ran, the next one is tried,
  * under the same gate.
@@ -114,7 +129,7 @@ export async function withPage(target, command, work) {
       page = new Page(await linkTo(tab, target.frame?.id ?? 0), target, command);
       return await work(page);
     } catch (error) {
-      const missedInjection = hasCode(error, "unscriptable") && tab.stored.documentId !== documentId;
+      const missedInjection = hasCode(error, "unscriptable") && (await hasCommittedSince(tab, documentId));
       if (!hasCode(error, "replaced") && !missedInjection) throw error;
       if (page?.hasActed) throw new CommandError("unknown", "The page went away under the command.");
       if (attempt === MAX_DOCUMENTS) throw error;
