@@ -52,6 +52,9 @@ var aria = (() => {
   function roleOf(element) {
     const tag = element.localName;
     if ((tag === "div" || tag === "span") && !element.hasAttributes()) return "";
+    if ((tag === "button" || (tag === "a" && element.hasAttribute("href"))) && !element.hasAttribute("role")) {
+      return tag === "a" ? "link" : "button";
+    }
     // In XML, an element may have a field's name and none of its properties.
     if (tag === "input" && !("type" in element)) return "";
     const role = library.getAriaRole(controlOf(element));
@@ -154,7 +157,9 @@ var aria = (() => {
       return [.../** @type {HTMLSelectElement} */ (element).selectedOptions].map((option) => option.label).join(", ");
     }
     if (field.type === "file") return [...(field.files ?? [])].map((file) => file.name).join(", ");
-    if (element.matches("input, textarea")) return PRESSABLE.has(role) ? "" : dom.valueOf(element);
+    if (element.localName === "input" || element.localName === "textarea")
+      return PRESSABLE.has(role) ? "" : dom.valueOf(element);
+    if (!element.hasAttributes()) return null;
     if (element.matches("progress[value], meter")) return String(field.value);
     return element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
   }
@@ -183,6 +188,7 @@ var aria = (() => {
     else if (role === "heading") states.level = library.getAriaLevel(element);
     else if (tag !== "button") states.value = valueOf(element, role);
     for (const attribute of element.getAttributeNames()) {
+      if (!attribute.startsWith("aria-")) continue;
       const [, state] =
         attribute.match(/^aria-(checked|pressed|selected|expanded|current|required|readonly|invalid|modal)$/) ?? [];
       if (!state) continue;

@@ -11,6 +11,9 @@ var auditStyles = (() => {
 
   /** Null where the browser withholds them, as it does another origin's. @param {CSSStyleSheet} sheet */
   function rulesOf(sheet) {
+    // Firefox would show an extension what it keeps from the page.
+    const isShared = /** @type {Element | null} */ (sheet.ownerNode)?.hasAttribute?.("crossorigin");
+    if (sheet.href?.startsWith("http") && new URL(sheet.href).origin !== location.origin && !isShared) return null;
     try {
       return [...sheet.cssRules];
     } catch (error) {

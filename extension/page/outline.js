@@ -173,7 +173,7 @@ var outline = (() => {
       const name = aria.nameOf(element, role);
       const states = aria.statesOf(element, role);
       if (hidden) states.hidden = true;
-      if (element === this.focused) states.focused = true;
+      if (element === this.focused && role !== "iframe") states.focused = true;
       if (isTarget && !aria.isControl(role))
         states[element.matches("[draggable=true]") ? "draggable" : "clickable"] = true;
       if (role === "iframe" && !dom.documentOf(element)) Object.assign(states, foreignFrame(element));

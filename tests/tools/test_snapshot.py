@@ -183,14 +183,17 @@ def test_a_table_of_5000_rows_comes_in_parts_that_fit(visit):
         "find": {"role": "button"},
         "read_page": {},
         "extract_tables": {},
-        "query_all": {"selector": "td", "limit": 10_000},
+        "query_all": {"selector": "td", "limit": 1000},
         "accessibility_snapshot": {},
         "analyze_page": {},
     }.items():
         reply = tab.call(tool, **arguments)
         assert len(reply.text) < 60_000, tool
         assert "cut " in (reply.text + reply.notes).lower(), tool
-    assert tab.call("get_element", ref=ref_of(parts[-1], "Pick 4999")).json["text"] == "Pick 4999"
+    tab.js("void (onclick = (event) => (window.picked = event.target.textContent))")
+    clicked = tab.call("click", ref=ref_of(parts[-1], "Pick 4999"))
+    assert tab.js("picked") == "Pick 4999"
+    assert len(clicked.text + clicked.notes) < 200
 
 
 def test_2000_elements_take_under_45_kb(visit):
@@ -287,3 +290,54 @@ def test_long_lists_names_and_stacked_dialogs_lose_nothing(visit):
     text = tab.call("snapshot").text
     assert text.startswith('dialog "Confirm" modal')
     assert all(word in text for word in ('button "Save"', "Land 249", "ending"))
+
+
+def test_a_form_from_another_origin_is_read_and_clicked_by_naming_its_frame(agent, browser, a, b):
+    form = b.page("<button onclick=\"fetch('/paid')\">Pay</button>", "/embedded-form")
+    url = a.page(f"<iframe src={form} style='position:absolute; left:0; top:0'></iframe>")
+    tab = agent.open(url)
+    eventually(lambda: tab.js("document.readyState") == "complete")
+    (users,) = browser.api("tabs.query", {"active": True, "windowId": browser.tabs(url)[0]["windowId"]})
+    for clicks, front in enumerate([browser.tabs(url)[0], users], 1):
+        browser.api("tabs.update", front["id"], {"active": True})
+        assert f'iframe origin="{b.origin}" withheld' in tab.call("snapshot").text
+        assert "frame" in tab.fails("click", text="Pay").text
+        assert "frame" in tab.fails("click", x=25, y=20).text
+        tab.call("click", ref=ref_of(tab.call("snapshot", frame="embedded").text, "Pay"), frame="embedded")
+        b.wait_for("/paid", clicks)
+    assert len(b.seen("/paid")) == 2
+
+
+def test_a_page_that_allows_only_its_own_scripts_is_read_and_driven(visit):
+    tab = visit(
+        """<input aria-label=Name><button>Greet</button><output></output><script nonce=n>
+          const [field, button, output] = document.body.children
+          button.onclick = () => (output.value = `Hello ${field.value}`)</script>""",
+        {"Content-Security-Policy": "default-src 'none'; script-src 'nonce-n'"},
+    )
+    text = tab.call("snapshot").text
+    tab.call("fill", ref=ref_of(text, "Name"), value="Ada")
+    tab.call("click", ref=ref_of(text, "Greet"))
+    assert '+ status "Hello Ada"' in tab.call("snapshot", diff=True).text
+    reply = tab.call("evaluate", script="document.querySelector('output').value")
+    assert reply.text == "Hello Ada"
+    assert "the script ran in the page through" in reply.notes
+
+
+def test_a_text_or_a_point_names_the_element_that_a_person_would_mean(visit):
+    tab = visit("""<p>Save</p><button hidden>Save</button><button>Save all</button><button id=save><b>Save</b></button>
+        <button id=loud style="text-transform:uppercase">Sign&nbsp;in</button><input id=send type=submit value=Send>
+        <button id=icon aria-label=Close>x</button><div id=host style="position:absolute; left:0; top:200px"></div>
+        <script>
+          const root = host.attachShadow({mode: 'closed'})
+          root.innerHTML = '<button id=sealed style="width:90px; height:40px">Sealed</button>'
+          const clicks = []
+          for (const control of [...document.querySelectorAll('button, input'), root.firstChild]) {
+            control.onclick = () => clicks.push(control.id)
+          }
+        </script>""")
+    for text in ("Save", "Sign in", "send", "Close", "Sealed"):
+        tab.call("click", text=text)
+    tab.call("click", x=20, y=220)
+    tab.call("click", selector="#icon", text="Save")
+    assert tab.js("clicks") == ["save", "loud", "send", "icon", "sealed", "sealed", "icon"]
