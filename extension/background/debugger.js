@@ -48,7 +48,7 @@ export async function devtools({ browserId: tabId }, method, params) {
 
 /**
  * A background tab paints no frames, and screenshots and pointer input wait for one. A tiny screencast makes it paint.
- * @template T @param {import("./page.js").Page} page @param {() => Promise<T>} work
+ * @template T @param {{tab: import("./held.js").HeldTab, signal: AbortSignal}} page @param {() => Promise<T>} work
  */
 export async function whilePainting({ tab, signal }, work) {
   const tabId = tab.browserId;

@@ -14,6 +14,8 @@ import { CommandError } from "./errors.js";
  * @property {string} [opener] the id of the held tab that opened this one
  * @property {"read" | "full" | "adopted"} [shared] set on a tab that belongs to the user
  * @property {string} [site] the origin on which it was shared
+ * @property {string} [sizedFor] the origin for which an agent has set its size
+ * @property {import("./viewport.js").Place} [movedFrom]
  * @property {boolean} [grouped] whether it has been put in the agents' tab group, which happens once
  */
 
@@ -23,7 +25,7 @@ const byId = new Map();
 /** @type {Map<number, HeldTab>} */
 const byBrowserId = new Map();
 
-/** Fires `change` when what must be stored has changed. */
+/** Fires `change` when what must be stored has changed, and the cause of each release, with its tab. */
 export const heldTabsChanges = new EventTarget();
 
 export class HeldTab {
@@ -89,6 +91,7 @@ export class HeldTab {
     emit({ type: "ended", tab: this.id, cause });
     for (const document of this.documents.values()) document.drop();
     this.announce({ type: "closed" });
+    heldTabsChanges.dispatchEvent(new CustomEvent(cause, { detail: this }));
     heldTabsChanges.dispatchEvent(new Event("change"));
   }
 }

@@ -16,7 +16,10 @@ import "./extension.js";
 import "./frames.js";
 import "./navigation.js";
 import "./popups.js";
+import "./release.js";
 import "./tabs.js";
+import "./trusted.js";
+import "./viewport.js";
 
 followTabs();
 acceptDocuments();

@@ -19,6 +19,12 @@ function acting(isolated = [], main = []) {
   };
 }
 
+/** What a family needs to hook the page's own world. @param {string[]} main */
+const hooking = (...main) => ({
+  isolated: ["page/main-world.js", "page/inspect.js"],
+  main: main.length ? ["channel", "patching", ...main].map((name) => `page/main/${name}.js`) : [],
+});
+
 /** @type {Record<string, import("./documents.js").Scripts & {isInput?: boolean}>} */
 export const PAGE_SCRIPTS = {
   gate: {},
@@ -32,7 +38,11 @@ export const PAGE_SCRIPTS = {
   snapshot: { isolated: [...LOOKUP, "vendor/ivya.js", "page/aria.js", "page/outline.js", "page/snapshot.js"] },
   storage: { isolated: ["page/storage.js"] },
   indexedDb: { isolated: ["page/indexed-db.js"] },
-  view: { isolated: [...LOOKUP, "page/view.js"] },
+  view: { isolated: [...LOOKUP, "page/act/painting.js", "page/view.js"] },
+  inspect: hooking(),
+  console: hooking("console"),
+  network: hooking("network"),
+  disguise: hooking("disguise"),
   history: { isolated: ["page/history.js"] },
   evaluate: {
     isolated: [...EFFECTS.isolated, "page/evaluate.js"],
@@ -46,6 +56,7 @@ export const PAGE_SCRIPTS = {
   editors: acting(),
   scroll: acting(),
   keyboard: acting(["keys", "keyboard"]),
+  trusted: acting(["keys", "keyboard", "painting", "trusted"]),
   drag: acting(["drag"]),
   files: acting(["files"]),
   reactSelect: acting(["react-select"], ["react-select"]),

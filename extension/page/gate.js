@@ -193,6 +193,9 @@ function createWarden() {
     define,
     dropLeaveGuards,
 
+    /** On the background's clock, for work outside a command. It never ends if the link does. */
+    sleep,
+
     /** Whether the tab is still held, and is not one of the user's. */
     isAgentsTab: () => isAgentsTab && !!port,
 

@@ -1,8 +1,5 @@
 // What a picture of the page needs from the page: its sizes, and scrolling that is then undone.
 (() => {
-  /** A window that is covered or minimised never paints. */
-  const PAINT_MS = 500;
-
   /** @type {(() => void)[]} */
   let undos = [];
 
@@ -35,12 +32,6 @@
     const frame = frames.find(({ contentWindow }) => contentWindow === window[index]);
     if (!frame) throw new Error("The frame's place on the page is not known: it lies in a shadow root, or has gone.");
     return frame;
-  }
-
-  /** @param {Run} run */
-  function painted(run) {
-    const frames = new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
-    return run.after(Promise.race([frames.then(() => true), run.sleep(PAINT_MS).then(() => false)]));
   }
 
   warden.define("view", {

@@ -1,5 +1,6 @@
 import { camera } from "./chromium-camera.js";
+import { sizer } from "./chromium-sizer.js";
 import { common } from "./common.js";
 
 /** @type {import("./common.js").Platform} */
-export const platform = { ...common, name: "chromium", hasDebugger: true, camera };
+export const platform = { ...common, name: "chromium", hasDebugger: true, camera, sizer };

@@ -1,4 +1,5 @@
 import { api } from "./api.js";
+import { sizer } from "./window-sizer.js";
 
 /**
  * All that differs between browsers. Each platform starts from `common` and replaces what it must.
@@ -9,6 +10,8 @@ export const common = {
 
   /** Whether `api.debugger` exists. */
   hasDebugger: false,
+
+  sizer,
 
   /**
    * Whether a navigation error means that no new page came (a download, a 204, a later navigation).

@@ -1,5 +1,5 @@
 // Pressing keys. A synthetic key does nothing by itself, so what the browser would do for it is done here.
-(() => {
+var keyboard = (() => {
   /** @typedef {ReturnType<typeof keys.of>} Key */
 
   const BUTTON = "button, summary, input:is([type=button], [type=submit], [type=reset], [type=image], [type=file])";
@@ -235,4 +235,6 @@
   function isFull({ maxLength, value }) {
     return maxLength >= 0 && value.length >= maxLength;
   }
+
+  return { enterField, takesText };
 })();

@@ -1,0 +1,60 @@
+// A tab's size, which holds for one origin: it ends as the tab leaves that, or goes back to the user.
+import { api } from "../platform/api.js";
+import { platform } from "../platform/current.js";
+import { define } from "./commands.js";
+import { ifHeld } from "./events.js";
+import { withPage } from "./page.js";
+
+/**
+ * @typedef {import("./held.js").HeldTab} HeldTab
+ * @typedef {{width: number, height: number, density?: number, mobile?: boolean}} Size
+ * @typedef {{windowId: number, index: number, width?: number, height?: number, ownWindowId?: number}} Place
+ *   where a tab was before it got a window of its own
+ *
+ * @typedef {object} Sizer a browser's way to size a tab
+ * @property {(page: import("./page.js").Page, size: Size) => Promise<number[]>} set returns the size reached
+ * @property {(tab: HeldTab) => Promise<unknown>} clear
+ */
+
+/** @param {HeldTab} tab */
+async function endSizing(tab) {
+  if (!tab.stored.sizedFor) return;
+  tab.store({ sizedFor: undefined });
+  await platform.sizer.clear(tab);
+}
+
+/** @param {number} browserId @param {string | undefined} url */
+function endIfElsewhere(browserId, url) {
+  ifHeld(browserId, (tab) => {
+    if (!tab.stored.sizedFor || URL.parse(url ?? "")?.origin === tab.stored.sizedFor) return;
+    tab.note("The tab's size is back to normal, since it was set for another origin.");
+    endSizing(tab);
+  });
+}
+
+api.webNavigation.onBeforeNavigate.addListener(({ tabId, frameId, url }) => void (frameId || endIfElsewhere(tabId, url)));
+// A redirect, or a site that the browser withholds, shows only here.
+api.tabs.onUpdated.addListener((browserId, _change, { url }) => endIfElsewhere(browserId, url));
+
+define("viewport", {
+  set: ({ target, size }, command) =>
+    withPage(target, command, async (page) => {
+      await page.call("gate.check");
+      page.tab.store({ sizedFor: target.origin });
+      try {
+        return await page.fence(() => platform.sizer.set(page, size));
+      } catch (error) {
+        await endSizing(page.tab);
+        throw error;
+      }
+    }),
+
+  reset: ({ target }, command) =>
+    withPage(target, command, async (page) => {
+      await page.call("disguise.reset");
+      const old = await page.call("inspect.size");
+      if (!page.tab.stored.sizedFor) return old;
+      await endSizing(page.tab);
+      return page.call("inspect.size", { old });
+    }),
+});

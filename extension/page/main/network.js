@@ -1,0 +1,236 @@
+// Capture, mocks and throttling for this document's fetch and XMLHttpRequest.
+(() => {
+  /** @type {Channel & {patching: Patching}} */
+  const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
+  const MAX_ENTRIES = 5000;
+  const MAX_MOCKS = 100;
+  const MAX_LENGTH = 2000;
+  const MAX_HEADERS = 50;
+  const BODILESS = [204, 205, 304];
+
+  /**
+   * @typedef {{status: number, body: string, contentType: string}} Answer
+   * @typedef {{url: string, method: string}} Outgoing
+   * @typedef {Outgoing & {isAsync: boolean, isPending?: boolean, faked?: string[]}} Opened
+   */
+
+  /** Undefined until the capture starts. @type {{url: string}[] | undefined} */
+  let entries;
+  /** By pattern, the newest last. @type {Map<string, Answer & {matches: (url: string) => boolean}>} */
+  const mocks = new Map();
+  /** @type {{latency: number, downloadKbps: number, offline?: boolean} | undefined} */
+  let throttle;
+  /** @type {(() => void) | undefined} */
+  let undoOffline;
+  let isHooked = false;
+  /** @type {WeakMap<XMLHttpRequest, Opened>} */
+  const opened = new WeakMap();
+  /** @type {Map<number, () => void>} */
+  const sleepers = new Map();
+  let lastSleeper = 0;
+
+  /** On the extension's clock too, since a hidden page's timers crawl. @param {number} ms @returns {Promise<void>} */
+  function sleep(ms) {
+    const id = ++lastSleeper;
+    return new Promise((resolve) => {
+      if (!ms) return resolve();
+      const wake = () => (sleepers.delete(id), resolve());
+      sleepers.set(id, wake);
+      setTimeout(wake, ms);
+      channel.emit("sleep", { id, ms });
+    });
+  }
+
+  /** @param {string} pattern part of a URL, a regular expression, or failing that a glob */
+  function matcher(pattern) {
+    /** @type {RegExp} */
+    let expression;
+    try {
+      expression = new RegExp(pattern);
+    } catch {
+      expression = new RegExp(pattern.replace(/[^\w*]/g, "\\$&").replace(/^\*+/, "").replace(/\*+/g, ".*"));
+    }
+    return (/** @type {string} */ url) => url.includes(pattern) || expression.test(url);
+  }
+
+  /** @param {string} url */
+  const mockFor = (url) => [...mocks.values()].findLast(({ matches }) => matches(url));
+
+  /** @param {any} url */
+  const absolute = (url) => URL.parse(url, document.baseURI)?.href ?? String(url);
+
+  /** Lists a request as pending, and returns what completes it. @param {string} type @param {Outgoing} request */
+  function begin(type, { url, method }) {
+    const start = performance.now();
+    const entry = { url: url.slice(0, MAX_LENGTH), method, type, time: new Date().toISOString(), pending: true };
+    if (entries && entries.push(entry) > MAX_ENTRIES) entries.shift();
+    return (/** @type {object} */ outcome) =>
+      Object.assign(entry, outcome, { duration: Math.round(performance.now() - start), pending: undefined });
+  }
+
+  /** A response that stands for another. @param {Response} response @param {{url: string, redirected: boolean, type: string}} like */
+  const posing = (response, { url, redirected, type }) =>
+    Object.defineProperties(response, { url: { value: url }, redirected: { value: redirected }, type: { value: type } });
+
+  /** @param {Response} response @param {number | undefined} kbps */
+  function paced(response, kbps) {
+    if (!kbps || !response.body || BODILESS.includes(response.status)) return response;
+    const slow = new TransformStream({
+      transform: (chunk, stream) => sleep((chunk.length * 8) / kbps).then(() => stream.enqueue(chunk)),
+    });
+    return posing(new Response(response.body.pipeThrough(slow), response), response);
+  }
+
+  /** @param {typeof fetch} original @param {unknown} _self @param {any[]} args */
+  async function onFetch(original, _self, args) {
+    const [given, init] = [args[0] instanceof Request ? args[0] : undefined, args[1]];
+    const url = given?.url ?? absolute(args[0]);
+    const [mock, conditions] = [mockFor(url), /^(data|blob):/.test(url) ? undefined : throttle];
+    const finish = begin("fetch", { url, method: String(init?.method ?? given?.method ?? "GET").toUpperCase() });
+    try {
+      if (conditions) await sleep(conditions.latency);
+      (init?.signal ?? given?.signal)?.throwIfAborted();
+      if (conditions?.offline && !mock) throw new TypeError("Failed to fetch");
+      const response = mock ? mockResponse(url, mock) : await Reflect.apply(original, window, args);
+      const headers = [...response.headers].slice(0, MAX_HEADERS).map(([name, text]) => [name, text.slice(0, 200)]);
+      const { status, statusText } = response;
+      finish({ status, statusText, headers: Object.fromEntries(headers), mocked: mock && true });
+      return paced(response, conditions?.downloadKbps);
+    } catch (error) {
+      finish({ status: 0, error: String(error).slice(0, MAX_LENGTH) });
+      throw error;
+    }
+  }
+
+  /** @param {string} url @param {Answer} answer */
+  function mockResponse(url, { status, body, contentType }) {
+    const init = { status, headers: { "content-type": contentType } };
+    const response = new Response(BODILESS.includes(status) ? null : body, init);
+    return posing(response, { url, redirected: false, type: "basic" });
+  }
+
+  /** @param {XMLHttpRequestResponseType} type @param {Answer} answer */
+  function responseAs(type, { body, contentType }) {
+    if (type === "arraybuffer") return new TextEncoder().encode(body).buffer;
+    if (type === "blob") return new Blob([body], { type: contentType });
+    try {
+      if (type === "document") return new DOMParser().parseFromString(body, /html/.test(contentType) ? "text/html" : "text/xml");
+      return type === "json" ? JSON.parse(body) : body;
+    } catch {
+      return null; // As the browser gives for a body that doesn't parse.
+    }
+  }
+
+  /** Ends a request that was never sent. @param {XMLHttpRequest} xhr @param {Opened} request @param {Answer | "error" | "abort"} outcome */
+  function conclude(xhr, request, outcome) {
+    const fields = {
+      readyState: XMLHttpRequest.DONE,
+      ...(typeof outcome === "object" && {
+        status: outcome.status,
+        responseURL: request.url,
+        responseText: outcome.body,
+        response: responseAs(xhr.responseType, outcome),
+        getAllResponseHeaders: () => `content-type: ${outcome.contentType}\r\n`,
+        getResponseHeader: (/** @type {string} */ name) => (/^content-type$/i.test(name) ? outcome.contentType : null),
+      }),
+    };
+    Object.assign(request, { isPending: false, faked: Object.keys(fields) });
+    for (const [name, value] of Object.entries(fields)) Object.defineProperty(xhr, name, { value, configurable: true });
+    const loaded = typeof outcome === "object" ? new Blob([outcome.body]).size : 0;
+    for (const type of ["readystatechange", typeof outcome === "object" ? "load" : outcome, "loadend"]) {
+      xhr.dispatchEvent(new ProgressEvent(type, { loaded, total: loaded }));
+    }
+  }
+
+  /** @param {XMLHttpRequest["open"]} original @param {XMLHttpRequest} xhr @param {any[]} args */
+  function onOpen(original, xhr, args) {
+    for (const name of opened.get(xhr)?.faked ?? []) Reflect.deleteProperty(xhr, name);
+    const isAsync = args.length < 3 || !!args[2];
+    opened.set(xhr, { method: String(args[0]).toUpperCase(), url: absolute(args[1]), isAsync });
+    return Reflect.apply(original, xhr, args);
+  }
+
+  /** @param {XMLHttpRequest["send"]} original @param {XMLHttpRequest} xhr @param {any[]} args */
+  function onSend(original, xhr, args) {
+    const request = opened.get(xhr);
+    if (!request) return Reflect.apply(original, xhr, args);
+    const [mock, conditions, finish] = [mockFor(request.url), throttle, begin("xhr", request)];
+    /** @param {ProgressEvent} event */
+    const onEnd = ({ loaded: responseSize }) => {
+      const { status, statusText } = xhr;
+      finish(status ? { status, statusText, responseSize, mocked: mock && true } : { status, error: "Failed or aborted" });
+    };
+    xhr.addEventListener("loadend", onEnd, { once: true, capture: true });
+    const go = () => {
+      request.isPending = false;
+      if (mock || conditions?.offline) conclude(xhr, request, mock ?? "error");
+      else Reflect.apply(original, xhr, args);
+    };
+    if (!request.isAsync || (!mock && !conditions)) return go();
+    request.isPending = true;
+    sleep(conditions?.latency ?? 0).then(() => request.isPending && opened.get(xhr) === request && go());
+    return undefined;
+  }
+
+  /** @param {XMLHttpRequest["abort"]} original @param {XMLHttpRequest} xhr */
+  function onAbort(original, xhr) {
+    const request = opened.get(xhr);
+    return request?.isPending ? conclude(xhr, request, "abort") : original.call(xhr);
+  }
+
+  function hook() {
+    if (isHooked) return;
+    isHooked = true;
+    channel.patching.wrap(window, "fetch", onFetch);
+    for (const [name, apply] of Object.entries({ open: onOpen, send: onSend, abort: onAbort })) {
+      channel.patching.wrap(XMLHttpRequest.prototype, name, apply);
+    }
+  }
+
+  /** Returns whether it was on already. */
+  function start() {
+    const wasOn = !!entries;
+    hook();
+    entries ??= [];
+    return wasOn;
+  }
+
+  /** @param {typeof throttle} conditions */
+  function setThrottle(conditions) {
+    const wasOffline = !!throttle?.offline;
+    throttle = conditions;
+    undoOffline?.();
+    if (throttle?.offline) undoOffline = channel.patching.set(navigator, "onLine", false);
+    if (wasOffline !== !!throttle?.offline) dispatchEvent(new Event(wasOffline ? "online" : "offline"));
+  }
+
+  channel.patching.onEnd(() => {
+    [entries, isHooked] = [undefined, false];
+    mocks.clear();
+    setThrottle(undefined);
+  });
+
+  channel.define("network", {
+    start,
+    read({ limit, filter = "" }) {
+      const wasOn = start();
+      return { wasOn, entries: entries?.filter(({ url }) => url.includes(filter)).slice(-limit) };
+    },
+    clear: () => void (entries &&= []),
+
+    mock({ urlPattern, response }) {
+      if (!mocks.delete(urlPattern) && mocks.size === MAX_MOCKS) {
+        throw new Error(`A page takes at most ${MAX_MOCKS} mocks. See safari_clear_mocks.`);
+      }
+      hook();
+      mocks.set(urlPattern, { ...response, matches: matcher(urlPattern) });
+    },
+    clearMocks: () => mocks.clear(),
+
+    throttle({ conditions }) {
+      if (conditions) hook();
+      setThrottle(conditions ?? undefined);
+    },
+    wake: ({ id }) => sleepers.get(id)?.(),
+  });
+})();

@@ -1,0 +1,47 @@
+// Changes to the page's globals that end with the page, or when its tab is no longer held.
+
+/**
+ * @typedef {object} Patching
+ * @property {(owner: any, name: string, value: unknown) => () => void} set returns what undoes it
+ * @property {(owner: any, name: string, apply: (original: any, self: any, args: any[]) => unknown) => () => void} wrap
+ * @property {(reset: () => void) => void} onEnd
+ */
+
+(() => {
+  const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
+  const RELEASE = "tabwarden:release";
+  /** @type {Set<() => void>} */
+  const undos = new Set();
+
+  // What an extension that has since been reloaded left here is out of our reach.
+  dispatchEvent(new Event(RELEASE));
+
+  /** @param {() => void} reset */
+  function onEnd(reset) {
+    for (const type of [RELEASE, "pagehide"]) addEventListener(type, reset, true);
+  }
+
+  /** @type {Patching["set"]} */
+  function set(owner, name, value) {
+    const before = Object.getOwnPropertyDescriptor(owner, name);
+    Object.defineProperty(owner, name, { value, configurable: true, writable: true });
+    const undo = () => {
+      if (!undos.delete(undo) || owner[name] !== value) return;
+      if (before) Object.defineProperty(owner, name, before);
+      else delete owner[name];
+    };
+    undos.add(undo);
+    return undo;
+  }
+
+  /** @type {Patching["wrap"]} */
+  function wrap(owner, name, apply) {
+    // The page may have kept the wrapper or wrapped it in turn, so once undone it only passes calls on.
+    const wrapper = new Proxy(owner[name], { apply: (...call) => (undos.has(undo) ? apply : Reflect.apply)(...call) });
+    const undo = set(owner, name, wrapper);
+    return undo;
+  }
+
+  onEnd(() => [...undos].reverse().forEach((undo) => undo()));
+  channel.patching = { set, wrap, onEnd };
+})();

@@ -1,0 +1,113 @@
+"""The tab's size, and what its page is told of the device and its position."""
+
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field
+
+from tabwarden.errors import TabwardenError
+from tabwarden.tools.arguments import Count, PageArgs, TabArgs
+from tabwarden.tools.call import HeldTab
+from tabwarden.tools.table import Effect, tool
+
+Side = Annotated[Count, Field(ge=50, le=8000)]
+
+_SAFARI = "like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/26.0 Mobile/15E148 Safari/604.1"
+_CHROME = "AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36"
+IPHONE = {"userAgent": f"Mozilla/5.0 (iPhone; CPU iPhone OS 18_6 {_SAFARI}", "platform": "iPhone"}
+IPAD = {"userAgent": f"Mozilla/5.0 (iPad; CPU OS 18_6 {_SAFARI}", "platform": "iPad"}
+ANDROID = {"userAgent": f"Mozilla/5.0 (Linux; Android 10; K) {_CHROME}", "platform": "Linux armv81"}
+
+
+class Device(NamedTuple):
+    width: int
+    height: int
+    density: float
+    navigator: dict[str, str]
+
+
+CUSTOM = Device(375, 812, 0, {})
+DEVICES = {
+    "iphone-18-pro": Device(402, 874, 3, IPHONE),
+    "iphone-18-pro-max": Device(440, 956, 3, IPHONE),
+    "iphone-air": Device(420, 912, 3, IPHONE),
+    "iphone-17": Device(402, 874, 3, IPHONE),
+    "iphone-17e": Device(390, 844, 3, IPHONE),
+    "iphone-16": Device(393, 852, 3, IPHONE),
+    "iphone-14": Device(390, 844, 3, IPHONE),
+    "iphone-14-pro-max": Device(430, 932, 3, IPHONE),
+    "ipad": Device(820, 1180, 2, IPAD),
+    "ipad-air-11": Device(820, 1180, 2, IPAD),
+    "ipad-air-13": Device(1024, 1366, 2, IPAD),
+    "ipad-pro-11": Device(834, 1210, 2, IPAD),
+    "ipad-pro-13": Device(1032, 1376, 2, IPAD),
+    "ipad-pro": Device(1024, 1366, 2, IPAD),
+    "pixel-7": Device(412, 915, 2.625, ANDROID),
+    "galaxy-s24": Device(360, 780, 3, ANDROID),
+}
+
+
+class Resize(TabArgs):
+    width: Side
+    height: Side
+
+
+class Emulate(TabArgs):
+    device: str | None = Field(None, description="Such as iphone-17, ipad, pixel-7")
+    width: Side | None = None
+    height: Side | None = None
+    user_agent: str | None = Field(None, max_length=1000)
+
+
+class Position(PageArgs):
+    latitude: float = Field(ge=-90, le=90)
+    longitude: float = Field(ge=-180, le=180)
+    accuracy: float = Field(100, ge=0)
+
+
+@tool(Effect.ACT, destructive=False)
+async def resize(held: HeldTab, args: Resize) -> str:
+    """Set the size of the tab's viewport, while it stays on this origin."""
+    width, height = await held.browser("viewport.set", size=args.for_page())
+    if (width, height) != (args.width, args.height):
+        raise TabwardenError(
+            f"The viewport is now {width}x{height}: the browser allows no window for {args.width}x{args.height}. "
+            "Go on at this size, or undo it with safari_reset_emulation."
+        )
+    return f"Resized to {width}x{height}"
+
+
+@tool(Effect.ACT, destructive=False)
+async def emulate(held: HeldTab, args: Emulate) -> dict[str, Any]:
+    """Give the tab a device's size, and its page's scripts that device's user agent."""
+    name = "-".join((args.device or "").lower().replace("_", " ").split())
+    if name and name not in DEVICES:
+        raise TabwardenError(f"Unknown device {name[:50]!r}. Give a width and a height, or one of {', '.join(DEVICES)}.")
+    device = DEVICES.get(name, CUSTOM)
+    requested = [args.width or device.width, args.height or device.height]
+    size = {"width": requested[0], "height": requested[1], "density": device.density, "mobile": bool(name)}
+    actual = await held.browser("viewport.set", size=size)
+    traits = {**device.navigator, **({"maxTouchPoints": 5} if name else {})}
+    user_agent = await held.page("disguise.device", {**traits, "userAgent": args.user_agent} if args.user_agent else traits)
+    notes = ["Only this page's scripts see the user agent, until the next page load. Servers get the real one."]
+    if actual != requested:
+        notes.append("The size differs: the page lays itself out wider than the device, or no window can be that size.")
+    return {
+        "device": name or "custom",
+        "viewport": {"requested": requested, "actual": actual},
+        "userAgent": user_agent,
+        "notes": notes,
+    }
+
+
+@tool(Effect.ACT, destructive=False)
+async def reset_emulation(held: HeldTab, args: TabArgs) -> str:
+    """Undo safari_emulate, safari_resize and safari_override_geolocation."""
+    width, height = await held.browser("viewport.reset")
+    return f"Emulation reset: the viewport is {width}x{height}"
+
+
+@tool(Effect.ACT, destructive=False)
+async def override_geolocation(held: HeldTab, args: Position) -> str:
+    """Give the page this position, until the next page load."""
+    await held.page("disguise.place", args)
+    return f"Geolocation set to: {args.latitude:.15g}, {args.longitude:.15g}"

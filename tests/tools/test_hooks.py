@@ -1,0 +1,147 @@
+from harness import eventually
+from tabwarden.stage.site import Response
+
+REQUESTS = """<script>
+get = (url, init) => fetch(url, init).then(async (r) => [r.status, await r.text()], (e) => e.name);
+xhr = (url, type = "") => new Promise((resolve) => {
+  const x = Object.assign(new XMLHttpRequest(), {responseType: type});
+  x.onload = () => resolve([x.status, x.response]);
+  x.onerror = () => resolve("error");
+  x.open("post", url);
+  x.send();
+});
+timed = async (work) => { const start = Date.now(); await work(); return Date.now() - start };
+where = () => new Promise((resolve) => navigator.geolocation.getCurrentPosition((p) => resolve(p.coords)));
+own = [fetch, console.log, XMLHttpRequest.prototype.send, navigator.geolocation.getCurrentPosition, navigator.userAgent];
+isUntouched = () => navigator.onLine && [fetch, console.log, XMLHttpRequest.prototype.send,
+  navigator.geolocation.getCurrentPosition, navigator.userAgent].every((now, index) => now === own[index]);
+</script>"""
+SIZE = "[innerWidth, innerHeight]"
+
+
+def test_the_console_is_captured_filtered_and_cleared(visit):
+    tab = visit("<script>console.log('early'); fail = () => queueMicrotask(() => { throw new Error('boom') })</script>")
+    first = tab.call("get_console")
+    assert (first.json, "from now on" in first.notes) == ([], True)
+    assert tab.call("start_console").text == "Console capture started"
+    tab.js("const o = {n: 1n}; o.o = o; console.log('%c%s items', 'color:red', 3, o); console.warn('w', null); fail()")
+    entries = tab.call("get_console").json
+    assert [(entry["level"], entry["message"]) for entry in entries] == [
+        ("log", '3 items {"n":"1","o":"[Repeated]"}'),
+        ("warn", "w null"),
+        ("error", "Uncaught Error: boom"),
+    ]
+    assert entries[0]["time"] > 1e12
+    assert tab.call("console_filter", level="Warning").json == [entries[1]]
+    assert tab.call("clear_console").text == "Console cleared"
+    assert tab.call("get_console").json == []
+
+    tab.js("console.info('x'.repeat(1e5)); for (let i = 0; i < 2004; i++) console.log(i); console.info('y'.repeat(1e5))")
+    assert "[Cut at 50000" in tab.call("get_console").text
+    flood = tab.call("get_console", maxLength=1_000_000)
+    assert (len(flood.json), flood.json[0]["message"], len(flood.json[-1]["message"])) == (2000, "5", 2001)
+    assert "6 older messages" in flood.notes
+
+
+def test_requests_are_listed_and_captured(visit, a):
+    found, missing = a.route(Response("yes", headers={"X-Mark": "1"})), f"{a.origin}/absent"
+    tab = visit(REQUESTS)
+    assert tab.call("start_network_capture").text == "Network capture started"
+    script = f"[await get('{found}'), await xhr('{missing}'), await get('{found}', {{signal: AbortSignal.abort()}})]"
+    assert tab.js(script) == [[200, "yes"], [404, "Not found"], "AbortError"]
+    fetched, posted, aborted = tab.call("network_details").json
+    assert fetched.keys() == {"url", "method", "status", "statusText", "type", "duration", "headers", "time"}
+    assert (fetched["url"], fetched["type"], fetched["headers"]["x-mark"]) == (found, "fetch", "1")
+    assert [posted[key] for key in ("method", "status", "type", "responseSize")] == ["POST", 404, "xhr", 9]
+    assert "AbortError" in aborted["error"]
+    assert tab.call("network_details", filter="absent").json == [posted]
+    assert tab.call("network_details", limit=1).json == [aborted]
+    timing = eventually(lambda: [entry for entry in tab.call("network").json if entry["name"] == found])[0]
+    assert (timing.keys(), timing["type"]) == ({"name", "type", "duration", "size"}, "fetch")
+    assert tab.call("clear_network").text == "Network capture cleared"
+    assert tab.call("network_details").json == []
+
+
+def test_mocks_answer_in_their_own_tab_under_any_policy(visit, a):
+    real = a.route(Response("real"), "/api/user(1)")
+    page = REQUESTS.replace("<script>", "<script nonce=n>")
+    tab, other = visit(page, {"Content-Security-Policy": "default-src 'self' 'nonce-n'"}), visit(REQUESTS)
+    added = tab.call("mock_route", urlPattern="user(1)", response={"status": "201", "body": {"a": 1}})
+    assert added.text.startswith("Mock added:")
+    assert tab.js(f"[await get(new Request('{real}')), await xhr('{real}', 'json')]") == [[201, '{"a": 1}'], [201, {"a": 1}]]
+    assert a.seen(real) == []
+    assert other.js(f"get('{real}')") == [200, "real"]
+    for pattern, status in {r"/api/\w+": 204, "**/api/*": 500}.items():
+        step = {"action": "mockNetworkRoute", "args": {"urlPattern": pattern, "response": {"status": status}}}
+        tab.call("run_script", steps=[step])
+        assert tab.js("get('/api/other')") == [status, ""]
+    assert "status" in tab.fails("mock_route", urlPattern="x", response={"status": 42}).text
+    assert tab.call("clear_mocks").text == "All network mocks cleared"
+    assert tab.js(f"xhr('{real}')") == [200, "real"]
+
+
+def test_throttling_delays_and_cuts_off_requests(visit, a):
+    url, unreached = a.route(Response("x" * 2000)), a.route(Response())
+    tab = visit(REQUESTS)
+    assert tab.call("throttle_network", profile="4G").json == {"profile": "4g", "latency": 170, "downloadKbps": 400}
+    assert min(tab.js(f"[await timed(() => get('{url}')), await timed(() => xhr('{url}'))]")) >= 165
+    tab.call("throttle_network", downloadKbps=80)
+    assert tab.js(f"timed(() => get('{url}'))") >= 195
+    assert tab.call("throttle_network", profile="offline").text == "Network throttled: offline"
+    assert tab.js(f"[await get('{unreached}'), await xhr('{unreached}'), navigator.onLine]") == ["TypeError", "error", False]
+    assert a.seen(unreached) == []
+    assert "Unknown profile" in tab.fails("throttle_network", profile="5g").text
+    assert tab.call("throttle_network").text == "Network throttle removed"
+    assert tab.js(f"[await get('{unreached}'), navigator.onLine]") == [[200, ""], True]
+
+
+def test_the_position_is_overridden(visit):
+    tab = visit(REQUESTS)
+    reply = tab.call("override_geolocation", latitude=48.8583701, longitude="-2")
+    assert reply.text == "Geolocation set to: 48.8583701, -2"
+    assert tab.js("where().then(c => [c.latitude, c.longitude, c.accuracy])") == [48.8583701, -2, 100]
+    assert tab.js("(await navigator.permissions.query({name: 'geolocation'})).state") == "granted"
+    tab.js("trail = []; navigator.geolocation.watchPosition((p) => trail.push(p.coords.latitude))")
+    tab.call("override_geolocation", latitude=0, longitude=0)
+    assert tab.js("trail") == [48.8583701, 0]
+    assert "latitude" in tab.fails("override_geolocation", latitude=91, longitude=0).text
+    tab.call("reset_emulation")
+    assert tab.js("isUntouched()") is True
+
+
+def test_a_tab_is_sized_and_disguised_alone(visit, browser):
+    tab, other = visit(f'<meta name=viewport content="width=device-width">{REQUESTS}'), visit(REQUESTS)
+    normal, others = tab.js(SIZE), other.js(SIZE)
+    window = browser.api("windows.getLastFocused")
+    assert tab.call("resize", width=700, height="500").text == "Resized to 700x500"
+    assert tab.js(SIZE) == [700, 500]
+    result = tab.call("emulate", device="iPad Air 11", height=600).json
+    assert (result["device"], result["viewport"]) == ("ipad-air-11", {"requested": [820, 600], "actual": [820, 600]})
+    assert tab.js("navigator.userAgent") == result["userAgent"]
+    assert "iPad" in result["userAgent"]
+    assert (other.js(SIZE), other.js("isUntouched()")) == (others, True)
+    assert browser.api("windows.get", window["id"])["width"] == window["width"]
+    assert "Unknown device" in tab.fails("emulate", device="toaster").text
+    assert tab.call("reset_emulation").text.startswith("Emulation reset:")
+    eventually(lambda: tab.js("innerWidth") == normal[0])
+    assert tab.js("isUntouched()") is True
+
+
+def hook_everything(tab):
+    tab.call("start_console")
+    tab.call("throttle_network", profile="offline")
+    tab.call("override_geolocation", latitude=1, longitude=1)
+    tab.call("emulate", width=640, height=480, userAgent="Probe")
+    assert tab.js("[innerWidth, isUntouched()]") == [640, False]
+
+
+def test_nothing_follows_the_tab_to_another_origin_or_back(visit, a, b):
+    tab = visit(REQUESTS)
+    width = tab.js("innerWidth")
+    hook_everything(tab)
+    bounce = a.route(Response(status=302, headers={"Location": b.page(REQUESTS)}))
+    tab.call("navigate", url=bounce)
+    eventually(lambda: tab.js("innerWidth") == width)
+    assert tab.js("isUntouched()") is True
+    tab.call("go_back")
+    assert tab.js("[innerWidth, isUntouched()]") == [width, True]
