@@ -4,14 +4,16 @@ import { platform } from "../platform/current.js";
 import { ancestorsOf, boxInTop, revealFrames } from "./ancestors.js";
 import { define } from "./commands.js";
 import { Deafness } from "./deafness.js";
-import { devtools, whilePainting } from "./debugger.js";
+import { devtools } from "./debugger.js";
 import { pageEvents } from "./documents.js";
 import { CommandError, hasCode, messageOf } from "./errors.js";
 import { withPage } from "./page.js";
 import { within } from "./time.js";
+import { whileAsIfInFront } from "./waking.js";
 
 /** The browser holds the debugger's commands back while a page loads. */
 const READY_MS = 10_000;
+const LANDING_MS = 2000;
 const MODIFIERS = { altKey: 1, ctrlKey: 2, metaKey: 4, shiftKey: 8 };
 /** On a Mac these come from the menu, not from the keys. @type {Record<string, string>} */
 const EDITS = { a: "selectAll", c: "copy", v: "paste", x: "cut", z: "undo", Z: "redo" };
@@ -60,6 +62,8 @@ async function perform(page, target, name, args) {
   for (const { parent } of ancestors) await parent.call("view.keep");
   const deafness = new Deafness(page.tab);
   let isOver = false;
+  /** @type {Promise<unknown> | undefined} */
+  let inFlight;
 
   /** @type {Record<string, (request: any) => Promise<unknown>>} */
   const steps = {
@@ -73,7 +77,9 @@ async function perform(page, target, name, args) {
       if (Date.now() > sendBy || isOver) return false;
       page.hasActed = true;
       // All in one task, so that the lease covers the last as well as the first.
-      await Promise.all(STEPS[input.kind]({ ...input, ...point }).map((step) => devtools(page.tab, ...step)));
+      const sent = STEPS[input.kind]({ ...input, ...point }).map((step) => devtools(page.tab, ...step));
+      inFlight = Promise.allSettled(sent);
+      await Promise.all(sent);
       return true;
     },
   };
@@ -94,6 +100,8 @@ async function perform(page, target, name, args) {
   } finally {
     isOver = true;
     servers.delete(page.link);
+    // A page that left has ended the command, but its input may still be on its way.
+    if (inFlight) await within(LANDING_MS, inFlight);
     await deafness.end();
   }
 }
@@ -107,6 +115,6 @@ define("trusted", {
       }
       // The page's leaving must not cut the wait for where it goes.
       const { tab, command } = page;
-      return whilePainting({ tab, signal: command.signal }, () => page.follow(() => perform(page, target, name, args)));
+      return whileAsIfInFront({ tab, signal: command.signal }, () => page.follow(() => perform(page, target, name, args)));
     }),
 });

@@ -1,7 +1,8 @@
 // Pictures through the debugger, which reaches a background tab where it is.
-import { devtools, whilePainting } from "../background/debugger.js";
+import { devtools } from "../background/debugger.js";
 import { QUALITY } from "../background/pictures.js";
 import { unlessAborted } from "../background/time.js";
+import { whilePainting } from "../background/waking.js";
 
 /** @param {import("../background/page.js").Page} page @param {object} [options] @returns {Promise<string>} */
 function shoot(page, options) {

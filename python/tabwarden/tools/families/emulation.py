@@ -5,11 +5,11 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field
 
 from tabwarden.errors import TabwardenError
-from tabwarden.tools.arguments import Count, PageArgs, TabArgs
+from tabwarden.tools.arguments import PageArgs, TabArgs
 from tabwarden.tools.call import HeldTab
 from tabwarden.tools.table import Effect, tool
 
-Side = Annotated[Count, Field(ge=50, le=8000)]
+Side = Annotated[int, Field(ge=50, le=8000)]
 
 _SAFARI = "like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/26.0 Mobile/15E148 Safari/604.1"
 _CHROME = "AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36"

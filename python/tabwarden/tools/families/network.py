@@ -23,7 +23,7 @@ class Details(Newest):
 
 
 class Answer(Args):
-    status: Count = Field(200, ge=200, le=599)
+    status: int = Field(200, ge=200, le=599)
     body: Text = Field("", max_length=MAX_BODY_LENGTH)
     content_type: str = Field("application/json", pattern=r"^[ -~]{1,200}$")
 
