@@ -17,7 +17,18 @@ function deafen(password, expiry) {
   const deaf = new AbortController();
   const options = { capture: true, signal: deaf.signal };
   const pointer = ["over", "enter", "move", "down", "up"].flatMap((type) => [`pointer${type}`, `mouse${type}`]);
-  const others = ["click", "dblclick", "keydown", "keypress", "keyup", "beforeinput", "textInput", "paste", "copy", "cut"];
+  const others = [
+    "click",
+    "dblclick",
+    "keydown",
+    "keypress",
+    "keyup",
+    "beforeinput",
+    "textInput",
+    "paste",
+    "copy",
+    "cut",
+  ];
   /** @param {Event} event */
   function swallow(event) {
     if (!event.isTrusted || Date.now() > expiry) return;
@@ -25,7 +36,8 @@ function deafen(password, expiry) {
     event.stopImmediatePropagation();
   }
   for (const type of [...pointer, ...others]) addEventListener(type, swallow, options);
-  for (const type of [password, "pagehide"]) addEventListener(type, (event) => (type === password || event.isTrusted) && deaf.abort(), options);
+  for (const type of [password, "pagehide"])
+    addEventListener(type, (event) => (type === password || event.isTrusted) && deaf.abort(), options);
 }
 
 /** @param {string} password */
@@ -66,7 +78,10 @@ export class Deafness {
       this.#send(sessionId, "Page.enable"),
       this.#send(sessionId, "Target.setAutoAttach", ATTACH),
     ];
-    this.#scripts.set(sessionId, Promise.all(steps).then(([script]) => script));
+    this.#scripts.set(
+      sessionId,
+      Promise.all(steps).then(([script]) => script),
+    );
   }
 
   /** @param {chrome.debugger.DebuggerSession} source @param {string} method @param {any} params */
@@ -93,10 +108,14 @@ export class Deafness {
     if (!this.#scripts.size) return;
     const leaving = [...this.#scripts].map(async ([sessionId, entered]) => {
       /** @param {any} script */
-      const remove = ({ identifier }) => this.#send(sessionId, "Page.removeScriptToEvaluateOnNewDocument", { identifier });
+      const remove = ({ identifier }) =>
+        this.#send(sessionId, "Page.removeScriptToEvaluateOnNewDocument", { identifier });
       const removed = remove(await entered);
       const lifting = everywhere(hearAgain, this.password);
-      await Promise.all([removed, this.#send(sessionId, "Page.addScriptToEvaluateOnNewDocument", lifting).then(remove)]);
+      await Promise.all([
+        removed,
+        this.#send(sessionId, "Page.addScriptToEvaluateOnNewDocument", lifting).then(remove),
+      ]);
     });
     const ending = Promise.allSettled([leaving[0], within(FRAME_MS, Promise.allSettled(leaving))])
       .then(() => this.#send(undefined, "Target.setAutoAttach", { autoAttach: false, waitForDebuggerOnStart: false }))

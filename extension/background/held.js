@@ -15,6 +15,7 @@ import { CommandError } from "./errors.js";
  * @property {"read" | "full" | "adopted"} [shared] set on a tab that belongs to the user
  * @property {string} [site] the origin on which it was shared
  * @property {string} [sizedFor] the origin for which an agent has set its size
+ * @property {boolean} [wasSized]
  * @property {import("./viewport.js").Place} [movedFrom]
  * @property {boolean} [grouped] whether it has been put in the agents' tab group, which happens once
  */

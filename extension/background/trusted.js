@@ -30,10 +30,12 @@ const STEPS = {
 
   click: (point) => [
     mouse("mouseMoved", point),
-    ...[1, 2].slice(0, point.count).flatMap((clickCount) => [
-      mouse("mousePressed", point, { button: "left", buttons: 1, clickCount }),
-      mouse("mouseReleased", point, { button: "left", clickCount }),
-    ]),
+    ...[1, 2]
+      .slice(0, point.count)
+      .flatMap((clickCount) => [
+        mouse("mousePressed", point, { button: "left", buttons: 1, clickCount }),
+        mouse("mouseReleased", point, { button: "left", clickCount }),
+      ]),
   ],
 
   press({ key, isPrinting }) {
@@ -68,7 +70,13 @@ async function perform(page, target, name, args) {
   /** @type {Record<string, (request: any) => Promise<unknown>>} */
   const steps = {
     async deafen() {
-      if (await within(READY_MS, deafness.begin().then(() => true))) return deafness.password;
+      if (
+        await within(
+          READY_MS,
+          deafness.begin().then(() => true),
+        )
+      )
+        return deafness.password;
       throw new Error("The tab is loading another page, so no input was sent. See where it goes first.");
     },
 
@@ -115,6 +123,8 @@ define("trusted", {
       }
       // The page's leaving must not cut the wait for where it goes.
       const { tab, command } = page;
-      return whileAsIfInFront({ tab, signal: command.signal }, () => page.follow(() => perform(page, target, name, args)));
+      return whileAsIfInFront({ tab, signal: command.signal }, () =>
+        page.follow(() => perform(page, target, name, args)),
+      );
     }),
 });

@@ -14,12 +14,13 @@ import { withPage } from "./page.js";
  * @typedef {object} Sizer a browser's way to size a tab
  * @property {(page: import("./page.js").Page, size: Size) => Promise<number[]>} set returns the size reached
  * @property {(tab: HeldTab) => Promise<unknown>} clear
+ * @property {(tab: HeldTab) => Promise<unknown>} [refresh] clears what only the page still has
  */
 
 /** @param {HeldTab} tab */
 async function endSizing(tab) {
   if (!tab.stored.sizedFor) return;
-  tab.store({ sizedFor: undefined });
+  tab.store({ sizedFor: undefined, wasSized: true });
   await platform.sizer.clear(tab);
 }
 
@@ -32,9 +33,19 @@ function endIfElsewhere(browserId, url) {
   });
 }
 
-api.webNavigation.onBeforeNavigate.addListener(({ tabId, frameId, url }) => void (frameId || endIfElsewhere(tabId, url)));
+api.webNavigation.onBeforeNavigate.addListener(
+  ({ tabId, frameId, url }) => void (frameId || endIfElsewhere(tabId, url)),
+);
 // A redirect, or a site that the browser withholds, shows only here.
 api.tabs.onUpdated.addListener((browserId, _change, { url }) => endIfElsewhere(browserId, url));
+
+// A page comes out of the back-forward cache at the size that it went in with.
+api.webNavigation.onCommitted.addListener(({ tabId, frameId }) =>
+  ifHeld(
+    tabId,
+    (tab) => void (!frameId && tab.stored.wasSized && !tab.stored.sizedFor && platform.sizer.refresh?.(tab)),
+  ),
+);
 
 define("viewport", {
   set: ({ target, size }, command) =>

@@ -31,7 +31,9 @@
     timings({ limit }) {
       const all = /** @type {PerformanceResourceTiming[]} */ (Array.from(performance.getEntriesByType("resource")));
       if (all.length === DEFAULT_TIMINGS) {
-        warden.note(`The browser kept the first ${DEFAULT_TIMINGS} timings only. For later ones, see safari_network_details.`);
+        warden.note(
+          `The browser kept the first ${DEFAULT_TIMINGS} timings only. For later ones, see safari_network_details.`,
+        );
       }
       return all.slice(-limit).map(({ name, initiatorType, duration, transferSize }) => ({
         name: name.slice(0, MAX_URL_LENGTH),

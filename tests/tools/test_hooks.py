@@ -1,4 +1,8 @@
+import itertools
+import time
+
 from harness import eventually
+from harness.popup import Popup
 from tabwarden.stage.site import Response
 
 REQUESTS = """<script>
@@ -36,7 +40,9 @@ def test_the_console_is_captured_filtered_and_cleared(visit):
     assert tab.call("clear_console").text == "Console cleared"
     assert tab.call("get_console").json == []
 
-    tab.js("console.info('x'.repeat(1e5)); for (let i = 0; i < 2004; i++) console.log(i); console.info('y'.repeat(1e5))")
+    tab.js(
+        "console.info('x'.repeat(1e5)); for (let i = 0; i < 2004; i++) console.log(i); console.info('y'.repeat(1e5))"
+    )
     assert "[Cut at 50000" in tab.call("get_console").text
     flood = tab.call("get_console", maxLength=1_000_000)
     assert (len(flood.json), flood.json[0]["message"], len(flood.json[-1]["message"])) == (2000, "5", 2001)
@@ -68,7 +74,10 @@ def test_mocks_answer_in_their_own_tab_under_any_policy(visit, a):
     tab, other = visit(page, {"Content-Security-Policy": "default-src 'self' 'nonce-n'"}), visit(REQUESTS)
     added = tab.call("mock_route", urlPattern="user(1)", response={"status": "201", "body": {"a": 1}})
     assert added.text.startswith("Mock added:")
-    assert tab.js(f"[await get(new Request('{real}')), await xhr('{real}', 'json')]") == [[201, '{"a": 1}'], [201, {"a": 1}]]
+    assert tab.js(f"[await get(new Request('{real}')), await xhr('{real}', 'json')]") == [
+        [201, '{"a": 1}'],
+        [201, {"a": 1}],
+    ]
     assert a.seen(real) == []
     assert other.js(f"get('{real}')") == [200, "real"]
     for pattern, status in {r"/api/\w+": 204, "**/api/*": 500}.items():
@@ -88,7 +97,11 @@ def test_throttling_delays_and_cuts_off_requests(visit, a):
     tab.call("throttle_network", downloadKbps=80)
     assert tab.js(f"timed(() => get('{url}'))") >= 195
     assert tab.call("throttle_network", profile="offline").text == "Network throttled: offline"
-    assert tab.js(f"[await get('{unreached}'), await xhr('{unreached}'), navigator.onLine]") == ["TypeError", "error", False]
+    assert tab.js(f"[await get('{unreached}'), await xhr('{unreached}'), navigator.onLine]") == [
+        "TypeError",
+        "error",
+        False,
+    ]
     assert a.seen(unreached) == []
     assert "Unknown profile" in tab.fails("throttle_network", profile="5g").text
     assert tab.call("throttle_network").text == "Network throttle removed"
@@ -144,4 +157,29 @@ def test_nothing_follows_the_tab_to_another_origin_or_back(visit, a, b):
     eventually(lambda: tab.js("innerWidth") == width)
     assert tab.js("isUntouched()") is True
     tab.call("go_back")
-    assert tab.js("[innerWidth, isUntouched()]") == [width, True]
+    assert tab.js("isUntouched()") is True
+    eventually(lambda: tab.js("innerWidth") == width)
+
+
+def test_nothing_stays_in_a_tab_that_the_user_takes_back(agent, browser, a):
+    report = (
+        "<title>Hooked</title><script>onhashchange = () => fetch(`/released?${innerWidth},${isUntouched()}`)</script>"
+    )
+    url = a.page(REQUESTS + report)
+    tab = agent.open(url)
+    number, width = browser.tabs(url)[0]["id"], tab.js("innerWidth")
+    hook_everything(tab)
+    with Popup(browser) as popup:
+        popup.click("Take back: Hooked")
+        popup.shows("No tabs")
+    marks = itertools.count()
+
+    def is_as_before():
+        browser.api("tabs.update", number, {"url": f"{url}#{next(marks)}", "active": True})
+        time.sleep(0.1)
+        return f"{width},true" in [request.query for request in a.seen("/released")]
+
+    try:
+        eventually(is_as_before)
+    finally:
+        browser.api("tabs.remove", number)

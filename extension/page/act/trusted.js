@@ -35,7 +35,10 @@
     const listening = new AbortController();
     /** @param {Window} view @param {string} type @param {(event: Event) => void} listener */
     const listen = (view, type, listener) =>
-      view.addEventListener(type, (event) => event.isTrusted && listener(event), { capture: true, signal: listening.signal });
+      view.addEventListener(type, (event) => event.isTrusted && listener(event), {
+        capture: true,
+        signal: listening.signal,
+      });
     let [isLeaving, holdUntil] = [false, 0];
     // A page from the back-forward cache can't be made deaf beforehand. But no navigation starts until this
     // listener returns, and nothing but a busy wait keeps it from returning.
@@ -76,7 +79,9 @@
   /** @param {Plan & {wasSeen: boolean}} outcome */
   function verified({ wasSeen, element, result }) {
     if (wasSeen) return result;
-    throw new Error(`The input was sent, but not seen to reach ${dom.describe(element)}: outcome unknown. Look at the page.`);
+    throw new Error(
+      `The input was sent, but not seen to reach ${dom.describe(element)}: outcome unknown. Look at the page.`,
+    );
   }
 
   /** @param {Parameters<typeof reach.aim>[0]} target @param {Run} run @param {boolean} [mayBeDisabled] */
@@ -90,7 +95,8 @@
 
   /** @param {Parameters<typeof reach.aim>[0]} target @param {Run} run */
   async function focusOn(target, run) {
-    if (target.ref || target.selector) await run.after(keyboard.enterField(fields.fieldOf(lookup.element(target)), run));
+    if (target.ref || target.selector)
+      await run.after(keyboard.enterField(fields.fieldOf(lookup.element(target)), run));
     const element = dom.activeElement() ?? document.documentElement;
     if (dom.isFrame(element)) throw new Error("The focus is in a frame of another origin. To act in it, pass `frame`.");
     if (window !== top && !document.hasFocus()) element.ownerDocument.defaultView?.focus();
@@ -118,7 +124,8 @@
         const result = `${doubleClick ? "Double-clicked" : "Clicked"} (native): ${dom.describe(element)}`;
         return { element: hit, input: { kind: "click", x, y, count }, proof: "pointerup", count, result, vet };
       });
-      if (intruder) throw new Error(`Element is covered: ${dom.describe(intruder)} came in front, and nothing was clicked.`);
+      if (intruder)
+        throw new Error(`Element is covered: ${dom.describe(intruder)} came in front, and nothing was clicked.`);
       return verified(outcome);
     },
 
@@ -164,7 +171,9 @@
       const isThere = fields.essence(after).includes(fields.essence(text));
       if (isThere && (after !== before || (wasSelected && outcome.wasSeen))) return result;
       verified(outcome);
-      throw new Error(`The field refused some or all of the text, and holds ${JSON.stringify(dom.clip(dom.masked(field, after), 100))}.`);
+      throw new Error(
+        `The field refused some or all of the text, and holds ${JSON.stringify(dom.clip(dom.masked(field, after), 100))}.`,
+      );
     },
   });
 })();

@@ -55,7 +55,10 @@
     device(traits) {
       for (const undo of deviceUndos) undo();
       // The client hints would give the real browser away.
-      const all = { ...traits, ...(!!traits.userAgent && "userAgentData" in navigator && { userAgentData: undefined }) };
+      const all = {
+        ...traits,
+        ...(!!traits.userAgent && "userAgentData" in navigator && { userAgentData: undefined }),
+      };
       deviceUndos = Object.entries(all).map(([name, value]) => set(navigator, name, value));
       return navigator.userAgent;
     },

@@ -48,7 +48,12 @@
     try {
       expression = new RegExp(pattern);
     } catch {
-      expression = new RegExp(pattern.replace(/[^\w*]/g, "\\$&").replace(/^\*+/, "").replace(/\*+/g, ".*"));
+      expression = new RegExp(
+        pattern
+          .replace(/[^\w*]/g, "\\$&")
+          .replace(/^\*+/, "")
+          .replace(/\*+/g, ".*"),
+      );
     }
     return (/** @type {string} */ url) => url.includes(pattern) || expression.test(url);
   }
@@ -70,7 +75,11 @@
 
   /** A response that stands for another. @param {Response} response @param {{url: string, redirected: boolean, type: string}} like */
   const posing = (response, { url, redirected, type }) =>
-    Object.defineProperties(response, { url: { value: url }, redirected: { value: redirected }, type: { value: type } });
+    Object.defineProperties(response, {
+      url: { value: url },
+      redirected: { value: redirected },
+      type: { value: type },
+    });
 
   /** @param {Response} response @param {number | undefined} kbps */
   function paced(response, kbps) {
@@ -114,7 +123,8 @@
     if (type === "arraybuffer") return new TextEncoder().encode(body).buffer;
     if (type === "blob") return new Blob([body], { type: contentType });
     try {
-      if (type === "document") return new DOMParser().parseFromString(body, /html/.test(contentType) ? "text/html" : "text/xml");
+      if (type === "document")
+        return new DOMParser().parseFromString(body, /html/.test(contentType) ? "text/html" : "text/xml");
       return type === "json" ? JSON.parse(body) : body;
     } catch {
       return null; // As the browser gives for a body that doesn't parse.
@@ -158,7 +168,9 @@
     /** @param {ProgressEvent} event */
     const onEnd = ({ loaded: responseSize }) => {
       const { status, statusText } = xhr;
-      finish(status ? { status, statusText, responseSize, mocked: mock && true } : { status, error: "Failed or aborted" });
+      finish(
+        status ? { status, statusText, responseSize, mocked: mock && true } : { status, error: "Failed or aborted" },
+      );
     };
     xhr.addEventListener("loadend", onEnd, { once: true, capture: true });
     const go = () => {

@@ -81,13 +81,17 @@ async def emulate(held: HeldTab, args: Emulate) -> dict[str, Any]:
     """Give the tab a device's size, and its page's scripts that device's user agent."""
     name = "-".join((args.device or "").lower().replace("_", " ").split())
     if name and name not in DEVICES:
-        raise TabwardenError(f"Unknown device {name[:50]!r}. Give a width and a height, or one of {', '.join(DEVICES)}.")
+        raise TabwardenError(
+            f"Unknown device {name[:50]!r}. Give a width and a height, or one of {', '.join(DEVICES)}."
+        )
     device = DEVICES.get(name, CUSTOM)
     requested = [args.width or device.width, args.height or device.height]
     size = {"width": requested[0], "height": requested[1], "density": device.density, "mobile": bool(name)}
     actual = await held.browser("viewport.set", size=size)
     traits = {**device.navigator, **({"maxTouchPoints": 5} if name else {})}
-    user_agent = await held.page("disguise.device", {**traits, "userAgent": args.user_agent} if args.user_agent else traits)
+    user_agent = await held.page(
+        "disguise.device", {**traits, "userAgent": args.user_agent} if args.user_agent else traits
+    )
     notes = ["Only this page's scripts see the user agent, until the next page load. Servers get the real one."]
     if actual != requested:
         notes.append("The size differs: the page lays itself out wider than the device, or no window can be that size.")
