@@ -1,6 +1,6 @@
 from urllib.parse import parse_qs
 
-SELECT = """<select id=s onchange="changed = value"><option value=a>Apple<option value=b> Big  pear
+SELECT = """<select id=s name=s onchange="changed = value"><option value=a>Apple<option value=b> Big  pear
   <option value=c>Big plum<option value=d disabled>Date</select>"""
 
 
@@ -93,7 +93,7 @@ def test_a_form_is_filled_and_submitted_or_says_where_it_stopped(visit, a):
     tab = visit(
         f"""<form action={done} method=post><input name=action id=who required><input type=checkbox name=box id=box>
         <input type=checkbox name=news id=news checked><input type=radio name=size value=s>
-        <input type=radio name=size value=m>{SELECT.replace("id=s", "id=s name=s")}<button name=submit>Go</button></form>"""
+        <input type=radio name=size value=m>{SELECT}<button name=submit>Go</button></form>"""
     )
 
     def fields(values):
@@ -180,4 +180,4 @@ def test_keys_have_their_default_actions(visit, a):
     assert "Unknown key" in tab.fails("press_key", key="Entre").text
     assert "Unknown modifier" in tab.fails("press_key", key="a", modifiers=["hyper"]).text
     assert tab.call("press_key", key="enter", selector="#q").notes == f"Navigated to: {done}"
-    assert [request.query for request in a.seen(done)] == ["q=z"]
+    assert [request.query for request in a.seen(done)] == ["q=z&s=b"]

@@ -1,0 +1,6 @@
+import * as monaco from "monaco-editor/editor/editor.api.js";
+
+const editor = monaco.editor.create(document.querySelector("main"), { value: "old\ntext" });
+// A bundled Monaco has no global, and one from its loader has.
+if (location.search === "?global") window.monaco = monaco;
+window.state = () => editor.getValue();
