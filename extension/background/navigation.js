@@ -4,6 +4,7 @@ import { define } from "./commands.js";
 import { pageEvents } from "./documents.js";
 import { CommandError, hasCode } from "./errors.js";
 import { heldTab } from "./held.js";
+import { dropLeaveGuards } from "./leaving.js";
 import { LoadWatch } from "./loading.js";
 import { withPage } from "./page.js";
 import { within } from "./time.js";
@@ -17,14 +18,18 @@ const GATE_MS = 2000;
  */
 
 /**
- * Runs a page command if the page can take one. Returns whether it did.
- * @param {Target} target @param {Command} command @param {string} name @param {unknown} [args]
+ * Drops the leave guards and runs a page command, if the page can take one. Returns whether it did.
+ * @param {Target} target @param {Command} command @param {string} [name] @param {unknown} [args]
  */
 async function tryInPage(target, command, name, args) {
   if (!target.origin) return false;
   // The page gets the short deadline too, so that it can't wake up later and act a second time.
   const brief = { ...command, deadline: Date.now() + GATE_MS };
-  const ran = withPage(target, brief, (page) => page.call(name, args)).then(() => true);
+  const ran = withPage(target, brief, async (page) => {
+    await dropLeaveGuards(page);
+    if (name) await page.call(name, args);
+    return true;
+  });
   try {
     return (await within(GATE_MS, ran)) ?? false;
   } catch (error) {
@@ -53,7 +58,7 @@ async function travel(target, command, options, setOff) {
  * @param {Target} target @param {Command} command @param {LoadWatch} watch
  */
 async function leavePage(target, command, watch) {
-  await tryInPage(target, command, "gate.leave").catch((error) => {
+  await tryInPage(target, command).catch((error) => {
     // Leaving does nothing that could count twice, so a page that died under it is no failure.
     if (!hasCode(error, "unknown")) throw error;
     throw new CommandError("replaced", "The page changed before the command started.");

@@ -15,7 +15,10 @@ function acting(isolated = [], main = []) {
   return {
     isInput: true,
     isolated: [...LOOKUP, ...EFFECTS.isolated, ...[...shared, ...isolated].map((name) => `page/act/${name}.js`)],
-    main: [...EFFECTS.main, ...["hurry", "editors", "transfer", ...main].map((name) => `page/main/${name}.js`)],
+    main: [
+      ...EFFECTS.main,
+      ...["hurry", "leave", "editors", "transfer", ...main].map((name) => `page/main/${name}.js`),
+    ],
   };
 }
 

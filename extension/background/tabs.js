@@ -5,6 +5,7 @@ import { CommandError } from "./errors.js";
 import { whileClaiming } from "./events.js";
 import { heldTab, hold } from "./held.js";
 import { saveHeldTabs } from "./identity.js";
+import { removeTab } from "./leaving.js";
 import { LoadWatch, locate } from "./loading.js";
 
 /**
@@ -42,8 +43,7 @@ async function createInBackground(url) {
 /** @param {import("./held.js").HeldTab} tab */
 async function closeTab(tab) {
   if (tab.stored.shared) throw new CommandError("failed", "The tab is the user's, and only they close it.");
-  for (const document of tab.documents.values()) document.post({ type: "leave" });
-  await api.tabs.remove(tab.browserId);
+  await removeTab(tab);
   tab.release("closed");
 }
 

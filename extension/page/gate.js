@@ -142,7 +142,6 @@ function createWarden() {
     if (message.type === "run") isAgentsTab = !message.shared;
     if (message.type === "run") return execute(message);
     if (message.type === "loaded") return loaded.push(...message.files);
-    if (message.type === "leave") return dropLeaveGuards();
     if (message.type === "cancel") return running.get(message.id)?.stop(new Refusal("cancelled", "Cancelled."));
     timers.get(message.timer)?.();
     return timers.delete(message.timer);
@@ -169,9 +168,14 @@ function createWarden() {
   /** @param {Event} event */
   const silence = (event) => event.stopImmediatePropagation();
 
-  /** For a navigation that the agent asked for: "Leave this page?" would wait for a person. */
+  /**
+   * For a navigation that the agent asked for: "Leave this page?" would wait for a person.
+   * Returns whether the browser would ask, in which case page/main/leave.js must be there to hear this.
+   */
   function dropLeaveGuards() {
     addEventListener("beforeunload", silence, { capture: true, once: true });
+    dispatchEvent(new Event("tabwarden:leave"));
+    return navigator.userActivation.hasBeenActive;
   }
 
   /** @param {string} family @param {Record<string, PageCommand>} members */

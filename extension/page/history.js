@@ -1,12 +1,10 @@
 // History steps start in the document, so that they can't apply to a page that came after the gate's check.
 warden.define("history", {
   reload() {
-    warden.dropLeaveGuards();
     location.reload();
   },
 
   go({ delta }) {
-    warden.dropLeaveGuards();
     history.go(delta);
   },
 });

@@ -66,7 +66,11 @@ def test_react_select_takes_its_own_tools_and_a_persons_input(app):
     options = [{"label": label, "value": value} for label, value in [("Apple", "a"), ("Plum", "p"), ("Peach", "e")]]
     assert tab.call("react_select_list_options", selector="#fruit").json == {"ok": True, "total": 3, "options": options}
     assert tab.call("react_select_set", selector="#fruit input", value="plum").json == {"ok": True, "selected": "Plum"}
-    assert tab.fails("react_select_set", selector="#fruit", value="Kiwi").json["available"] == ["Apple", "Plum", "Peach"]
+    assert tab.fails("react_select_set", selector="#fruit", value="Kiwi").json["available"] == [
+        "Apple",
+        "Plum",
+        "Peach",
+    ]
     assert tab.fails("react_select_set", selector="#fruit", value="Peach").json["ok"] is False
     assert tab.js("state().fruit.value") == "p"
     tab.call("click", selector="#fruit")
@@ -87,10 +91,10 @@ def test_vue_holds_what_was_filled(app):
 def test_a_mask_takes_filled_and_typed_digits(app):
     tab = app("imask")
     assert '"+1 (555) 010-2030"' in tab.call("fill", selector="input", value="5550102030").notes
-    assert tab.js("state()") == "15550102030"
+    assert tab.js("state()") == 15550102030
     tab.call("clear_field", selector="input")
     tab.call("type_text", selector="input", text="(555) 777-8888")
-    assert tab.js("state()") == "15557778888"
+    assert tab.js("state()") == 15557778888
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ def as_person(browser, url, script):
     [
         "<a href={url}>Go</a>",
         "<button onclick=\"location = '{url}'\">Go</button>",
-        "<form action={url} method=post><button onclick=\"form.submit(); return false\">Go</button></form>",
+        '<form action={url} method=post><button onclick="form.submit(); return false">Go</button></form>',
         "<iframe srcdoc='<a href={url} target=_top>Go</a>'></iframe>",
     ],
     ids=["link", "script", "form", "frame"],
@@ -71,7 +71,8 @@ def test_a_reply_says_what_became_of_a_link(visit, a, b):
 
 def test_dialogs_are_reported_and_nothing_is_confirmed_unasked(visit):
     tab = visit(
-        """<button onclick="alert('Saved')">Alert</button><button onclick="log.push(confirm('Delete?'))">Confirm</button>
+        """<button onclick="alert('Saved')">Alert</button>
+        <button onclick="log.push(confirm('Delete?'))">Confirm</button>
         <button onclick="log.push(prompt('Name?', 'Anon'))">Prompt</button><script>log = []</script>
         <iframe srcdoc="<button onclick=parent.log.push(confirm('Inner?'))>Framed</button>"></iframe>"""
     )
@@ -99,11 +100,31 @@ def test_a_dialog_between_commands_is_mentioned_in_the_next_reply(visit, a):
     assert '"Late?" was dismissed' in tab.call("evaluate", script="1").notes
 
 
+def test_click_and_read_and_click_and_wait_go_on_after_the_click(visit, a, b):
+    url = a.page(
+        f"""<title>Next</title><button onclick="fetch('/').then(() => id = 'done')">Load</button>
+        <a href={b.page("<title>Private</title>Private")}>Away</a>"""
+    )
+    tab = visit(f"<a href={url}>Go</a>")
+    assert tab.call("click_and_read", text="Go").json == {"title": "Next", "url": url, "text": "Load Away"}
+    assert tab.call("click_and_wait", text="Load", waitFor="#done").json == {
+        "title": "Next",
+        "url": url,
+        "clicked": True,
+    }
+    late = tab.fails("click_and_wait", text="Load", waitFor="#never", timeout=20)
+    assert "TIMEOUT" in late.text
+    assert "The click was made" in late.notes
+    away = tab.fails("click_and_read", text="Away")
+    assert "receipt is not valid for this origin" in away.text
+    assert "Private" not in away.text + away.notes
+
+
 @NEEDS_GESTURE
 def test_a_leave_guard_stops_a_click_unless_accepted_and_never_navigate_or_close(agent, a, browser):
     front, after = front_tabs(browser), a.page("")
-    urls = [a.page(f"{GUARD}<a href={after}>Leave</a>") for _ in range(3)]
-    clicked, navigated, closed = tabs = [agent.open(url) for url in urls]
+    urls = [a.page(f"{GUARD}<a href={after}>Leave</a>") for _ in range(4)]
+    clicked, navigated, closed, reloaded = tabs = [agent.open(url) for url in urls]
     for url in urls:
         as_person(browser, url, "0")
     assert all(tab.js("navigator.userActivation.hasBeenActive") for tab in tabs)
@@ -113,8 +134,21 @@ def test_a_leave_guard_stops_a_click_unless_accepted_and_never_navigate_or_close
     assert f"Navigated to: {after}" in clicked.call("click", text="Leave").notes
     assert navigated.call("navigate", url=after, timeout=10_000).json["url"] == after
     closed.call("close_tab")
+    reloaded.call("reload")
     assert not browser.tabs(urls[2])
     assert front_tabs(browser) == front
+
+
+@NEEDS_GESTURE
+def test_a_tab_closes_while_its_leave_guard_asks(agent, a, browser):
+    url = a.page(GUARD)
+    tab = agent.open(url)
+    [front] = front_tabs(browser)
+    as_person(browser, url, "setTimeout(() => location = '/elsewhere'); 0")
+    eventually(lambda: front_tabs(browser) != [front])  # Chromium brings a tab that asks to the front.
+    tab.call("close_tab")
+    assert not browser.tabs(url)
+    browser.api("tabs.update", front, {"active": True})
 
 
 def test_a_popup_becomes_a_held_tab_behind_the_users(visit, agent, a, b, browser):
@@ -123,7 +157,8 @@ def test_a_popup_becomes_a_held_tab_behind_the_users(visit, agent, a, b, browser
     tab = visit(
         f"""<title>Opener</title><a href={url}?link target=_blank onclick="event.stopPropagation()">Link</a>
         <button onclick="open('{url}?script', 'w', 'width=300').focus()">Script</button>
-        <button onclick="const w = open(); fetch('/').then(() => w.location = '{url}?later')">Later</button>
+        <button onclick="const w = window.open();
+          fetch('/').then(() => w.location = '{url}?later')">Later</button>
         <form action={url} target=_blank><input name=q value="a b"><button>Get</button>
         <button formmethod=post>Post</button></form>"""
     )
@@ -147,12 +182,19 @@ def test_a_popup_becomes_a_held_tab_behind_the_users(visit, agent, a, b, browser
 
 def test_click_and_open_popup_goes_on_in_the_popup(visit, a):
     url = a.page("<title>Popup</title>")
-    tab = visit(f"<button id=opens onclick=\"open('{url}')\">A</button><button id=idle onclick=\"open('data:,x')\">B</button>")
-    steps = [{"action": "clickAndOpenPopup", "args": {"selector": "#opens"}}, {"action": "evaluate", "args": {"script": "document.title"}}]
+    tab = visit(
+        f"<button id=opens onclick=\"window.open('{url}')\">A</button><button id=idle onclick=\"window.open('data:,x')\">B</button>"
+    )
+    steps = [
+        {"action": "clickAndOpenPopup", "args": {"selector": "#opens"}},
+        {"action": "evaluate", "args": {"script": "document.title"}},
+    ]
     opened, title = (step["result"] for step in tab.call("run_script", steps=steps).json)
     shape = {"tabIndex": 2, "title": "Popup", "safeUrl": url, "clicked": True, "popupOpened": True}
     assert (opened, title) == ({**shape, "receipt": opened["receipt"]}, "Popup")
-    refused = tab.fails("run_script", steps=[{"action": "clickAndOpenPopup", "args": {"selector": "#idle", "timeout": 20}}])
+    refused = tab.fails(
+        "run_script", steps=[{"action": "clickAndOpenPopup", "args": {"selector": "#idle", "timeout": 20}}]
+    )
     assert "No HTTP(S) popup URL was captured" in refused.json[0]["error"]
     assert "A popup for data: was blocked" in refused.notes
 
@@ -172,18 +214,30 @@ def test_where_popups_are_allowed_one_keeps_its_opener(new_home, new_browser, a,
     browser = new_browser(home, start=False)
     profile = browser.folder / "profile"
     (profile / "Default").mkdir(parents=True)
-    (profile / "Default/Preferences").write_text(json.dumps({"profile": {"default_content_setting_values": {"popups": 1}}}))
-    (profile / "prefs.js").write_text(preference_lines({"dom.disable_open_during_load": False}))
+    (profile / "Default/Preferences").write_text(
+        json.dumps({"profile": {"default_content_setting_values": {"popups": 1}}})
+    )
+    (profile / "prefs.js").write_text(
+        preference_lines(
+            {"dom.disable_open_during_load": False, "dom.require_user_interaction_for_beforeunload": False}
+        )
+    )
     browser.start()
     agent = home.agent()
     url = b.page("<button onclick=\"opener.postMessage('token', '*'); window.close()\">Allow</button>")
-    tab = agent.open(a.page(f"<button onclick=\"onmessage = e => got = e.data; open('{url}', 'w', 'width=300')\">Sign in</button>"))
+    tab = agent.open(
+        a.page(f"<button onclick=\"onmessage = e => got = e.data; open('{url}', 'w', 'width=300')\">Sign in</button>")
+    )
     front = front_tabs(browser)
     popup = popup_of(agent, tab.call("click", text="Sign in"))
     eventually(lambda: front_tabs(browser) == front)
-    popup.call("click", text="Allow")
+    assert popup.call("click", text="Allow").notes == "The page closed its tab."
     assert eventually(lambda: tab.js("window.got")) == "token"
     eventually(lambda: len(agent.call("list_tabs").json) == 1)
+    # This Firefox asks before leaving without a gesture too.
+    for _ in range(2):
+        tab.call("navigate", url=a.page(GUARD), timeout=10_000)
+    tab.call("close_tab")
 
 
 @NEEDS_GESTURE

@@ -12,6 +12,7 @@ var destinations = (() => {
   let loads = [];
   let download = "";
   let hasRerouted = false;
+  let isClosing = false;
   /** @type {string | undefined} */
   let startUrl;
 
@@ -170,6 +171,8 @@ var destinations = (() => {
   effects.answering("isPopup", ({ name }) => effects.isAgentsDoing() && !windowNamed(window, String(name)) && {});
   effects.answering("popup", ({ url, wantsOpener }) => openPopup({ url: String(url), wantsOpener: !!wantsOpener }));
   effects.answering("opened", () => effects.isAgentsDoing() && warden.emit("popup opened", {}));
+  // A tab that closes in mid-action would take the reply with it.
+  effects.answering("close", () => (isClosing = !!effects.action() && (!!window.opener || history.length === 1)) && {});
   effects.answering("detachedClick", ({ localName, type, link }) => {
     if (!effects.isAgentsDoing()) return undefined;
     return { isTaken: localName === "a" ? !followLink(link, window) : type === "file" && !refuseChooser() };
@@ -187,16 +190,21 @@ var destinations = (() => {
 
     /** As an action starts. */
     begin() {
-      [loads, download, hasRerouted, startUrl] = [[], "", false, location.href];
+      [loads, download, hasRerouted, isClosing, startUrl] = [[], "", false, false, location.href];
     },
 
     /** As an action ends: says where it led. @param {Run} run */
     finish(run) {
       for (const decide of undecided) decide();
       if (download) warden.note(`The page started a download: ${download}`);
+      if (isClosing)
+        run.sleep(0).then(
+          () => window.close(),
+          () => {},
+        );
       const isCancelled = loads.at(-1)?.event?.defaultPrevented;
       const last = isCancelled || hasRerouted ? undefined : loads.at(-1);
-      if (last?.view === window.top) run.leaving = "tab";
+      if (isClosing || last?.view === window.top) run.leaving = "tab";
       else if (last) warden.note(`A frame is loading: ${safe(last.url)}`);
       else if (location.href !== startUrl)
         warden.note(`Navigated to: ${safe(location.href)}${location.hash} (same page)`);

@@ -88,8 +88,12 @@ var editors = (() => {
     await effects.settle(run);
     const held = await read(editor, run);
     if (isSame(held.text, text)) return held.mode;
-    throw new Error(`The editor did not take the text: it holds ${JSON.stringify(dom.clip(held.text, 100))}.`);
+    throw notTaken(held.text);
   }
+
+  /** @param {string} held */
+  const notTaken = (held) =>
+    new Error(`The editor did not take the text: it holds ${JSON.stringify(dom.clip(held, 100))}.`);
 
   /** @type {Record<string, string>} */
   const NAMES = {
@@ -124,6 +128,12 @@ var editors = (() => {
     read,
     isSame,
     selectContents,
+
+    /** For an editor whose elements don't show what was typed. @param {Element} part @param {string} text @param {Run} run */
+    async requireHolding(part, text, run) {
+      const held = await read(/** @type {HTMLElement} */ (around(part)), run);
+      if (!fields.essence(held.text).includes(fields.essence(text))) throw notTaken(held.text);
+    },
 
     /** @param {HTMLElement} editor @param {string} text @param {Run} run */
     async fill(editor, text, run) {

@@ -90,9 +90,10 @@ var effects = (() => {
 
   /** Lets the page finish what it has queued, without waiting for a timer or a frame. @param {Run} run */
   async function settle(run) {
-    await run.nextTask();
-    for (let round = 0; round < MAX_HURRIED_ROUNDS && (await run.after(tell("hurry.flush"))); round++) {
+    for (let round = 0; round <= MAX_HURRIED_ROUNDS; round++) {
       await run.nextTask();
+      const hasMoved = focusing.catchUp();
+      if (round === MAX_HURRIED_ROUNDS || !((await run.after(tell("hurry.flush"))) || hasMoved)) return;
     }
   }
 

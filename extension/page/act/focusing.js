@@ -9,6 +9,11 @@ var focusing = (() => {
   let edited;
   const forgetEdit = () => (edited = undefined);
 
+  /** The element that the page was last told has the focus. @type {Element | null} */
+  let announced = null;
+  addEventListener("focusin", (event) => event.isTrusted && (announced = current()), true);
+  addEventListener("focusout", (event) => event.isTrusted && (announced = null), true);
+
   function current() {
     const element = dom.activeElement();
     const isNone =
@@ -26,37 +31,27 @@ var focusing = (() => {
     field.dispatchEvent(new Event("change", { bubbles: true }));
   }
 
-  /** Runs `move`, and sends what focus events the browser did not. @param {() => void} move @param {Element | null} [expected] */
-  function announcing(move, expected) {
-    const from = current();
-    const heard = new Set();
-    /** @param {Event} event */
-    const hear = (event) => heard.add(event.type);
-    from?.addEventListener("blur", hear, true);
-    expected?.addEventListener("focus", hear, true);
-    move();
-    from?.removeEventListener("blur", hear, true);
-    expected?.removeEventListener("focus", hear, true);
-    const to = current();
-    if (to === from || heard.size) return;
+  /** Sends the events of any move of the focus that the browser kept quiet about, be it ours or the page's. Returns whether it did. */
+  function catchUp() {
+    const [from, to] = [announced, current()];
+    announced = to;
+    if (to === from || document.hasFocus()) return false;
+    if (from === edited) commit();
     /** @param {Element | null} element @param {string} type @param {boolean} bubbles @param {Element | null} relatedTarget */
     const send = (element, type, bubbles, relatedTarget) =>
-      element?.dispatchEvent(new FocusEvent(type, { bubbles, composed: true, relatedTarget }));
+      element?.isConnected && element.dispatchEvent(new FocusEvent(type, { bubbles, composed: true, relatedTarget }));
     send(from, "blur", false, to);
     send(from, "focusout", true, to);
     send(to, "focus", false, from);
     send(to, "focusin", true, from);
+    return true;
   }
 
   /** @param {Element | null} element */
   function moveTo(element) {
-    if (element === current()) return;
-    const target = /** @type {HTMLElement | null} */ (element);
-    announcing(() => {
-      if (target) target.focus({ preventScroll: true });
-      else current()?.blur();
-      commit();
-    }, element);
+    if (element) /** @type {HTMLElement} */ (element).focus({ preventScroll: true });
+    else current()?.blur();
+    catchUp();
   }
 
   /** Those that Tab visits, in its order. */
@@ -97,7 +92,7 @@ var focusing = (() => {
     commit,
     moveTo,
     groupOf,
-    announcing,
+    catchUp,
 
     /** @param {Element} field */
     markEdited(field) {

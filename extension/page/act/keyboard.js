@@ -21,12 +21,18 @@ var keyboard = (() => {
   function send(element, type, key, extra) {
     const view = element.ownerDocument.defaultView;
     const init = { bubbles: true, cancelable: true, composed: true, view, which: key.keyCode, ...key, ...extra };
-    return element.dispatchEvent(new KeyboardEvent(type, init));
+    const hasDefault = element.dispatchEvent(new KeyboardEvent(type, init));
+    focusing.catchUp();
+    return hasDefault;
   }
 
   /** @param {HTMLElement} element @param {string} inputType @param {string} [data] */
   function edit(element, inputType, data) {
-    if (hasEditContext(element)) return void (data && effects.tell("transfer.paste", { text: data }, element));
+    if (hasEditContext(element)) {
+      if (data) effects.tell("transfer.paste", { text: data }, element);
+      else editors.send(element, "beforeinput", { inputType });
+      return;
+    }
     const field = /** @type {HTMLInputElement} */ (element);
     const before = field.value;
     if (!field.readOnly) editors.edit(element, inputType, data);
@@ -223,6 +229,7 @@ var keyboard = (() => {
         if (!hadEffect() && (fields.essence(character) || (isFull(element) && character >= " "))) refused++;
       }
       await effects.settle(run);
+      if (hasEditContext(focused())) await editors.requireHolding(first, text, run);
       if (!refused) return result;
       const shown = dom.clip(dom.valueOf(first) ?? dom.textOf(first), 100);
       throw new Error(

@@ -20,7 +20,9 @@ var pointer = (() => {
   /** Returns whether the default is to follow. @param {Element} element @param {string} type @param {PointerEventInit} init */
   function send(element, type, init) {
     const Kind = /^(pointer|click|auxclick|contextmenu)/.test(type) ? PointerEvent : MouseEvent;
-    return element.dispatchEvent(new Kind(type, { ...init, view: element.ownerDocument.defaultView }));
+    const hasDefault = element.dispatchEvent(new Kind(type, { ...init, view: element.ownerDocument.defaultView }));
+    if (/down|up|click/.test(type)) focusing.catchUp();
+    return hasDefault;
   }
 
   /** @param {Spot} spot @param {number} [buttons] */
@@ -68,14 +70,8 @@ var pointer = (() => {
   function activate(element, init = { bubbles: true, cancelable: true, composed: true }) {
     const isScriptLink = dom.closest(element, "a[href^='javascript:' i]");
     const isOpen = /** @type {ShadowRoot} */ (element.getRootNode()).mode !== "closed";
-    // A label hands the focus to its field, and many buttons hand it to a dialog.
-    focusing.announcing(
-      () => {
-        if (isScriptLink && isOpen) effects.tell("hooks.click", init, element);
-        else forms.clicking(element, () => send(element, "click", init));
-      },
-      /** @type {HTMLLabelElement | null} */ (dom.closest(element, "label"))?.control,
-    );
+    if (isScriptLink && isOpen) effects.tell("hooks.click", init, element);
+    else forms.clicking(element, () => send(element, "click", init));
   }
 
   /** The same place, after the page has drawn the element's inside anew. @param {Spot} spot */

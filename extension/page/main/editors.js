@@ -31,7 +31,8 @@
     return {
       read() {
         const text = onAll("copy");
-        press("ArrowRight", 39);
+        // Monaco's "undo the last move of the cursor", where it is built in.
+        if (press("u", 85, { [modifier]: true })) press("ArrowRight", 39);
         return text;
       },
       write: (text) => (text ? onAll("paste", text) : (onAll("copy"), press("Backspace", 8))),
@@ -47,7 +48,10 @@
       if (!editor) return monacoByKeys(element);
       return {
         read: () => editor.getValue(),
-        write: (text) => editor.executeEdits("input", [{ range: editor.getModel().getFullModelRange(), text }]),
+        write(text) {
+          editor.executeEdits("input", [{ range: editor.getModel().getFullModelRange(), text }]);
+          editor.setPosition(editor.getModel().getFullModelRange().getEndPosition());
+        },
         isReadOnly: editor.getRawOptions().readOnly,
       };
     },
@@ -59,7 +63,11 @@
       return {
         read: () => view.state.doc.toString(),
         write: (insert) =>
-          view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert }, userEvent: "input" }),
+          view.dispatch({
+            changes: { from: 0, to: view.state.doc.length, insert },
+            selection: { anchor: insert.length },
+            userEvent: "input",
+          }),
         isReadOnly: view.state.readOnly || !content.isContentEditable,
       };
     },

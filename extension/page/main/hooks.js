@@ -57,6 +57,11 @@
       });
     }
     wrap(view, "open", (original, _self, args) => openWindow(view, original, args));
+    if (view === top) wrap(view, "close", (original) => void (ask("close", {}) || original.call(view)));
+    // In an inline handler, `open` is the document's, which with three arguments is the window's.
+    wrap(view.Document.prototype, "open", (original, self, args) =>
+      args.length > 2 ? view.open(...args) : original.apply(self, args),
+    );
     // These two send no event that reaches the window.
     wrap(view.HTMLFormElement.prototype, "submit", (original, form) => {
       const event = new CustomEvent("tabwarden:submit", { cancelable: true });

@@ -9,4 +9,10 @@ registerRichText(editor);
 editor.update(() => {
   for (const text of ["old", "text"]) $getRoot().append($createParagraphNode().append($createTextNode(text)));
 });
-window.state = () => editor.getEditorState().read(() => $getRoot().getChildren().map((block) => block.getTextContent()).join("\n"));
+window.state = () =>
+  editor.getEditorState().read(() =>
+    $getRoot()
+      .getChildren()
+      .map((block) => block.getTextContent())
+      .join("\n"),
+  );

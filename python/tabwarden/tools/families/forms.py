@@ -54,8 +54,9 @@ class VerifyState(ElementArgs):
     expected: Text
 
 
-def whereabouts(held: HeldTab) -> dict[str, Any]:
+async def whereabouts(held: HeldTab) -> dict[str, Any]:
     """A page on another origin shows this receipt neither its title nor its query."""
+    await held.locate()
     if held.grant.verdict is Verdict.MATCH:
         return {"title": held.tab.title, "url": held.tab.url}
     return {"title": "", "url": held.tab.safe_url}
@@ -84,8 +85,7 @@ async def fill_form(held: HeldTab, args: FillForm) -> object:
 async def fill_and_submit(held: HeldTab, args: FillAndSubmit) -> dict[str, Any]:
     """Fill fields, submit their form, and wait for the next page."""
     await held.act("fields.fillAndSubmit", args)
-    await held.locate()
-    return whereabouts(held)
+    return await whereabouts(held)
 
 
 @tool(Effect.ACT, core=True)
