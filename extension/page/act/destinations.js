@@ -10,7 +10,8 @@ var destinations = (() => {
   const undecided = new Set();
   /** The action's navigations that load a document. @type {{url: string, view: Window | null, event?: Event}[]} */
   let loads = [];
-  let download = "";
+  /** @type {{url: string, name: string} | undefined} */
+  let download;
   let hasRerouted = false;
   let isClosing = false;
   /** @type {string | undefined} */
@@ -57,7 +58,10 @@ var destinations = (() => {
   function followLink({ href, target, rel, download: name }, view) {
     if (!href || href.startsWith("javascript:")) return true;
     const isOwn = /^(blob|data):/.test(href) || href.startsWith(`${window.origin}/`);
-    if (typeof name === "string" && isOwn) return Boolean((download = name || safe(href)));
+    if (typeof name === "string" && isOwn) {
+      download = { url: href, name };
+      return true;
+    }
     if (!isWeb(href) && !href.startsWith("blob:")) return (warden.note(`The link leads to ${safe(href)}`), true);
     const destination = windowNamed(view, target);
     if (destination) {
@@ -146,9 +150,10 @@ var destinations = (() => {
 
   /** @param {any} event */
   function onNavigate(event) {
-    if (event.destination.sameDocument) return;
-    if (event.downloadRequest !== null) download ||= event.downloadRequest || safe(event.destination.url);
-    else if (isWeb(event.destination.url) && !load(event.destination.url, window, event)) event.preventDefault();
+    const { url, sameDocument } = event.destination;
+    if (sameDocument || url === download?.url) return;
+    if (typeof event.downloadRequest === "string") download = { url, name: event.downloadRequest };
+    else if (isWeb(url) && !load(url, window, event)) event.preventDefault();
   }
 
   /** @param {(event: Event) => void} listener @returns {(event: Event) => void} */
@@ -190,13 +195,13 @@ var destinations = (() => {
 
     /** As an action starts. */
     begin() {
-      [loads, download, hasRerouted, isClosing, startUrl] = [[], "", false, false, location.href];
+      [loads, download, hasRerouted, isClosing, startUrl] = [[], undefined, false, false, location.href];
     },
 
     /** As an action ends: says where it led. @param {Run} run */
     finish(run) {
       for (const decide of undecided) decide();
-      if (download) warden.note(`The page started a download: ${download}`);
+      if (download) warden.note(`The page started a download: ${download.name || safe(download.url)}`);
       if (isClosing)
         run.sleep(0).then(
           () => window.close(),

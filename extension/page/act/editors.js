@@ -31,8 +31,12 @@ var editors = (() => {
   /** Edits at the caret, as a key does: the page may do it instead. @param {Element} element @param {string} inputType @param {string} [data] */
   function edit(element, inputType, data) {
     if (!send(element, "beforeinput", { inputType, data })) return;
+    // Firefox sends a `beforeinput` of its own for an extension's command.
+    const swallow = (/** @type {Event} */ event) => event.stopImmediatePropagation();
+    element.ownerDocument.addEventListener("beforeinput", swallow, true);
     // Only this edits as the browser does for a person, with undo, `maxlength` and the caret of any field.
     element.ownerDocument.execCommand(COMMANDS[inputType] ?? inputType, false, data);
+    element.ownerDocument.removeEventListener("beforeinput", swallow, true);
   }
 
   /** @param {HTMLElement} host @param {boolean} toEnd */

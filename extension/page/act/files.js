@@ -63,6 +63,8 @@
       if (target.ref || target.selector)
         focusing.moveNear(reach.check(lookup.element(target), { isField: true }).element);
       const element = focusing.current() ?? document.body;
+      const caret = element.ownerDocument.getSelection()?.anchorNode ?? null;
+      if (element.isContentEditable && !element.contains(caret)) editors.selectContents(element, true);
       const wasTaken = await run.after(mainWorld.call("transfer.paste", { file }, element));
       const insert = () =>
         element.ownerDocument.execCommand("insertImage", false, `data:${file.type};base64,${file.base64}`);
