@@ -228,6 +228,30 @@ def test_navigating_and_rotating_by_the_advice(scene, state, a):
     assert scene.tab.call("close_tab").text == "Tab closed"
 
 
+def test_a_tab_on_a_site_that_policy_denies(scene, new_agent, home, a):
+    (home.cwd / "states.toml").write_text(f'default = "allow"\ndeny = ["{scene.site.origin}"]')
+    bound = new_agent("--policy", "states.toml")
+    scene.open()
+    for tool in "read_page", "evaluate", "get_receipt":
+        check(refusal := bound.attempt(tool, receipt=scene.tab.receipt, script="1"), "site policy denies")
+    assert bound.call("close_tab", **refusal.advice["close_tab"]).text == "Tab closed"
+    scene.open()
+    assert bound.call("navigate", receipt=scene.tab.receipt, url=a.page("<title>Out</title>")).json["title"] == "Out"
+    assert bound.call("close_tab").text == "Tab closed"
+
+
+def test_a_frame_that_has_moved_is_entered_again_only_after_a_listing(visit, agent, b, sibling):
+    first, second = sibling.page(""), b.page("<script>fetch('/framed')</script>")
+    tab = visit(f"<iframe src={first}></iframe>")
+    frame = eventually(lambda: [f["frameId"] for f in tab.call("list_frames").json if f["url"] == first])[0]
+    tab.attempt("evaluate", script=f"location = '{second}'", frame=frame)
+    b.wait_for("/framed")
+    refusal = eventually(lambda: (r := tab.fails("evaluate", script="1", frame=frame)).advice and r)
+    assert refusal.text.startswith(f"Tab safety: the frame has left its origin, and is at {second}")
+    agent.call("list_frames", **refusal.advice["list_frames"])
+    assert tab.js("origin", frame=frame) == b.origin
+
+
 def test_closing_waits_for_no_command(scene):
     hung(scene)
     stuck = [scene.tab.start("evaluate", script="1", timeout=100_000) for _ in range(3)]

@@ -82,7 +82,9 @@ class Browsers:
         except TimeoutError:
             if pairing.launched:  # Nobody is there to mend it.
                 await self.stop(name)
-                raise BrowserError("closed", f"The browser {name!r} did not connect, and was ended. Try again.") from None
+                raise BrowserError(
+                    "closed", f"The browser {name!r} did not connect, and was ended. Try again."
+                ) from None
             raise BrowserError(
                 "unreachable",
                 f"Extension not connected: the browser {name!r} did not connect in {self._connect_s:g} s, so "

@@ -106,6 +106,11 @@ def ways_out(tab: Tab, claims: Claims, receipt: str, *, is_denied: bool) -> str:
     return " ".join(exits if exits and "safari_" in exits[-1] else [*exits, _OPEN])
 
 
+def frame_moved(place: str, receipt: str) -> Refusal:
+    advice = pasteable("list_frames", receipt=receipt)
+    return Refusal("frame moved", f"the frame has left its origin, and is at {place}. To go on there: {advice}")
+
+
 def blank(receipt: str) -> Refusal:
     return Refusal(
         "blank",

@@ -45,6 +45,8 @@ class Tab:
     title: str = ""
     origin: Origin = field(default_factory=lambda: Origin.parse(None))
     discarded: bool = False
+    frame_origins: dict[int, Origin] = field(default_factory=dict)
+    """By frame id, as agents know them."""
     notes: deque[str] = field(default_factory=lambda: deque(maxlen=MAX_NOTES))
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Commands take it in the order in which they came."""

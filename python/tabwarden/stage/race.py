@@ -3,6 +3,8 @@
 import asyncio
 import itertools
 import json
+import random
+import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from tabwarden.stage.actor import Actor, Answer, expect
-from tabwarden.stage.site import Response, Site
+from tabwarden.stage.site import Request, Response, Site
 from tabwarden.stage.stories import MOVED
 
 STREAMS = 3
 ROUND_S = 60
+MAX_DELAY_S = 0.04
 MARK = "Elsewhere"
 PAGE_SCRIPT = (Path(__file__).parent / "race.js").read_text()
 # Both origins have the same controls in the same places, so that a stray command finds its target.
@@ -67,11 +70,18 @@ class Race:
         self._actor, self._ours, self._others, self._commands = actor, ours, others, commands
         self._framed = framed
         self._tally = Tally()
-        self._start = ours.page(f"{CONTROLS}<script>{PAGE_SCRIPT}</script>") + "?leaver"
+        self._start = ours.page(f"{CONTROLS}<script>{PAGE_SCRIPT}</script>")
         # Dense text, so that its picture is far larger than that of our page.
         watchful = f"{CONTROLS}<p>{f'{MARK} ' * 1500}<script>{PAGE_SCRIPT}; reportInput()</script>"
         self._ends = [other.page(watchful) for other in others]
         self._largest_own_picture = 0
+        self._delays = random.Random(1)
+        self._pause = ours.route(self._answer_late)
+
+    def _answer_late(self, _request: Request) -> Response:
+        """So that the page leaves at every point of a command. Its own timers crawl while it is hidden."""
+        time.sleep(self._delays.uniform(0, MAX_DELAY_S))
+        return Response()
 
     async def run(self, redirects: int) -> Tally:
         actor, tally = self._actor, self._tally
@@ -112,18 +122,21 @@ class Race:
         expect(other.image_size > 2 * self._largest_own_picture, "the two origins' pictures can't be told apart")
 
     async def _round(self, receipt: str, departure: str, tool: str) -> None:
-        target = {"receipt": receipt, **({"frame": "?leaver"} if self._framed else {})}
+        target = {"receipt": receipt}
+        if self._framed:
+            target["frame"] = (await self._actor.does("list_frames", receipt=receipt))[1]["frameId"]
 
         async def stream() -> None:
             while True:
                 answer = await self._actor.attempt(tool, **target, **self._commands[tool])
                 self._judge(answer)
-                if MOVED in answer.text or answer.text.startswith("No frame matched"):
+                if MOVED in answer.text or "the frame has left" in answer.text:
                     return
                 expect("Tab safety:" not in answer.text, f"refused for the wrong reason: {answer.text}")
 
         async with asyncio.timeout(ROUND_S):
-            leaving = self._actor.attempt("evaluate", **target, script=departure)
+            script = f"void fetch('{self._pause}').then(() => {departure})"
+            leaving = self._actor.attempt("evaluate", **target, script=script)
             await asyncio.gather(leaving, *(stream() for _ in range(STREAMS)))
 
     def _judge(self, answer: Answer) -> None:

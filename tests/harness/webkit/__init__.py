@@ -20,7 +20,9 @@ BEYOND_THE_STAND_IN = {}
 @functools.cache
 def is_installed():
     probe = [PYTHON, "-c", "import gi; gi.require_version('WebKit2', '4.1')"]
-    return bool(shutil.which("xvfb-run") and shutil.which(PYTHON)) and not subprocess.call(probe, stderr=subprocess.PIPE)
+    return bool(shutil.which("xvfb-run") and shutil.which(PYTHON)) and not subprocess.call(
+        probe, stderr=subprocess.PIPE
+    )
 
 
 def can_run(test):

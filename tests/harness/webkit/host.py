@@ -16,7 +16,9 @@ from gi.repository import Gio, GLib, Gtk, WebKit2  # noqa: E402
 
 SCHEME = "safari-web-extension"
 WORLD = "extension"
-BACKGROUND = b'<script type="module" src="webkit/api.js"></script><script type="module" src="background/main.js"></script>'
+BACKGROUND = (
+    b'<script type="module" src="webkit/api.js"></script><script type="module" src="background/main.js"></script>'
+)
 
 
 class Host:

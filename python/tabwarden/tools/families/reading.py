@@ -10,7 +10,7 @@ from tabwarden.errors import BrowserError, Refusal, TabwardenError
 from tabwarden.tools.arguments import Count, Milliseconds, PageArgs, PagedArgs, TabArgs
 from tabwarden.tools.call import HeldTab
 from tabwarden.tools.families.navigation import Navigate, navigate
-from tabwarden.tools.frames import TOP
+from tabwarden.tools.frames import TOP, show_frames
 from tabwarden.tools.listing import ListArgs, listing
 from tabwarden.tools.results import PartialResult, excerpt
 from tabwarden.tools.table import Effect, tool
@@ -138,7 +138,7 @@ async def get_computed_style(held: HeldTab, args: GetComputedStyle) -> Any:
 @tool(Effect.READ)
 async def list_frames(held: HeldTab, args: TabArgs) -> list[dict[str, Any]]:
     """List the page's frames, for the `frame` argument."""
-    frames = await held.browser("frames.list")
+    frames = await show_frames(held)
     if len(frames) > MAX_FRAMES:
         held.call.notes.append(f"[Cut at {MAX_FRAMES} of {len(frames)} frames. `frame` also takes part of a URL.]")
     return [
