@@ -14,6 +14,7 @@ COMMANDS = {
     "policy": "check a site policy, and see what it decides",
     "secret": "add, list or remove the secrets that agents type by name",
     "key": "replace the key of the receipts",
+    "node": "put this machine and its browsers in a fleet",
     "token": "add, list or revoke the bearer tokens for HTTP",
 }
 

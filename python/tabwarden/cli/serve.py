@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from tabwarden._core import __version__
+from tabwarden.cli.nats import add_nats_arguments, nats_options
 from tabwarden.errors import TabwardenError
 from tabwarden.options import DEFAULT_MAX_TABS, ClientOptions, SecretOption, env_flag, env_number, env_without_secrets
 from tabwarden.server.http.holder import hold
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--version", action="version", version=f"tabwarden {__version__}")
     add_client_arguments(parser)
     add_http_arguments(parser)
+    add_nats_arguments(parser, "be a gateway to the fleet there")
 
 
 def add_client_arguments(parser: argparse.ArgumentParser) -> None:
@@ -84,7 +86,11 @@ def _own_secrets() -> dict[str, SecretOption]:
 
 def run(args: argparse.Namespace) -> None:
     home, options = find_home(), client_options(args)
-    if wants_http(args):
+    if nats := nats_options(args):
+        from tabwarden.fleet.serving import run_gateway
+
+        run_gateway(args, home, options, nats)
+    elif wants_http(args):
         hold(home, *listen(args, home), options)
     else:
         Relay(home, options).run()

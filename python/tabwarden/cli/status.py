@@ -4,15 +4,22 @@ import argparse
 import json
 from typing import Any
 
+from tabwarden.cli.nats import add_nats_arguments, nats_options
 from tabwarden.server.address import connect_if_running
 from tabwarden.state.home import find_home
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_nats_arguments(parser, "show the nodes of the fleet there")
 
 
 def run(args: argparse.Namespace) -> None:
+    if nats := nats_options(args):
+        from tabwarden.fleet.status import show_fleet
+
+        show_fleet(nats, as_json=args.json)
+        return
     home = find_home()
     hub = connect_if_running(home, "status")
     status = {"home": str(home), **(hub.result if hub else {"running": False, "sessions": [], "tabs": []})}
@@ -36,6 +43,7 @@ def _show(status: dict[str, Any]) -> None:
         f"{status['memoryBytes'] >> 20} MiB, {status['calls']} calls",
         f"Browsers: {', '.join(status['browsers']) or 'none connected'}",
         f"HTTP: {', '.join(status['http']) or 'off'}",
+        f"Fleet: {'node {name} at {nats}, {state}'.format(**node) if (node := status.get('node')) else 'none'}",
         f"Home policy: {policy['error'] or policy['path']}",
         f"Audit log: {status['audit']['path']}{f' ({lost} lines lost)' if lost else ''}",
     ):

@@ -120,7 +120,7 @@ class Browsers:
         if name := wanted or options.get("browser") or session.only_browser:
             if named := self._pairings.find(name):
                 return await self.link(named.name)
-            if not (options.get("launch") and name == self._launch_name(session)):
+            if not (options.get("launch") and name == self.launch_name(session)):
                 raise TabwardenError(
                     f'Safari profile "{name}" window not found: no browser is paired under that name. '
                     f"Paired: {', '.join(paired) or 'none'}. To pair one: `tabwarden setup BROWSER --name NAME`."
@@ -134,7 +134,7 @@ class Browsers:
         elif paired and not options.get("launch"):
             session.only_browser = paired[0]
             return await self.link(paired[0])
-        name = self._launch_name(session)
+        name = self.launch_name(session)
         if name not in self.links:
             await asyncio.shield(self.launch(session))
         if not options.get("launch") and not session.has_had_tab:
@@ -144,7 +144,7 @@ class Browsers:
             )
         return await self.link(name)
 
-    def _launch_name(self, session: Session) -> str:
+    def launch_name(self, session: Session) -> str:
         if session.options.get("isolated"):
             return isolated_name(session.id)
         wanted = session.options.get("launch") or "chromium"
@@ -152,7 +152,7 @@ class Browsers:
 
     def launch(self, session: Session) -> asyncio.Task[None]:
         """Starts the session's own browser unless it runs. Callers that come together share one launch."""
-        name = self._launch_name(session)
+        name = self.launch_name(session)
         if name not in self._launches:
             task = self._launches[name] = asyncio.create_task(self._start(name, session))
             task.add_done_callback(partial(self._launched, name))

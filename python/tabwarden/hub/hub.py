@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tabwarden.bridge.listener import Listener
 from tabwarden.errors import BrowserError
@@ -24,6 +24,9 @@ from tabwarden.state.keys import load_guard
 from tabwarden.state.pairings import Pairings
 from tabwarden.state.ref_numbers import RefNumbers
 
+if TYPE_CHECKING:
+    from tabwarden.fleet.node import Node
+
 log = logging.getLogger(__name__)
 
 COMMAND_S = 30.0
@@ -41,7 +44,7 @@ class Hub:
         self.listener = Listener(self.pairings, Codes(home), self.browsers.serve)
         self.sessions: dict[str, Session] = {}
         self.awaited: set[str] = set()
-        """Sessions of an earlier hub that may yet come back."""
+        """Sessions of an earlier hub that may yet come back, and those that a fleet's gateways vouch for."""
         self.in_flight: dict[str, int] = {}
         """The number of calls of each session that has any."""
         self.policies = Policies(home)
@@ -51,6 +54,7 @@ class Hub:
         self.http_urls: set[str] = set()
         self.started = time.monotonic()
         self.is_retiring = False
+        self.node: Node | None = None
         self._grace_s = env_number("TABWARDEN_GRACE", DEFAULT_GRACE_S)
         self._deserted_since: dict[Tab, float] = {}
 

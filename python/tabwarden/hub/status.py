@@ -24,6 +24,7 @@ def status_of(hub: Hub) -> dict[str, Any]:
         "policy": _home_policy(hub),
         "audit": {"path": str(hub.audit.path), "lostLines": hub.audit.lost},
         "browsers": sorted(hub.browsers.links),
+        "node": hub.node.describe() if hub.node else None,
         "http": sorted(hub.http_urls),
         "sessions": [
             {

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, cast
 
 from tabwarden.core import __version__
+from tabwarden.errors import TabwardenError
 from tabwarden.hub.hub import Hub
 from tabwarden.options import ClientOptions
 from tabwarden.server.browser_services import doctor, report_browsers, unpair
@@ -32,11 +33,15 @@ class Client:
             return []
         return [f"Tabwarden is now {__version__}, and this server is {self.version}. Restart it for any new tools."]
 
+    def tell(self, message: dict[str, object]) -> None:
+        if not self._writer.is_closing():
+            self._writer.write(json.dumps(message).encode() + b"\n")
+
     def accept(self, result: object = None) -> None:
-        self._writer.write(json.dumps({"result": result}).encode() + b"\n")
+        self.tell({"result": result})
 
     def refuse(self, reason: str) -> None:
-        self._writer.write(json.dumps({"error": reason}).encode() + b"\n")
+        self.tell({"error": reason})
 
     async def next_line(self) -> bytes:
         return await self._reader.readuntil()
@@ -89,6 +94,21 @@ async def serve_http(hub: Hub, client: Client, *, settings: HttpSettings, option
         await hub.close_session(own)
 
 
+async def serve_node(hub: Hub, client: Client, **hello: Any) -> None:
+    from tabwarden.fleet import service
+
+    await service.serve_node(hub, client, **hello)
+
+
+async def drain_node(hub: Hub, client: Client) -> None:
+    if not (node := hub.node):
+        raise TabwardenError("This home is not in a fleet, so there is nothing to drain.")
+    client.accept(node.drain())
+    await node.has_left.wait()
+    client.accept()
+
+
 SERVICES: dict[str, Callable[..., Awaitable[None]]] = {"mcp": serve_mcp, "http": serve_http}
 SERVICES |= {"browsers": report_browsers, "unpair": unpair, "doctor": doctor}
 SERVICES |= {"status": report_status, "reload_key": reload_key}
+SERVICES |= {"node": serve_node, "drain": drain_node}

@@ -1,0 +1,192 @@
+"""Connecting to NATS.
+
+The client's own reconnection is off: it would send what it had buffered, long after the caller was told that the
+outcome is unknown. Each connection is a new client instead.
+"""
+
+import asyncio
+import logging
+import random
+import re
+import ssl
+from collections.abc import Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import unquote, urlsplit
+
+from nats.aio.client import Client, RawCredentials
+from nats.errors import Error as NatsError
+
+from tabwarden.errors import TabwardenError
+from tabwarden.options import NatsOptions, env_number
+
+log = logging.getLogger(__name__)
+
+TICK_S = 0.25
+HEARTBEAT_S = 2.0
+DEFAULT_SILENCE_S = 10
+CONNECT_S = 10
+MAX_RETRY_S = 1.0
+
+Value = TypeVar("Value")
+
+
+def silence_limit() -> float:
+    """For how long a node or a gateway may be silent before the other gives it up."""
+    return env_number("TABWARDEN_FLEET_TIMEOUT", DEFAULT_SILENCE_S, minimum=2 * HEARTBEAT_S)
+
+
+class Connector:
+    def __init__(self, options: NatsOptions, name: str) -> None:
+        self._name = name
+        self._servers = [_parse_url(url.strip(), options.get("password")) for url in options["url"].split(",")]
+        self._security = {**_tls(options), **_signing(options.get("creds"))}
+        self.address = ", ".join(server["servers"] for server in self._servers)
+        """Without credentials."""
+
+    async def connect(self) -> Client:
+        problems = []
+        for server in random.sample(self._servers, len(self._servers)):
+            try:
+                return await self._connect_to(server)
+            except TabwardenError as error:
+                problems.append(str(error))
+        raise TabwardenError(" ".join(problems))
+
+    async def reconnect(self) -> Client:
+        """Tries for as long as it takes."""
+        delay, said = 0.05, ""
+        while True:
+            await asyncio.sleep(random.uniform(delay / 2, delay))
+            try:
+                return await self.connect()
+            except TabwardenError as error:
+                if said != str(error):
+                    log.warning("%s Trying again.", said := str(error))
+            delay = min(delay * 1.5, MAX_RETRY_S)
+
+    async def _connect_to(self, server: dict[str, Any]) -> Client:
+        client = Client()
+        errors: list[Exception] = []
+
+        async def on_error(error: Exception) -> None:
+            if client.is_connected:
+                log.warning("%s", error)
+            else:
+                errors.append(error)
+
+        try:
+            await client.connect(
+                **server,
+                **self._security,
+                name=self._name,
+                error_cb=on_error,
+                allow_reconnect=False,
+                max_reconnect_attempts=1,
+                reconnect_time_wait=0,
+                connect_timeout=CONNECT_S,
+                ping_interval=int(HEARTBEAT_S),
+                max_outstanding_pings=int(silence_limit() / HEARTBEAT_S),
+                no_echo=True,
+                # Then `publish` never waits, so no cancellation can leave it unclear what was sent.
+                pending_size=0,
+            )
+        except (NatsError, OSError) as error:
+            await close(client)
+            cause = _explain(errors[0] if errors else error)
+            raise TabwardenError(f"Cannot connect to NATS at {server['servers']}: {cause}") from None
+        return client
+
+
+async def confirm(client: Client) -> None:
+    """Waits until NATS has taken in all that was sent, and raises if it did not permit some of it."""
+    await client.flush(CONNECT_S)
+    if "permissions violation" in str(client.last_error):
+        raise TabwardenError(
+            f"NATS does not let this user in ({client.last_error}). Give it the permissions in docs/fleet.md; "
+            "a node's must be for the name in --name."
+        )
+
+
+async def close(client: Client) -> None:
+    # The connection may be broken in any way by now. The client asserts when it never had one.
+    with suppress(NatsError, OSError, RuntimeError, AssertionError):
+        await asyncio.wait_for(client.close(), HEARTBEAT_S)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"its certificate is not trusted ({error.verify_message}). Check the host's name, and give --nats-ca."
+    if "authorization" in str(error).lower():
+        return "it refused the credentials. Check the user and password in the URL, or --nats-creds."
+    said = str(error).removeprefix("nats: ") or "no answer in time"
+    return f"{said}. See that nats-server runs there, and whether it wants TLS or --nats-cert."
+
+
+def _parse_url(given: str, password: str | None) -> dict[str, Any]:
+    try:
+        url = urlsplit(given if "://" in given else f"nats://{given}")
+        is_usable = url.scheme in {"nats", "tls"} and url.hostname and url.port != 0 and url.path in {"", "/"}
+    except ValueError:
+        is_usable = False
+    if not is_usable or url.query or url.fragment:
+        # Not quoted, since it may hold a password.
+        raise TabwardenError(
+            "--nats takes nats://HOST:PORT or tls://HOST:PORT, or several with commas between. "
+            "USER:PASSWORD@ may come before the host, with punctuation percent-encoded."
+        )
+    server = {"servers": f"{url.scheme}://{url.netloc.rpartition('@')[2]}"}
+    if not url.username:
+        return server
+    if password := unquote(url.password) if url.password else password:
+        return {**server, "user": unquote(url.username), "password": password}
+    return {**server, "token": unquote(url.username)}
+
+
+def _tls(options: NatsOptions) -> dict[str, Any]:
+    authority, certificate, key = options.get("ca"), options.get("cert"), options.get("key")
+    if key and not certificate:
+        raise TabwardenError("--nats-key is the key of a certificate. Give --nats-cert too.")
+    if not (authority or certificate):
+        return {}
+    flags = f"--nats-ca {authority}"
+    try:
+        context = ssl.create_default_context(cafile=authority)
+        flags = f"--nats-cert {certificate} and its key"
+        if certificate:
+            context.load_cert_chain(certificate, key, password="")
+    except OSError as error:
+        raise TabwardenError(f"Cannot use {flags}: {error.strerror}. Give PEM files, not encrypted.") from None
+    return {"tls": context}
+
+
+def _signing(path: str | None) -> dict[str, Any]:
+    if not path:
+        return {}
+    try:
+        with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(1 << 20)
+    except OSError as error:
+        raise TabwardenError(f"Cannot read --nats-creds {path}: {error.strerror}.") from None
+    seed, jwt = re.search(r"\bSU[A-Z2-7]{56}\b", text), re.search(r"\beyJ[\w-]+\.[\w-]+\.[\w-]+", text)
+    if not seed:
+        raise TabwardenError(f"{path} holds no user's seed. Give --nats-creds a .creds or .nk file, as `nsc` writes.")
+    if not jwt:
+        return {"nkeys_seed_str": seed[0]}
+    # The client reads this layout only, with line feeds.
+    return {"user_credentials": RawCredentials(f"BEGIN NATS USER JWT\n{jwt[0]}\nBEGIN USER NKEY SEED\n{seed[0]}\n")}
+
+
+class Tasks(set[asyncio.Task[Any]]):
+    """Work that nobody waits for, and that ends with its connection."""
+
+    def start(self, work: Coroutine[Any, Any, Value]) -> asyncio.Task[Value]:
+        task = asyncio.create_task(work)
+        self.add(task)
+        task.add_done_callback(self.discard)
+        return task
+
+    def cancel(self) -> None:
+        for task in self:
+            task.cancel()

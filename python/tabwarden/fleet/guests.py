@@ -1,0 +1,97 @@
+"""The sessions that gateways have on a node."""
+
+import time
+from dataclasses import dataclass
+
+from tabwarden.core import InvalidReceipt
+from tabwarden.fleet.connection import silence_limit
+from tabwarden.fleet.messages import Caller
+from tabwarden.hub.files import Files
+from tabwarden.hub.hub import Hub
+from tabwarden.hub.sessions import Session
+from tabwarden.hub.tabs import Tab
+from tabwarden.options import ClientOptions
+
+PREFIX = "fleet-"
+# Without NATS a node can't tell who is still there. It keeps their tabs, though not for ever.
+OUTAGE_S = 3600
+
+
+@dataclass(eq=False)
+class Visit(Session):
+    """A session as one call sees it. Its current tab is the gateway's to know, since it may be on another node."""
+
+    used: str | None = None
+
+    def make_current(self, receipt: str) -> None:
+        self.current = self.used = receipt
+
+
+class Guests:
+    def __init__(self, hub: Hub, options: ClientOptions) -> None:
+        self._hub = hub
+        self._options = options
+        self._silence_s = silence_limit()
+        self._heard: dict[str, float] = {}
+        self._heirs: dict[Tab, str] = {}
+        for tab in self.tabs():
+            self._note(str(tab.owner))
+
+    def tabs(self) -> list[Tab]:
+        return [tab for tab in self._hub.tabs.all() if not tab.shared and (tab.owner or "").startswith(PREFIX)]
+
+    def _note(self, session_id: str) -> None:
+        self._heard[session_id] = time.monotonic()
+        self._hub.awaited.add(session_id)
+
+    def visit(self, caller: Caller, current: str | None, files: Files) -> Visit:
+        session_id, own = PREFIX + caller.session, self._options
+        self._note(session_id)
+        if not (session := self._hub.sessions.get(session_id)):
+            options: ClientOptions = {
+                **own,
+                "max_tabs": min(caller.max_tabs, own["max_tabs"]),
+                "screenshot_max_width": caller.screenshot_max_width or own["screenshot_max_width"],
+            }
+            session = self._hub.open_session(session_id, options, stateless=caller.stateless, token=caller.token)
+        return Visit(**{**vars(session), "files": files, "current": current})
+
+    def depart(self, visit: Visit) -> None:
+        """A restarted gateway's client may use a tab before its former session is missed. It inherits the tab then."""
+        try:
+            claims = self._hub.gate.guard.verify(visit.used) if visit.used else None
+        except InvalidReceipt:
+            return
+        if claims and claims.expiry is None and (tab := self._hub.tabs.get(claims.tab)) and tab.owner != visit.id:
+            self._heirs[tab] = visit.id
+
+    async def update(self, present: list[str], ended: list[str]) -> None:
+        for name in present:
+            self._note(PREFIX + name)
+        for name in ended:
+            await self._end(PREFIX + name)
+
+    def start_afresh(self) -> None:
+        """After an outage, all get the full time to speak up."""
+        self._heard = dict.fromkeys(self._heard, time.monotonic())
+
+    async def end_silent(self) -> None:
+        oldest = time.monotonic() - self._silence_s
+        for session_id in [session_id for session_id, heard in self._heard.items() if heard < oldest]:
+            await self._end(session_id)
+        self._heirs = {tab: heir for tab, heir in self._heirs.items() if self._hub.tabs.get(tab.id)}
+
+    async def end_all(self) -> None:
+        for session_id in list(self._heard):
+            await self._end(session_id)
+
+    async def _end(self, session_id: str) -> None:
+        """From here on, the hub's grace period runs for its tabs."""
+        self._heard.pop(session_id, None)
+        self._hub.awaited.discard(session_id)
+        for tab, heir in self._heirs.items():
+            if tab.owner == session_id and heir in self._heard:
+                tab.owner = heir
+                self._hub.tabs.save()
+        if session := self._hub.sessions.get(session_id):
+            await self._hub.close_session(session)

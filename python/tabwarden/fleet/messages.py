@@ -1,0 +1,159 @@
+"""What gateways and nodes say to each other. No I/O here.
+
+Within one version of the wire, a release may add optional fields and new types: a reader skips both.
+"""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from tabwarden.fleet.names import MAX_LABELS
+from tabwarden.tools.results import Image
+
+Short = Annotated[str, Field(max_length=256)]
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="constants")
+
+
+class RollCall(Message):
+    type: Literal["roll call"] = "roll call"
+
+
+class Caller(Message):
+    """All that a node takes from a client. Its other options name programs, folders and variables, and stay home."""
+
+    session: Short
+    stateless: bool = False
+    token: Short | None = None
+    """The name of its bearer token, for which the node may have a site policy."""
+    max_tabs: int = Field(ge=1)
+    screenshot_max_width: int = Field(default=0, ge=0)
+
+
+class Call(Message):
+    type: Literal["call"] = "call"
+    instance: Short
+    """Of the node that is meant, so that no namesake runs the call too."""
+    caller: Caller
+    tool: Short
+    arguments: dict[str, Any]
+    current: str | None = None
+    """The receipt for arguments that name none."""
+    tab: int | None = None
+    """The tab that `index` among the arguments stands for."""
+    is_placed: bool = False
+    """The gateway chose the node for a new tab, and can choose another."""
+    wants_tabs: bool = False
+
+
+class Keep(Message):
+    """The call is still wanted."""
+
+    type: Literal["keep"] = "keep"
+
+
+class Cancel(Message):
+    type: Literal["cancel"] = "cancel"
+
+
+class Sessions(Message):
+    type: Literal["sessions"] = "sessions"
+    present: list[Short] = []
+    ended: list[Short] = []
+
+
+class FileAnswer(Message):
+    type: Literal["file answer"] = "file answer"
+    number: int
+    content: bytes = b""
+    path: str = ""
+    error: str | None = None
+
+
+class Dismissal(Message):
+    """The node's number is that of another, which joined earlier."""
+
+    type: Literal["dismissal"] = "dismissal"
+    holder: Short
+
+
+class Offer(Message):
+    name: Short
+    platform: Short
+    ready: bool
+
+
+class Announcement(Message):
+    type: Literal["announcement"] = "announcement"
+    instance: Short
+    since: float
+    version: Short
+    labels: dict[Short, Short] = Field(max_length=MAX_LABELS)
+    browsers: list[Offer] = Field(max_length=256)
+    load: int = Field(ge=0)
+    draining: bool = False
+
+
+class Farewell(Message):
+    type: Literal["farewell"] = "farewell"
+    instance: Short
+
+
+class Running(Message):
+    type: Literal["running"] = "running"
+    progress: float
+    total: float | None = None
+    text: str | None = None
+
+
+class FileRequest(Message):
+    type: Literal["file request"] = "file request"
+    number: int
+    path: str
+    content: bytes | None = None
+    """What to write. Without it, the file is to be read."""
+
+
+class Done(Message):
+    type: Literal["done"] = "done"
+    content: list[str | Image] = Field(min_length=1)
+    is_error: bool = False
+    used: str | None = None
+    """The receipt that the call made current."""
+    tabs: list[int] | None = None
+    """The session's tabs on the node, in the order of its indexes there."""
+    load: int = Field(default=0, ge=0)
+
+
+class Declined(Message):
+    """The node did not start the call."""
+
+    type: Literal["declined"] = "declined"
+    reason: str
+
+
+class Lost(Message):
+    """The node has no such call."""
+
+    type: Literal["lost"] = "lost"
+
+
+class Claim(Message):
+    """To a name. Of two, the one that ranks first keeps it."""
+
+    waiting: bool
+    since: float
+    instance: Short
+
+    @property
+    def rank(self) -> tuple[bool, float, str]:
+        return self.waiting, self.since, self.instance
+
+
+ToNode = RollCall | Call | Keep | Cancel | Sessions | FileAnswer | Dismissal
+ToGateway = Announcement | Farewell | Running | FileRequest | Done | Declined | Lost
+
+TO_NODE: TypeAdapter[Message] = TypeAdapter(Annotated[ToNode, Field(discriminator="type")])
+TO_GATEWAY: TypeAdapter[Message] = TypeAdapter(Annotated[ToGateway, Field(discriminator="type")])

@@ -1,0 +1,257 @@
+"""A hub as a member of a fleet. It runs inside the hub's process, so that a call takes no further hop."""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from nats.aio.client import Client
+from nats.errors import Error as NatsError
+
+from tabwarden.core import __version__
+from tabwarden.errors import TabwardenError
+from tabwarden.fleet import messages
+from tabwarden.fleet.claim import NameClaim
+from tabwarden.fleet.connection import HEARTBEAT_S, TICK_S, Connector, Tasks, close
+from tabwarden.fleet.guests import OUTAGE_S, Guests
+from tabwarden.fleet.lending import BorrowedFiles
+from tabwarden.fleet.messages import Message
+from tabwarden.fleet.names import node_number
+from tabwarden.fleet.wire import EVERYONE, NO_CALL, Unsent, Wire
+from tabwarden.fleet.work import Rules, perform
+from tabwarden.hub.hub import Hub
+from tabwarden.hub.sessions import Session
+from tabwarden.options import NatsOptions
+from tabwarden.tools.catalog import select_tools
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class _Job:
+    task: asyncio.Task[None]
+    files: BorrowedFiles
+    wanted_until: float
+
+
+class Node:
+    def __init__(
+        self, hub: Hub, own: Session, name: str, labels: dict[str, str], nats: NatsOptions, say: Callable[[str], None]
+    ) -> None:
+        """`own` is the session of `tabwarden node` itself, whose options hold for every guest."""
+        self.name = name
+        self.labels = labels
+        self.is_draining = False
+        self.is_leaving = False
+        self.has_left = asyncio.Event()
+        self._hub = hub
+        self._say = say
+        self._instance = secrets.token_hex(8)
+        self._since = time.time()
+        self._connector = Connector(nats, f"tabwarden node {name}")
+        self._launched = hub.browsers.launch_name(own) if own.options.get("launch") else None
+        self._only_browser = self._launched or own.options.get("browser") or None
+        self._rules = Rules(name, select_tools(own.options.get("tools", "all")), self._only_browser)
+        self._guests = Guests(hub, own.options)
+        self._wire: Wire | None = None
+        self._jobs: dict[tuple[str, int], _Job] = {}
+        self._tasks = Tasks()
+        self._offers: list[messages.Offer] = []
+        self._dismissed_for: str | None = None
+
+    async def run(self, *, is_patient: bool) -> None:
+        """Serves until told to leave, or drained. Unless patient, it fails if NATS can't be reached at first."""
+        try:
+            client = await (self._wait_for_nats() if is_patient else self._connector.connect())
+            while client:
+                try:
+                    await self._serve(client)
+                except (NatsError, OSError) as error:
+                    log.warning("Lost NATS while joining: %s", error)
+                finally:
+                    await close(client)
+                client = await self._wait_for_nats()
+        finally:
+            await self._guests.end_all()
+
+    def drain(self) -> str:
+        self.is_draining = True
+        tabs = len(self._guests.tabs())
+        self._say(text := f"Node {self.name} takes no new tabs, and leaves when the fleet's are closed ({tabs} open).")
+        return text
+
+    def _is_finished(self) -> bool:
+        return not self._jobs and (self.is_leaving or (self.is_draining and not self._guests.tabs()))
+
+    async def _wait_for_nats(self) -> Client | None:
+        if self._is_finished():
+            return None
+        self._say(f"No connection to NATS at {self._connector.address}. Trying until there is one.")
+        since, attempt = time.monotonic(), self._tasks.start(self._connector.reconnect())
+        try:
+            while not (attempt.done() or self._is_finished()):
+                await asyncio.wait([attempt], timeout=TICK_S)
+                if time.monotonic() - since > OUTAGE_S:
+                    await self._guests.end_all()
+            return attempt.result() if attempt.done() else None
+        finally:
+            attempt.cancel()
+
+    async def _serve(self, client: Client) -> None:
+        claim = NameClaim(client, self.name, self._since, self._instance)
+        await claim.stake()
+        self._require_standing(claim)
+        self._hub.gate.node = node_number(self.name)
+        self._guests.start_afresh()
+        self._offers = self._list_browsers()
+        wire = self._wire = Wire(client, "node", self.name, self)
+        try:
+            await wire.listen()
+            await self._announce(EVERYONE)
+            self._say(f"Node {self.name} has joined the fleet at {self._connector.address}.")
+            await self._beat(wire, claim)
+        finally:
+            # Callers are about to be told that the outcome is unknown, so nothing of theirs may start later.
+            self._tasks.cancel()
+            self._jobs.clear()
+            self._wire = None
+            await wire.tell(EVERYONE, NO_CALL, messages.Farewell(instance=self._instance))
+
+    async def _beat(self, wire: Wire, claim: NameClaim) -> None:
+        last_beat, announced = time.monotonic(), self._standing()
+        while not self._is_finished():
+            await asyncio.sleep(TICK_S)
+            if not wire.client.is_connected:
+                return
+            self._require_standing(claim)
+            await self._drop_unwanted(wire)
+            if (is_due := time.monotonic() - last_beat >= HEARTBEAT_S) or announced != self._standing():
+                announced, self._offers = self._standing(), self._list_browsers()
+                await self._announce(EVERYONE)
+            if is_due:
+                last_beat = time.monotonic()
+                wire.sweep()
+                await claim.repeat()
+                await self._guests.end_silent()
+
+    def _standing(self) -> object:
+        """What gateways should hear of before the next heartbeat."""
+        return len(self._hub.tabs), len(self._hub.browsers.links), self.is_draining, self.is_leaving
+
+    def _require_standing(self, claim: NameClaim) -> None:
+        if claim.is_lost:
+            raise TabwardenError(f"The fleet already has a node named {self.name}. Choose another --name.")
+        if self._dismissed_for:
+            raise TabwardenError(
+                f"The names {self.name} and {self._dismissed_for} come to the same number in receipts, and that "
+                "node joined first. Choose another --name."
+            )
+
+    async def _drop_unwanted(self, wire: Wire) -> None:
+        for key in [key for key, job in self._jobs.items() if job.wanted_until < time.time()]:
+            self._drop(key)
+            await wire.tell(*key, messages.Lost())
+
+    def _drop(self, key: tuple[str, int]) -> None:
+        if job := self._jobs.pop(key, None):
+            job.task.cancel()
+
+    def _list_browsers(self) -> list[messages.Offer]:
+        links = self._hub.browsers.links
+        try:
+            pairings = self._hub.pairings.all()
+        except TabwardenError as error:
+            log.warning("%s", error)
+            return self._offers
+        if self._launched:
+            # One that has quit is launched again for the next tab.
+            platform = next((pairing.platform for pairing in pairings if pairing.name == self._launched), None)
+            return [messages.Offer(name=self._launched, platform=platform or "", ready=platform is not None)]
+        return [
+            messages.Offer(name=pairing.name, platform=pairing.platform, ready=pairing.name in links)
+            for pairing in pairings
+            if not pairing.launched and self._only_browser in (None, pairing.name)
+        ]
+
+    async def _announce(self, gateway: str) -> None:
+        announcement = messages.Announcement(
+            instance=self._instance,
+            since=self._since,
+            version=__version__,
+            labels=self.labels,
+            browsers=self._offers,
+            load=len(self._hub.tabs),
+            draining=self.is_draining or self.is_leaving,
+        )
+        if self._wire:
+            await self._wire.tell(gateway, NO_CALL, announcement)
+
+    def describe(self) -> dict[str, object]:
+        state = "draining" if self.is_draining else "up" if self._wire else "down"
+        return {"name": self.name, "nats": self._connector.address, "state": state, "labels": self.labels}
+
+    def stamp(self, peer: str) -> float:
+        return time.time()
+
+    async def hear(self, peer: str, call: int, stamp: float, message: Message | None) -> None:
+        if not (wire := self._wire):
+            return
+        job = self._jobs.get((peer, call))
+        if job:
+            job.wanted_until = max(job.wanted_until, stamp)
+        match message:
+            case messages.Call() if not job:
+                await self._accept(wire, peer, call, stamp, message)
+            case messages.Keep() if not job:
+                await wire.tell(peer, call, messages.Lost())
+            case messages.Cancel():
+                self._drop((peer, call))
+            case messages.FileAnswer() if job:
+                job.files.take(message)
+            case messages.Sessions():
+                await self._guests.update(message.present, message.ended)
+            case messages.RollCall():
+                await self._announce(peer)
+            case messages.Dismissal():
+                self._dismissed_for = message.holder
+
+    async def _accept(self, wire: Wire, gateway: str, number: int, wanted_until: float, call: messages.Call) -> None:
+        if call.instance != self._instance:
+            return await self._announce(gateway)  # It can't say that nothing was done: a namesake may be at it.
+        if wanted_until < time.time():
+            reason = "got the call too late"
+        elif self.is_leaving:
+            reason = "is leaving the fleet"
+        elif self.is_draining and call.is_placed:
+            reason = "is draining"
+        else:
+            files = BorrowedFiles(partial(wire.send, gateway, number))
+            task = self._tasks.start(self._work(wire, gateway, number, call, files))
+            self._jobs[gateway, number] = _Job(task, files, wanted_until)
+            return None
+        return await wire.tell(gateway, number, messages.Declined(reason=reason))
+
+    async def _work(self, wire: Wire, gateway: str, number: int, call: messages.Call, files: BorrowedFiles) -> None:
+        async def report(progress: float, total: float | None, text: str | None) -> None:
+            await wire.tell(gateway, number, messages.Running(progress=progress, total=total, text=text))
+
+        try:
+            visit = self._guests.visit(call.caller, call.current, files)
+            done = await perform(self._hub, self._rules, visit, call, report)
+            self._guests.depart(visit)
+            try:
+                await wire.send(gateway, number, done)
+            except Unsent as error:
+                done.content, done.is_error = [f"The call ran, but its result is lost: {error}. Ask for less."], True
+                await wire.tell(gateway, number, done)
+        finally:
+            self._jobs.pop((gateway, number), None)
+
+    async def hear_foreign(self, peer: str, version: int) -> None:
+        await self._announce(peer)  # From which the gateway learns our version.
+
+    def miss(self, peer: str, call: int) -> None:
+        self._drop((peer, call))

@@ -1,0 +1,141 @@
+"""The nodes that a gateway has heard of, and the choice of one for a new tab. No I/O here."""
+
+import random
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from tabwarden.errors import TabwardenError
+from tabwarden.fleet.messages import Announcement, Offer
+from tabwarden.fleet.names import folded, node_number
+
+FORGET_S = 3600
+MAX_NAMED = 20
+
+
+@dataclass(eq=False)
+class Member:
+    name: str
+    about: Announcement
+    silence_s: float
+    heard: float = 0
+    """When, on our monotonic clock."""
+    clock: float = 0
+    """What its own clock showed then."""
+    gone: str | None = None
+    """Why it can't be reached, if that is known."""
+    load: int = 0
+    opening: int = 0
+    """Tabs that this gateway has sent its way, and awaits."""
+
+    @property
+    def trouble(self) -> str | None:
+        silent_s = time.monotonic() - self.heard
+        return self.gone or (f"has been silent for {silent_s:.0f} s" if silent_s > self.silence_s else None)
+
+    def report_load(self, tabs: int) -> None:
+        """The node's count may or may not include yet the tabs on their way."""
+        self.load = min(max(self.load, tabs), tabs + self.opening)
+
+    def describe(self) -> dict[str, Any]:
+        state = "down" if self.trouble else "draining" if self.about.draining else "up"
+        return {
+            "node": self.name,
+            "state": state,
+            **({"cause": self.trouble} if self.trouble else {}),
+            "labels": self.about.labels,
+            "tabs": self.load,
+            "version": self.about.version,
+            "browsers": [offer.model_dump() for offer in self.about.browsers],
+        }
+
+
+@dataclass(frozen=True)
+class Needs:
+    node: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    browser: str | None = None
+
+    def offers_of(self, member: Member) -> list[Offer]:
+        """Those that fit, best first. `browser` is a browser's name, or its kind."""
+        about, wanted = member.about, folded(self.browser or "")
+        if self.node and folded(self.node) != member.name:
+            return []
+        if any(about.labels.get(folded(key)) != folded(value) for key, value in self.labels.items()):
+            return []
+        named = [offer for offer in about.browsers if not wanted or folded(offer.name) == wanted]
+        kind = {"chrome": "chromium"}.get(wanted, wanted)
+        return named or [offer for offer in about.browsers if offer.platform == kind]
+
+    def __str__(self) -> str:
+        parts = {"node": self.node, **self.labels, "browser": self.browser}
+        return ", ".join(f"{key[:100]}={value[:100]}" for key, value in parts.items() if value) or "a new tab"
+
+
+class Roster:
+    def __init__(self, silence_s: float) -> None:
+        self._silence_s = silence_s
+        self._by_number: dict[int, Member] = {}
+        self.members: dict[str, Member] = {}
+        self.foreign: dict[str, int] = {}
+        """Nodes that speak another version of the wire."""
+
+    def numbered(self, number: int) -> Member | None:
+        return self._by_number.get(number)
+
+    def rival_of(self, name: str) -> Member | None:
+        """A live node whose other name comes to the same number."""
+        holder = self._by_number.get(node_number(name))
+        return holder if holder and holder.name != name and not holder.trouble else None
+
+    def enter(self, name: str, about: Announcement) -> Member:
+        member = self.members.get(name) or Member(name, about, self._silence_s)
+        if (holder := self._by_number.get(node_number(name))) and holder is not member:
+            self._forget(holder)
+        self.members[name] = self._by_number[node_number(name)] = member
+        self.foreign.pop(name, None)
+        member.about, member.gone = about, None
+        member.report_load(about.load)
+        return member
+
+    def _forget(self, member: Member) -> None:
+        member.gone = member.trouble or "has left the fleet"
+        del self.members[member.name], self._by_number[node_number(member.name)]
+
+    def forget_the_long_dead(self) -> None:
+        oldest = time.monotonic() - FORGET_S
+        for member in [member for member in self.members.values() if member.heard < oldest]:
+            self._forget(member)
+
+    def choose(self, needs: Needs, avoid: set[str]) -> tuple[Member, list[Offer]] | None:
+        """The least loaded node that fits. Chance breaks ties, or all gateways would pick the same."""
+        best, best_rank = None, (True, float("inf"))
+        for member in self.members.values():
+            rank = (False, member.load + random.random())
+            if rank >= best_rank or member.about.draining or member.name in avoid or member.trouble:
+                continue
+            offers = needs.offers_of(member)
+            rank = (not any(offer.ready for offer in offers), rank[1])
+            if offers and rank < best_rank:
+                best, best_rank = (member, offers), rank
+        return best
+
+    def nothing_fits(self, needs: Needs) -> TabwardenError:
+        fitting = [member for member in self.members.values() if needs.offers_of(member)]
+        causes = [f"{member.name} {member.trouble or 'is draining'}" for member in fitting]
+        causes += [f"{name} speaks version {version} of the wire: upgrade" for name, version in self.foreign.items()]
+        if causes:
+            return TabwardenError(
+                f"No node can take {needs}: {'; '.join(causes[:MAX_NAMED])}. See safari_list_browsers."
+            )
+        if self.members:
+            names = ", ".join(sorted(self.members)[:MAX_NAMED])
+            return TabwardenError(f"No node fits {needs}. Nodes: {names}. safari_list_browsers shows what each has.")
+        return TabwardenError("The fleet has no node. Start one: `tabwarden node --nats URL --name NAME`.")
+
+    def describe(self) -> list[dict[str, Any]]:
+        foreign = [
+            {"node": name, "state": "down", "cause": f"speaks version {version} of the wire", "browsers": []}
+            for name, version in self.foreign.items()
+        ]
+        return [self.members[name].describe() for name in sorted(self.members)] + foreign

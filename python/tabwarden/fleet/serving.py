@@ -1,0 +1,100 @@
+"""`tabwarden --nats URL`: a gateway, on stdio or over HTTP. It starts no hub, and has no key."""
+
+import argparse
+import asyncio
+import secrets
+import signal
+import socket
+import threading
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+import uvloop
+from mcp.server.stdio import stdio_server
+
+from tabwarden.errors import TabwardenError
+from tabwarden.fleet.gateway import Gateway
+from tabwarden.options import ClientOptions, NatsOptions
+from tabwarden.server.address import MAX_LINE_BYTES, HubConnection
+from tabwarden.server.http.settings import HttpSettings, announce, listen, wants_http
+from tabwarden.server.mcp import Context, ToolRunner, build_server
+from tabwarden.server.relay import Relay
+from tabwarden.server.services import Client
+
+FAREWELL_S = 3
+NODE_FLAGS = ("launch", "headless", "isolated", "policy")
+
+
+def run_gateway(args: argparse.Namespace, home: Path, options: ClientOptions, nats: NatsOptions) -> None:
+    if given := [flag for flag in NODE_FLAGS if getattr(args, flag, None)]:
+        raise TabwardenError(f"--{given[0]} is for a node, which runs the browsers. Leave it out of a gateway's flags.")
+    options["tools"] = f"{options['tools'].strip() or 'all'},list_browsers"  # A fleet's errors advise it.
+    if wants_http(args):
+        uvloop.run(_serve_http(home, options, nats, *listen(args, home)))
+    else:
+        GatewayRelay(home, options, nats).run()
+
+
+class GatewayRelay(Relay):
+    """Reads stdio as for a hub, with the same limits. In the hub's place is a thread with the gateway."""
+
+    def __init__(self, home: Path, options: ClientOptions, nats: NatsOptions) -> None:
+        super().__init__(home, options)
+        self._serve = partial(_serve_relay, home, options, nats)
+
+    def dial(self, *, resumed: bool) -> HubConnection:
+        self._socket, theirs = socket.socketpair()
+        self._thread = threading.Thread(target=lambda: uvloop.run(self._serve(theirs)), daemon=True)
+        self._thread.start()
+        return HubConnection(self._socket, "mcp", {})
+
+    def run(self) -> None:
+        super().run()
+        self._socket.shutdown(socket.SHUT_WR)
+        self._thread.join(FAREWELL_S)
+
+
+async def _serve_relay(home: Path, options: ClientOptions, nats: NatsOptions, link: socket.socket) -> None:
+    reader, writer = await asyncio.open_unix_connection(sock=link, limit=MAX_LINE_BYTES)
+    client = Client(reader, writer)
+    try:
+        await client.next_line()
+        gateway = Gateway(nats, options, home)
+        runner = partial(gateway.call_tool, gateway.session(secrets.token_hex(8)))
+        server = build_server(options, lambda _context: runner)
+        async with gateway.running():
+            client.accept()
+            async with stdio_server(cast(Any, client), cast(Any, client)) as (read, write):
+                await server.run(read, write, server.create_initialization_options())
+    except TabwardenError as error:
+        client.refuse(str(error))
+    finally:
+        writer.close()
+
+
+async def _serve_http(
+    home: Path, options: ClientOptions, nats: NatsOptions, listener: socket.socket, settings: HttpSettings
+) -> None:
+    from tabwarden.server.http.app import caller_of, serving
+
+    gateway, own = Gateway(nats, options, home), secrets.token_hex(4)
+
+    def name_of(caller_id: str) -> str:
+        """Stateless callers with one token's name are one session, whichever gateway they come through."""
+        name = caller_id.partition("/")[2]
+        return name if name.startswith("stateless:") else f"{own}{name}"
+
+    def runner_for(context: Context) -> ToolRunner:
+        caller = caller_of(context)
+        session = gateway.session(name_of(caller.id), stateless=caller.stateless, token=caller.token)
+        return partial(gateway.call_tool, session)
+
+    async def end(caller_id: str) -> None:
+        await gateway.end_session(name_of(caller_id))
+
+    stop = asyncio.Event()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
+    async with gateway.running(), serving(build_server(options, runner_for), listener, settings, home, on_end=end):
+        announce(settings)
+        await stop.wait()
