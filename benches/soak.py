@@ -1,0 +1,215 @@
+"""Many agents at work in Chromium while the hub is killed, the socket cut, the background stopped and tabs crashed.
+
+python benches/soak.py [--agents 64] [--commands 100000] [--rounds 6] [--seconds 900]
+
+Each round has all four faults. The hub is killed only in the first half of the commands, so that the second shows
+whether one hub's memory stays flat. The exit status is 0 if all counts are, and it does.
+"""
+
+import argparse
+import asyncio
+import itertools
+import json
+import random
+import re
+import signal
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import psutil
+import uvloop
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+
+from harness.browser import Browser
+from harness.home import Home
+from harness.pipe import PipeClient
+from tabwarden.stage.site import Response, Site
+
+ANSWER_S = 90  # Past the longest deadline that a call here can meet.
+CLOSE_ATTEMPTS = 5
+COMMANDS_A_TAB = 600
+FLAT_MB = 5
+MIN_SUCCESS = 0.5  # A run in which little worked proves nothing.
+
+
+class Soak:
+    def __init__(self, options, home, browser, site):
+        self.options, self.home, self.browser, self.site = options, home, browser, site
+        self.url = site.route(Response(Path(__file__).with_name("soak.html").read_text()))
+        self.counts, self.faults, self.failures = Counter(), Counter(), Counter()
+        self.memory = []
+        self.deadline = time.monotonic() + options.seconds
+        self.random = random.Random(1)
+        self.is_disturbing = True
+
+    def goes_on(self):
+        is_due = self.counts["sent"] < self.options.commands or self.is_disturbing
+        return is_due and time.monotonic() < self.deadline
+
+    async def call(self, client, tool, **arguments):
+        self.counts["sent"] += 1
+        async with asyncio.timeout(ANSWER_S):
+            succeeded, text = await client.call(tool, **arguments)
+        self.counts["succeeded"] += succeeded
+        if not succeeded:
+            self.failures[re.sub(r"\d+", "N", text)[:60]] += 1
+        return succeeded, text
+
+    async def agent(self, number, client):
+        try:
+            for life in itertools.count():
+                if not self.goes_on():
+                    return
+                await self.use_a_tab(client, f"tab-{number}-{life}")
+                await self.close_tabs(client)
+        except TimeoutError:
+            self.counts["unanswered"] += 1
+
+    async def use_a_tab(self, client, marker):
+        opened, text = await self.call(client, "new_tab", url=f"{self.url}#{marker}")
+        if not opened:
+            return
+        # Every other tab is driven by bare calls, which lean on the session's current tab.
+        named = {"receipt": json.loads(text)["receipt"]} if self.random.random() < 0.5 else {}
+        for number in range(self.random.randrange(COMMANDS_A_TAB // 2, COMMANDS_A_TAB * 3 // 2)):
+            _, text = await self.command(client, marker, number, named)
+            if text.startswith("Tab safety:") or not self.goes_on():
+                return
+
+    async def command(self, client, marker, number, named):
+        """A failure is never retried, so whatever the page sees twice was sent twice by Tabwarden."""
+        kind = self.random.random()
+        if kind < 0.05:
+            succeeded, text = await self.call(client, "fill", selector="#field", value=f"{marker} {number}", **named)
+            return await self.call(client, "click", selector="#press", **named) if succeeded else (False, text)
+        if kind < 0.1:
+            succeeded, text = await self.call(client, "read_page", **named)
+            speaker = succeeded and json.loads(text)["title"]
+        else:
+            succeeded, text = await self.call(client, "evaluate", script=f"act('{number}')", **named)
+            speaker = text
+        self.counts["wrong tab"] += succeeded and speaker != marker
+        return succeeded, text
+
+    async def close_tabs(self, client):
+        """By the listing, which also has a tab whose opening had an unknown outcome."""
+        for _ in range(CLOSE_ATTEMPTS):
+            listed, text = await self.call(client, "list_tabs")
+            if listed and text == "[]":
+                return
+            for _tab in json.loads(text) if listed else []:
+                await self.call(client, "close_tab", index=1)
+
+    def kill_hub(self):
+        is_running = self.home.hub_pid is not None
+        self.home.stop_hub(signal.SIGKILL)
+        return is_running
+
+    def cut_socket(self):
+        is_linked = self.browser.do("isLinked")
+        self.browser.do("cutLink")
+        return is_linked
+
+    def stop_background(self):
+        self.browser.unload_background()
+        return True
+
+    def crash_tab(self):
+        if not (tabs := [tab for tab in self.open_tabs() if tab["status"] == "complete"]):
+            return False
+        target = {"tabId": self.random.choice(tabs)["id"]}
+        try:
+            self.browser.api("debugger.attach", target, "1.3")
+        except AssertionError:  # Its agent has just closed it.
+            return False
+        self.browser.do("setOff", "debugger.sendCommand", [target, "Page.crash"])
+        return True
+
+    def open_tabs(self):
+        return [
+            tab for tab in self.browser.tabs() if (tab.get("url") or tab.get("pendingUrl", "")).startswith(self.url)
+        ]
+
+    async def until(self, condition):
+        while not condition() and time.monotonic() < self.deadline:  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+
+    async def disturb(self):
+        rounds = self.options.rounds
+        lesser = [self.cut_socket, self.stop_background, self.crash_tab] * rounds
+        plan = [(0.5 * (index + 1) / (rounds + 1), self.kill_hub) for index in range(rounds)]
+        plan += [((index + 1) / (len(lesser) + 1), fault) for index, fault in enumerate(lesser)]
+        try:
+            for share, fault in sorted(plan, key=lambda step: step[0]):
+                # Each fault meets a system that is at work again.
+                sent, successes = share * self.options.commands, self.counts["succeeded"] + 2 * self.options.agents
+                await self.until(lambda s=sent, n=successes: self.counts["sent"] >= s and self.counts["succeeded"] >= n)
+                while time.monotonic() < self.deadline and not await asyncio.to_thread(fault):  # noqa: ASYNC110
+                    await asyncio.sleep(0.1)
+                self.faults[fault.__name__] += time.monotonic() < self.deadline
+        finally:
+            self.is_disturbing = False
+
+    async def watch_memory(self):
+        for share in (0.6, 0.7, 0.8, 0.9, 1):
+            await self.until(lambda share=share: self.counts["sent"] >= share * self.options.commands)
+            with suppress(psutil.NoSuchProcess):
+                if pid := self.home.hub_pid:
+                    self.memory.append((self.counts["sent"], pid, psutil.Process(pid).memory_info().rss / 1e6))
+
+    async def run(self):
+        clients = await asyncio.gather(*(PipeClient.start(self.home) for _ in range(self.options.agents)))
+        began = time.monotonic()
+        try:
+            await asyncio.gather(
+                self.disturb(), self.watch_memory(), *itertools.starmap(self.agent, enumerate(clients))
+            )
+            return self.report(time.monotonic() - began)
+        finally:
+            await asyncio.gather(*(client.close() for client in clients))
+
+    def report(self, seconds):
+        sent, succeeded = self.counts["sent"], self.counts["succeeded"]
+        verdicts = {
+            "replies from a wrong tab": self.counts["wrong tab"] + len(self.site.seen("/wrong")),
+            "actions run twice": len(self.site.seen("/twice")),
+            "calls unanswered": self.counts["unanswered"],
+            "tabs that can't be closed": len(self.open_tabs()),
+        }
+        print(f"{self.options.agents} agents, {sent} commands ({succeeded} succeeded) in {seconds:.0f} s")
+        print("faults:", ", ".join(f"{name.replace('_', ' ')} {count}" for name, count in self.faults.items()))
+        for text, count in self.failures.most_common(8):
+            print(f"  failed {count}: {text}")
+        for name, count in verdicts.items():
+            print(f"{name}: {count}")
+        last_hub = [(at, size) for at, pid, size in self.memory if pid == self.memory[-1][1]]
+        print("hub memory:", ", ".join(f"{size:.1f} MB at {at}" for at, size in last_hub))
+        is_flat = len(last_hub) > 1 and last_hub[-1][1] - last_hub[0][1] <= FLAT_MB
+        is_whole = sent >= self.options.commands and self.faults.total() == 4 * self.options.rounds
+        if not is_whole or succeeded < MIN_SUCCESS * sent:
+            print("Too little ran in the time to judge by.")
+            return False
+        return is_flat and not any(verdicts.values())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    for name, default in {"agents": 64, "commands": 100_000, "rounds": 6, "seconds": 900}.items():
+        parser.add_argument(f"--{name}", type=int, default=default)
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        home = Home(None, Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))))
+        browser, site = Browser(home, "chromium"), Site()
+        for part in (home, browser, site):
+            stack.callback(part.close)
+        passed = uvloop.run(Soak(options, home, browser.start(), site).run())
+    sys.exit(not passed)
+
+
+if __name__ == "__main__":
+    main()

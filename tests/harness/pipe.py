@@ -1,0 +1,43 @@
+"""A stdio client without the SDK, for where there are many, or where the lines themselves matter."""
+
+import asyncio
+import itertools
+import json
+import subprocess
+
+from harness.home import TABWARDEN
+from harness.http import HELLO, request
+
+
+class PipeClient:
+    def __init__(self, process):
+        self.process = process
+        self._ids = itertools.count(1)
+
+    @classmethod
+    async def start(cls, home, command=TABWARDEN, **env):
+        """Returns once `initialize` is answered."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "limit": 1 << 24}
+        client = cls(await asyncio.create_subprocess_exec(*command, env={**home.env, **env}, cwd=home.cwd, **pipes))
+        await client.ask("initialize", HELLO)
+        client.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
+        return client
+
+    def send(self, message):
+        self.process.stdin.write(json.dumps(message).encode() + b"\n")
+
+    async def ask(self, method, params=None):
+        """One request at a time, so any line but its answer is a fault."""
+        self.send(request(method, params, number := next(self._ids)))
+        answer = json.loads(await self.process.stdout.readline())
+        assert answer["id"] == number, answer
+        return answer
+
+    async def call(self, tool, /, **arguments):
+        """Whether it succeeded, and its text."""
+        result = (await self.ask("tools/call", {"name": f"safari_{tool}", "arguments": arguments}))["result"]
+        return not result.get("isError"), result["content"][0]["text"]
+
+    async def close(self):
+        self.process.stdin.close()
+        await self.process.wait()
