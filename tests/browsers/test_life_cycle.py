@@ -22,7 +22,7 @@ pytestmark = pytest.mark.timeout(240)
 @pytest.fixture(scope="module")
 def home(portal, tmp_path_factory):
     """These tests break the hub and the browser, so they share a pair of their own."""
-    home = Home(portal, tmp_path_factory.mktemp("life"), TABWARDEN_GRACE="1")
+    home = Home(portal, tmp_path_factory.mktemp("life"), TABWARDEN_GRACE="1", TABWARDEN_CONNECT_TIMEOUT="25")
     yield home
     home.close()
 

@@ -55,6 +55,13 @@ def keep_firefox_on_loopback(profile):
         preferences.write(preference_lines(FIREFOX_ONLY_LOOPBACK))
 
 
+def _turn_on_developer_mode(profile):
+    """As whoever loads an unpacked extension has. Without it, one that reloads is turned off."""
+    if not profile.exists():
+        (profile / "Default").mkdir(parents=True)
+        (profile / "Default/Preferences").write_text(json.dumps({"extensions": {"ui": {"developer_mode": True}}}))
+
+
 def _prepend(path, text):
     path.write_text(f"{text}\n{path.read_text()}")
 
@@ -101,6 +108,7 @@ class Browser:
         if self.engine == "firefox":
             keep_firefox_on_loopback(profile)
         else:
+            _turn_on_developer_mode(profile)
             flags = [*flags, *ONLY_LOOPBACK, "--remote-debugging-port=0"]
         spawn = partial(self._spawn, [find_browser(self.engine).path, *flags])
         asyncio.run(STARTERS[self.engine](spawn, profile, self.extension, headless=True))

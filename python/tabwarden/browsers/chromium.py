@@ -12,8 +12,6 @@ from tabwarden.errors import TabwardenError
 FLAGS = (
     "--remote-debugging-pipe",
     "--enable-unsafe-extension-debugging",
-    # Outside developer mode, an unpacked extension that reloads is turned off.
-    "--disable-features=ExtensionDisableUnsupportedDeveloper",
     "--no-first-run",
     "--no-default-browser-check",
     "--disable-background-networking",

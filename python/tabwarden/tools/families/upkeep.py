@@ -3,6 +3,7 @@
 from typing import Any
 
 from tabwarden.browsers.install import is_outdated, outdated_notice, refresh_build
+from tabwarden.errors import TabwardenError
 from tabwarden.hub.doctor import examine
 from tabwarden.tools.arguments import Args
 from tabwarden.tools.call import Call
@@ -26,7 +27,14 @@ async def reload_extension(call: Call, args: InBrowser) -> dict[str, Any]:
     """Update and reload the extension. Every agent's running calls are cut short."""
     hub = call.hub
     old = await hub.browsers.choose(call.session, args.browser, [])
-    if (pairing := hub.pairings.get(old.name)) and (built := hub.pairings.get(pairing.parent or pairing.name)):
+    pairing = hub.pairings.get(old.name)
+    if pairing and pairing.launched:
+        # Chromium would turn the extension off, as it is not in developer mode.
+        raise TabwardenError(
+            "Tabwarden launched this browser, and builds its extension anew at each launch, so nothing was reloaded. "
+            "For a fresh start, close the browser: the next new tab launches it again."
+        )
+    if pairing and (built := hub.pairings.get(pairing.parent or pairing.name)):
         refresh_build(hub.home, built)
     await old.call("extension.reload", {}, RELOAD_S)
     await old.await_end(RELOAD_S)
