@@ -52,6 +52,12 @@ prepare_browser() {
   problem=$(python -c "$find" "$1" 2>&1) || apt_install "$2" fonts-liberation || fail "${problem##*Error: }"
 }
 
+# Where it can't be installed, as on macOS, its tests are skipped.
+prepare_webkit() {
+  (cd tests && python -c 'import sys; from harness import webkit; sys.exit(not webkit.is_installed())') ||
+    apt_install gir1.2-webkit2-4.1 python3-gi xvfb xauth || echo "WebKitGTK is absent, so its tests will be skipped." >&2
+}
+
 prepare_node() {
   need npm "nodejs npm" "brew install node"
   npm install --silent --no-audit --no-fund
