@@ -25,7 +25,9 @@ class Host:
     def __init__(self, build):
         self.build = build
         self.tabs = {}
-        self.context = WebKit2.WebContext.new_ephemeral()
+        profile = str(build.parent / "profile")
+        data = WebKit2.WebsiteDataManager(base_data_directory=profile, base_cache_directory=profile)
+        self.context = WebKit2.WebContext(website_data_manager=data)
         self.context.register_uri_scheme(SCHEME, self.serve_file)
         self.context.get_security_manager().register_uri_scheme_as_secure(SCHEME)
         self.strip = Gtk.Notebook(show_tabs=False, show_border=False)
