@@ -1,5 +1,6 @@
 """Nodes, gateways and NATS that die, freeze and return."""
 
+import asyncio
 import itertools
 import os
 import signal
@@ -7,6 +8,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psutil
 import pytest
@@ -14,6 +16,9 @@ import pytest
 from harness import eventually
 from harness.fleet import Logged
 from harness.home import TABWARDEN
+from tabwarden.errors import TabwardenError
+from tabwarden.fleet.dispatcher import Dispatcher
+from tabwarden.fleet.messages import Call, Caller
 
 
 class Load:
@@ -75,7 +80,7 @@ class Load:
         assert not seen, "actions ran in another tab"
 
 
-def gateway_process(fleet, mark):
+def gateway_process(mark):
     return next(child for child in psutil.Process().children() if mark in child.cmdline())
 
 
@@ -101,7 +106,7 @@ def test_killing_a_node_its_hub_nats_or_a_gateway_under_load(fleet, a):
         fleet.nats.start()
         load.wait_until_all_succeed()
 
-        gateway_process(fleet, "evaluate").kill()
+        gateway_process("evaluate").kill()
         load.callers.update({key: survivor for key, agent in load.callers.items() if agent is doomed})
         load.wait_until_all_succeed()
     doomed.close()
@@ -122,18 +127,46 @@ def test_a_frozen_node_is_given_up_and_drops_the_call_when_it_wakes(fleet, a):
     assert tab.js("!!window.ran") is False
 
 
+def test_a_node_runs_no_call_that_is_late_or_meant_for_a_namesake_or_another_browser(fleet, portal, a):
+    tab, (_, url, _, ca) = fleet.agent.open(a.page(""), node="mac-1"), fleet.flags("gateway")
+    caller, act = Caller(session="direct", max_tabs=1), {"script": "window.ran = true", "receipt": tab.receipt}
+
+    async def send(tool, arguments, *, late_s=0, instance=None):
+        dispatcher = Dispatcher({"url": url, "ca": ca})
+        async with dispatcher.connected():
+            while not (node := dispatcher.roster.members.get("mac-1")):
+                await dispatcher.gather()
+                await asyncio.sleep(0.05)
+            node.clock -= late_s
+            call = Call(instance=instance or node.about.instance, caller=caller, tool=tool, arguments=arguments)
+            try:
+                return (await dispatcher.call(node, call, None, None)).content[0]
+            except TabwardenError as error:
+                return str(error)
+
+    assert "too late, so nothing was done" in portal.call(partial(send, "safari_evaluate", act, late_s=11))
+    assert "has no answer" in portal.call(partial(send, "safari_evaluate", act, instance="namesake"))
+    steps = [{"action": "newTab", "args": {"browser": "personal"}}]
+    assert "offers only the browser" in portal.call(send, "safari_run_script", {"steps": steps})
+    assert tab.js("!!window.ran") is False
+    assert portal.call(send, "safari_evaluate", act) == "true"
+
+
 def test_a_killed_gateways_calls_end_and_its_tabs_go_to_who_uses_them_or_close(fleet, a):
-    doomed, heir = fleet.gateway("--tools", "core"), fleet.http.agent()
+    doomed, heir = fleet.gateway("--tools", "core,revoke_receipts"), fleet.http.agent()
     quiet = fleet.agent.open(a.page("<title>quiet</title>"), node="mac-1")
     used, left = (doomed.open(a.page(f"<title>{title}</title>"), node="mac-1") for title in ("used", "left"))
+    revoked = doomed.open(a.page(""), node="mac-1")
+    heir.js("1", receipt=revoked.receipt)
+    revoked.call("revoke_receipts")
     used.start("evaluate", script="fetch('/hanging'); await new Promise(() => {})", timeout=600_000)
     a.wait_for("/hanging")
     before = fleet.nodes()["mac-1"]["tabs"]
     killed = time.monotonic()
-    gateway_process(fleet, "core").kill()
+    gateway_process("core,revoke_receipts").kill()
 
     assert heir.js("document.title", receipt=used.receipt) == "used"
-    eventually(lambda: fleet.nodes()["mac-1"]["tabs"] < before, timeout=60)
+    eventually(lambda: fleet.nodes()["mac-1"]["tabs"] == before - 2, timeout=60)
     assert time.monotonic() - killed > fleet.GRACE_S
     assert "its session had gone" in heir.fails("evaluate", script="1", receipt=left.receipt).text
     assert [tab["title"] for tab in heir.call("list_tabs").json] == ["used"]
@@ -153,6 +186,22 @@ def test_tabs_and_long_calls_outlast_every_timer(fleet, a):
     fleet.nats.start()
     fleet.wait_until_whole()
     assert tab.js("document.title") == "kept"
+
+
+@pytest.mark.slow
+def test_a_frozen_gateways_call_runs_out_on_the_node(fleet, a):
+    frozen, tab = fleet.gateway("--tools", "all"), fleet.agent.open(a.page(""))
+    script = "fetch('/before-the-freeze'); await new Promise(() => {})"
+    hanging = frozen.start("evaluate", script=script, receipt=tab.receipt, timeout=600_000)
+    a.wait_for("/before-the-freeze")
+    process = gateway_process("all")
+    process.suspend()
+    try:
+        assert tab.start("evaluate", script="1").result(60).text == "1"
+    finally:
+        process.resume()
+    assert "outcome unknown" in hanging.result().text
+    frozen.close()
 
 
 def test_a_node_drains_and_then_leaves(fleet, a):

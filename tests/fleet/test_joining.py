@@ -2,12 +2,15 @@
 
 import base64
 import json
+import signal
 from contextlib import closing
 
 import nkeys
 import pytest
 
-from harness.fleet import Nats, SimulatedNode
+from harness import eventually
+from harness.fleet import Logged, Nats, SimulatedNode
+from harness.home import TABWARDEN
 from tabwarden.errors import TabwardenError
 from tabwarden.fleet.connection import Connector, close
 from tabwarden.fleet.names import node_name, node_number, parse_labels
@@ -126,6 +129,23 @@ def test_a_node_whose_number_is_anothers_is_sent_away(open_nats, new_home, porta
     assert agent.call("evaluate", script="", receipt=first.receipt).text == "plumless"
     assert [entry["node"] for entry in agent.call("list_browsers").json] == ["plumless"]
     portal.call(first.leave)
+
+
+def test_a_node_offers_its_paired_browsers_or_the_one_that_it_is_told_to(open_nats, new_home):
+    home, flags = browserless(new_home()), ["--nats", open_nats.address]
+    Pairings(home.path).save(Pairing("Work", "safari"))
+    agent = new_home().agent(*flags)
+    assert [browser["name"] for browser in home.agent().call("list_browsers").json] == ["Work", "away"]
+    for choice, offered in ([], ["Work", "away"]), (["--browser", "work"], ["Work"]):
+        node = Logged([*TABWARDEN, "node", *flags, "--name", "a", *choice], home.cwd / "node.log", env=home.env)
+        try:
+            node.wait_for("has joined")
+            eventually(lambda: '"up"' in agent.call("list_browsers").text)
+            listed = agent.call("list_browsers").json
+            assert [(entry["name"], entry["connected"]) for entry in listed] == [(name, False) for name in offered]
+        finally:
+            assert node.stop(signal.SIGTERM) == 0
+    assert "No browser is paired as" in home.run("node", *flags, "--name", "a", "--browser", "play").stderr
 
 
 def test_one_machine_imports_none_of_the_fleet_and_is_told_what_to_install(new_home, tmp_path):

@@ -90,6 +90,7 @@ class Gateway:
             by_node = defaultdict(list)
             for name, session in self._sessions.items():
                 session.nodes = {node for node in session.nodes if node in self._roster.members}
+                session.tabs = [tab for tab in session.tabs if tab[0] in session.nodes]
                 for node in session.nodes:
                     by_node[node].append(name)
             # Side by side, since a long list waits for its reader.
@@ -261,7 +262,8 @@ class Gateway:
                     if done.tabs is not None:
                         session.learn_tabs(name, done.tabs)
             except TabwardenError as error:
-                listings[name] = str(error)
+                if any(node == name for node, _ in session.tabs):
+                    listings[name] = str(error)
 
         await asyncio.gather(*map(ask, names))
         return merge_listings(session, listings)

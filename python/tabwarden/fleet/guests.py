@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from tabwarden.core import InvalidReceipt
+from tabwarden.errors import Refusal
 from tabwarden.fleet.connection import silence_limit
 from tabwarden.fleet.messages import Caller
 from tabwarden.hub.files import Files
@@ -33,7 +33,7 @@ class Guests:
         self._options = options
         self._silence_s = silence_limit()
         self._heard: dict[str, float] = {}
-        self._heirs: dict[Tab, str] = {}
+        self._heirs: dict[Tab, tuple[str, str]] = {}
         for tab in self.tabs():
             self._note(str(tab.owner))
 
@@ -58,12 +58,15 @@ class Guests:
 
     def depart(self, visit: Visit) -> None:
         """A restarted gateway's client may use a tab before its former session is missed. It inherits the tab then."""
+        if visit.used and (tab := self._inheritable(visit.used)) and tab.owner != visit.id:
+            self._heirs[tab] = visit.id, visit.used
+
+    def _inheritable(self, receipt: str) -> Tab | None:
         try:
-            claims = self._hub.gate.guard.verify(visit.used) if visit.used else None
-        except InvalidReceipt:
-            return
-        if claims and claims.expiry is None and (tab := self._hub.tabs.get(claims.tab)) and tab.owner != visit.id:
-            self._heirs[tab] = visit.id
+            grant = self._hub.gate.authenticate(receipt)
+        except Refusal:
+            return None
+        return grant.tab if grant.is_as_good_as_the_owners else None
 
     async def update(self, present: list[str], ended: list[str]) -> None:
         for name in present:
@@ -89,8 +92,9 @@ class Guests:
         """From here on, the hub's grace period runs for its tabs."""
         self._heard.pop(session_id, None)
         self._hub.awaited.discard(session_id)
-        for tab, heir in self._heirs.items():
-            if tab.owner == session_id and heir in self._heard:
+        for tab, (heir, receipt) in self._heirs.items():
+            # The receipt may have been revoked since.
+            if tab.owner == session_id and heir in self._heard and self._inheritable(receipt):
                 tab.owner = heir
                 self._hub.tabs.save()
         if session := self._hub.sessions.get(session_id):
