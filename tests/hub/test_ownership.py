@@ -7,7 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import eventually
+from tabwarden.errors import Refusal
+from tabwarden.hub.hub import Hub
+from tabwarden.hub.sessions import STATELESS_FACTOR
+from tabwarden.hub.tabs import Tabs
+from tabwarden.tools.call import Call
 from tabwarden.tools.dispatch import MAX_CALLS_OF_SESSION, MAX_CALLS_ON_TAB
+from tabwarden.tools.opening import MAX_TABS_OF_HUB, MAX_TABS_OF_TOKEN, require_room_in_hub
 
 
 @pytest.fixture
@@ -163,3 +169,27 @@ def test_stateless_callers_cannot_list_or_index_each_others_tabs(server, tokens,
         assert tab.receipt not in second.fails(tool, index=1).text
         assert "pass `receipt`" in second.fails(tool).text
     tab.call("close_tab")
+
+
+def test_a_stateless_caller_at_the_cap_evicts_no_tab_in_use(home, browser, new_server):
+    agent = new_server(home, "--http", "0", "--no-token", MCP_MAX_TABS="1").agent(mode="auto")
+    tabs = [agent.open() for _ in range(STATELESS_FACTOR)]
+    assert f"all {STATELESS_FACTOR} tabs" in agent.fails("new_tab").text
+    for tab in tabs:
+        tab.call("close_tab")
+
+
+def test_one_token_cannot_fill_the_hub_through_many_sessions(tmp_path, monkeypatch):
+    monkeypatch.setattr(Tabs, "save", lambda _tabs: None)
+    hub = Hub(tmp_path)
+
+    def fill(token):
+        with pytest.raises(Refusal) as refused:
+            for number in range(2 * MAX_TABS_OF_HUB):
+                session = hub.open_session(f"{token}-{number}", {}, token=token)
+                require_room_in_hub(Call(hub, session))
+                hub.tabs.create("browser", "run", session.id)
+        return len(hub.tabs), str(refused.value).split()[3]
+
+    assert fill("greedy") == (MAX_TABS_OF_TOKEN, "token")
+    assert fill(None) == (MAX_TABS_OF_HUB, "hub")

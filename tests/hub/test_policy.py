@@ -90,6 +90,9 @@ def test_a_token_has_its_own_rules_whoever_minted_the_receipt(policed, tokens, b
     unbound = agent.open(b.page(PRIVATE))
     for tool in ("read_page", "get_receipt", "delegate_receipt", "switch_tab", "reload"):
         assert "site policy denies" in bound.fails(tool, receipt=unbound.receipt).text, tool
+    way_back = a.route(Response(status=302, headers={"Location": b.page(PRIVATE)}))
+    refused = bound.fails("navigate_and_read", url=way_back, receipt=unbound.receipt).text
+    assert ("site policy denies" in refused, "Private" in refused) == (True, False)
 
 
 def test_frames_are_judged_by_their_own_origins(bound, a, b, sibling):
@@ -101,6 +104,15 @@ def test_frames_are_judged_by_their_own_origins(bound, a, b, sibling):
     assert "read-only" in tab.fails("evaluate", script="1", frame=readable).text
     assert f"site policy denies {b.origin}" in tab.fails("screenshot").text
     assert "Private" not in tab.call("snapshot").text + tab.call("list_frames").text
+
+
+@pytest.mark.only("chromium", reason="only its debugger sends trusted input")
+def test_trusted_input_does_not_reach_a_denied_frame(bound, a, b):
+    frame = b.page("<body style='height: 100vh' onpointerdown=\"navigator.sendBeacon('/touched')\">")
+    tab = bound.open(a.page(f"<iframe src={frame} width=300 height=300></iframe>"))
+    tab.js("document.readyState == 'complete' || new Promise(loaded => onload = loaded)")
+    tab.fails("native_click", x=100, y=100)
+    assert not b.seen("/touched")
 
 
 def test_a_popup_to_a_denied_site_gets_no_receipt_and_closes(bound, browser, a, b):

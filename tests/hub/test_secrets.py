@@ -62,7 +62,12 @@ def test_a_secret_is_typed_nowhere_else(keeper, agent, a, b):
             "Nothing was typed"
             in tab.fails("fill_form", fields=[{"selector": "#user", "value": "me"}, fill], **place).text
         )
-        assert tab.js("key.value + user.value", **place) != "me"
+        assert tab.js("key.value.length + user.value.length", **place) == 0
+    on_a.js("key.focus()", frame=foreign)
+    on_a.js("document.querySelector('iframe').focus()")
+    on_a.fails("type_text", text=fill["value"])
+    on_a.fails("native_type", value=fill["value"])
+    assert on_a.js("key.value.length", frame=foreign) == 0
     on_b.call("fill", frame=own, **fill)
     assert on_b.js("key.value.length", frame=own) == len(VALUE)
     assert on_a.js("'{{secret:LOGIN}}'.length") == 16

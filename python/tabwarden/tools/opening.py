@@ -65,7 +65,7 @@ async def open_tab(call: Call, url: str, browser: str | None = None) -> Opened:
     async with session.opening:
         eviction = await make_room(call)
         link = await hub.browsers.link(name)
-        _require_room_in_hub(call)
+        require_room_in_hub(call)
         tab = hub.tabs.create(name, link.introduction.run, session.id)
     try:
         async with tab.turn:
@@ -88,7 +88,7 @@ async def open_tab(call: Call, url: str, browser: str | None = None) -> Opened:
     return Opened(grant, arrival, eviction)
 
 
-def _require_room_in_hub(call: Call) -> None:
+def require_room_in_hub(call: Call) -> None:
     """A token's holder can start any number of sessions, each with its own cap."""
     hub, token = call.hub, call.session.token
     advice = f"Close one: {pasteable('list_tabs')}"

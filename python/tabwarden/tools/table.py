@@ -73,7 +73,7 @@ def tool(
     listed: is a tool of its own, and not only a `run_script` action.
     needs_page: is refused on a blank tab.
     opens_tab: opens a tab in a session that has had none.
-    spans_frames: sees or reaches frames that nobody named, as pixels and real input do. Policy must allow them all.
+    spans_frames: shows frames that nobody named, as a picture does, so the site policy must allow them all.
     read_only, destructive: hints for clients. A `READ` tool is read-only anyway.
     """
 

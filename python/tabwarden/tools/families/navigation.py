@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tabwarden.core import Origin, Rights, Verdict, safe_url
+from tabwarden.core import Access, Origin, Rights, Verdict, safe_url
 from tabwarden.errors import Refusal, TabwardenError
 from tabwarden.tools.arguments import Milliseconds, TabArgs
 from tabwarden.tools.call import HeldTab
@@ -33,8 +33,8 @@ def _landed(held: HeldTab, arrival: dict[str, Any]) -> dict[str, Any]:
             if refusal.check == "policy":
                 raise
             call.notes.append(str(refusal))
-    if held.grant.policy.denies(tab.origin):
-        result = {"url": safe_url(tab.url)}
+    if tab.origin.bindable:  # A receipt from before the policy, or from another session, still matches there.
+        held.grant.require_access(tab.origin, Access.READ_ONLY)
     if tab.origin.kind == "unreported":
         call.notes.append("The browser reports no URL for this tab: it is blank, or the user must allow the site.")
     return with_arrival(result, arrival)
