@@ -62,6 +62,12 @@ def setup(request):
 
 
 @pytest.fixture(scope="session")
+def shadow_mode(setup):
+    """The most private shadow root that the browser lets us into. The Safari set-ups are older than Safari 26."""
+    return "open" if SETUPS[setup][0] == "safari" else "closed"
+
+
+@pytest.fixture(scope="session")
 def portal():
     with start_blocking_portal() as portal:
         yield portal

@@ -41,6 +41,13 @@ var dom = (() => {
     return root ? watch(root) : null;
   }
 
+  /** Safari before 26 can't open closed roots, nor say who has one. Custom elements are the likely hosts. */
+  function mayMissClosedRoots() {
+    if (closedRootOf || "openOrClosedShadowRoot" in Element.prototype) return false;
+    for (const element of matches(":defined")) if (element.localName.includes("-") && !element.shadowRoot) return true;
+    return false;
+  }
+
   /** @param {Element} element */
   const isFrame = ({ localName }) => localName === "iframe" || localName === "frame";
 
@@ -228,6 +235,7 @@ var dom = (() => {
   return {
     MASK,
     shadowOf,
+    mayMissClosedRoots,
     isFrame,
     documentOf,
     frameOf,

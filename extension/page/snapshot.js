@@ -20,6 +20,9 @@
 
   /** @param {string} [selector] */
   function outlineOf(selector) {
+    if (dom.mayMissClosedRoots()) {
+      warden.note("Closed shadow roots, which this page may have, need Safari 26. safari_screenshot shows them.");
+    }
     if (!selector) return document.documentElement ? outline.of(document.documentElement) : [];
     const root = lookup.element({ selector });
     if (!dom.isVisible(root)) throw new Error(`Element not visible: ${dom.describe(root)}. See safari_get_element.`);

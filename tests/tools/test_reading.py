@@ -33,12 +33,12 @@ def test_read_page_gives_the_drawn_text(visit):
     assert tab.call("get_source", maxLength=3).text.startswith("<ht\n[Cut at 3 of")
 
 
-def test_read_page_gives_markdown(visit, a):
+def test_read_page_gives_markdown(visit, a, shadow_mode):
     tab = visit(
-        """<h1>Title</h1><p>See <a href=/docs>the <b>docs</b></a>.</p><p hidden>Hidden</p>
+        f"""<h1>Title</h1><p>See <a href=/docs>the <b>docs</b></a>.</p><p hidden>Hidden</p>
         <ul><li>One<li>Two</ul><pre>x = 1\n  *y*</pre>
         <table><thead><tr><th>A<th>B<tbody><tr><td>1|2<td><tr><td colspan=2>Wide</table>
-        <div><template shadowrootmode=closed><p>Shadow</p></template></div>""",
+        <div><template shadowrootmode={shadow_mode}><p>Shadow</p></template></div>""",
         STRICT,
     )
     assert tab.call("read_page", format="Markdown").json["text"].split("\n\n") == [
@@ -52,19 +52,21 @@ def test_read_page_gives_markdown(visit, a):
     assert tab.call("read_page", format="markdown", selector="h1").text == "# Title"
 
 
-def test_no_reading_tool_shows_a_password(visit, home):
-    tab = visit("""<form><table><tr><td><input type=password id=p value=hunter2-markup aria-labelledby="p n"></table>
+def test_no_reading_tool_shows_a_password(visit, home, shadow_mode):
+    tab = visit(
+        """<form><table><tr><td><input type=password id=p value=hunter2-markup aria-labelledby="p n"></table>
         <span id=n>Password</span>
         <label><input type=checkbox> Keep <input type=password id=shown></label>
         <div role=button>Use <input type=password id=inner></div>
         <input id=dots style="-webkit-text-security: disc"></form><div id=host></div>
         <script>
-          const root = host.attachShadow({mode: 'closed'})
+          const root = host.attachShadow({mode: 'MODE'})
           root.innerHTML = '<input type=password value=hunter2-shadow>'
           for (const field of [shown, inner, dots]) field.value = `hunter2-${field.id}`
           shown.setAttribute('value', shown.value); shown.dataset.last = shown.value
           document.currentScript.remove()
-        </script>""")
+        </script>""".replace("MODE", shadow_mode)
+    )
     tab.call("read_page")
     tab.js("shown.type = 'text'")
     calls = [*READERS.items(), ("read_page", {"format": "markdown"}), ("find", {"text": "hunter2"})]
@@ -139,12 +141,14 @@ def test_navigate_and_read_rotates_the_receipt(visit, agent, a, b):
     assert tab.call("navigate_and_read", url="about:blank").json["text"] == ""
 
 
-def test_wait_for_sees_changes_in_a_hidden_tab(visit):
-    tab = visit("""<style></style><p id=spinner>Loading</p><p id=late hidden>Secret</p><div id=host></div>
+def test_wait_for_sees_changes_in_a_hidden_tab(visit, shadow_mode):
+    tab = visit(
+        """<style></style><p id=spinner>Loading</p><p id=late hidden>Secret</p><div id=host></div>
         <script>
-          const root = host.attachShadow({mode: 'closed'})
+          const root = host.attachShadow({mode: 'MODE'})
           const later = (change) => void setTimeout(change, 150)
-        </script>""")
+        </script>""".replace("MODE", shadow_mode)
+    )
     assert "not visible" in tab.call("wait_for", selector="#late").notes
     timed_out = tab.fails("wait_for", text="Secret", timeout=50).text
     assert timed_out.startswith('TIMEOUT after 50ms waiting for text "Secret"')

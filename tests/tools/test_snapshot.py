@@ -71,14 +71,15 @@ SHADOWS = """
       document.querySelector('x-card').attachShadow({mode: 'open'}).innerHTML =
         '<style>p {}</style><h3><slot name=title></slot></h3><button id=open>Open</button>'
       const host = document.getElementById('closed')
-      host.attachShadow({mode: 'closed'}).innerHTML = '<label>Inner <input id=deep></label>'
+      host.attachShadow({mode: 'MODE'}).innerHTML = '<label>Inner <input id=deep></label>'
     </script>"""
 
 
-def test_enters_shadow_roots_and_frames_of_its_own_origin_only(visit, a, b):
+def test_enters_shadow_roots_and_frames_of_its_own_origin_only(visit, a, b, shadow_mode):
     foreign = b.page("<label>Card <input></label>", "/checkout")
     own = a.page("<title>Own</title><button id=framed>Framed</button>")
-    tab = visit(f"""{SHADOWS}<iframe title=Own src={own}></iframe><iframe title=Pay src="{foreign}?token=t"></iframe>
+    tab = visit(f"""{SHADOWS.replace("MODE", shadow_mode)}
+        <iframe title=Own src={own}></iframe><iframe title=Pay src="{foreign}?token=t"></iframe>
         <iframe sandbox srcdoc="<p>Sandboxed"></iframe>""")
     eventually(lambda: tab.js("document.readyState") == "complete")
     text = tab.call("snapshot").text
@@ -249,8 +250,9 @@ def test_page_text_cannot_pass_for_a_control_and_stays_valid_unicode(visit):
     ]
 
 
-def test_controls_as_real_sites_build_them(visit):
-    tab = visit("""
+def test_controls_as_real_sites_build_them(visit, shadow_mode):
+    tab = visit(
+        """
         <style>.icon::before { content: '\\f00d' }</style>
         <button class="icon close"></button>
         <button><svg width=9 height=9><title>Search</title></svg></button>
@@ -261,9 +263,11 @@ def test_controls_as_real_sites_build_them(visit):
         <input aria-label=Mail aria-invalid=true aria-describedby=why><small id=why hidden>Unused</small>
         <div hidden=until-found>Folded</div><div role=alert>Failed</div>
         <div role=button id=sealed></div>
-        <script>sealed.attachShadow({mode: 'closed'}).innerHTML = '<b>Sealed</b>'</script>
+        <script>sealed.attachShadow({mode: 'MODE'}).innerHTML = '<b>Sealed</b>'</script>
         <div id=deep></div>
-        <script>for (let i = 0, at = deep; i < 700; i++) at = at.appendChild(document.createElement('b'))</script>""")
+        <script>for (let i = 0, at = deep; i < 700; i++)
+          at = at.appendChild(document.createElement('b'))</script>""".replace("MODE", shadow_mode)
+    )
     text = tab.call("snapshot").text
     assert bare(text).splitlines() == [
         'ref button class="icon close"',
@@ -324,20 +328,29 @@ def test_a_page_that_allows_only_its_own_scripts_is_read_and_driven(visit):
     assert "the script ran in the page through" in reply.notes
 
 
-def test_a_text_or_a_point_names_the_element_that_a_person_would_mean(visit):
-    tab = visit("""<p>Save</p><button hidden>Save</button><button>Save all</button><button id=save><b>Save</b></button>
+def test_a_text_or_a_point_names_the_element_that_a_person_would_mean(visit, shadow_mode):
+    tab = visit(
+        """<p>Save</p><button hidden>Save</button><button>Save all</button><button id=save><b>Save</b></button>
         <button id=loud style="text-transform:uppercase">Sign&nbsp;in</button><input id=send type=submit value=Send>
         <button id=icon aria-label=Close>x</button><div id=host style="position:absolute; left:0; top:200px"></div>
         <script>
-          const root = host.attachShadow({mode: 'closed'})
+          const root = host.attachShadow({mode: 'MODE'})
           root.innerHTML = '<button id=sealed style="width:90px; height:40px">Sealed</button>'
           const clicks = []
           for (const control of [...document.querySelectorAll('button, input'), root.firstChild]) {
             control.onclick = () => clicks.push(control.id)
           }
-        </script>""")
+        </script>""".replace("MODE", shadow_mode)
+    )
     for text in ("Save", "Sign in", "send", "Close", "Sealed"):
         tab.call("click", text=text)
     tab.call("click", x=20, y=220)
     tab.call("click", selector="#icon", text="Save")
     assert tab.js("clicks") == ["save", "loud", "send", "icon", "sealed", "sealed", "icon"]
+
+
+def test_a_closed_shadow_root_is_read_or_the_reply_says_why_not(visit, shadow_mode):
+    reply = visit("""<x-sealed></x-sealed><script>customElements.define('x-sealed', class extends HTMLElement {
+        connectedCallback() { this.attachShadow({mode: 'closed'}).append('Sealed') } })</script>""").call("snapshot")
+    is_read = shadow_mode == "closed"
+    assert ("Sealed" in reply.text, "need Safari 26" in reply.notes) == (is_read, not is_read)
