@@ -256,3 +256,35 @@ def test_a_tab_that_the_user_opens_from_an_agents_stays_theirs(agent, a, browser
     assert [tab["safeUrl"] for tab in agent.call("list_tabs").json] == [url, ours]
     eventually(lambda: front_tabs(browser) == [front])
     browser.api("tabs.remove", opened["id"])
+
+
+@pytest.mark.only("chromium", "safari", reason="Firefox would hold the dialog open for a person")
+def test_a_shared_tab_keeps_its_dialogs_between_commands(new_agent, a, browser):
+    replied = threading.Event()
+    slow, url = a.route(lambda _request: replied.wait(30) and Response()), a.page("")
+    number = browser.api("tabs.create", {"url": url, "active": False})["id"]
+    eventually(lambda: browser.api("tabs.get", number)["status"] == "complete")
+    agent = new_agent(SAFARI_MCP_ALLOW_USER_TABS="1")
+    [index] = [tab["index"] for tab in agent.call("list_tabs").json if tab["safeUrl"] == url]
+    agent.call("switch_tab", index=index)
+    agent.call("handle_dialog")
+    agent.js(f"fetch('{slow}').then(() => fetch('/users-' + confirm('Theirs?'))); 0")
+    replied.set()
+    a.wait_for("/users-false")  # The browser's own answer in a hidden tab, where ours would be true.
+    assert agent.call("evaluate", script="confirm('Ours?')").notes == 'Dialog: confirm "Ours?" was accepted.'
+    browser.api("tabs.remove", number)
+
+
+def test_links_that_scripts_make_or_take_over(visit, agent, a):
+    url = a.page("")
+    tab = visit(
+        f"""<button onclick="Object.assign(document.createElement('a'), link).click()">Made</button>
+        <a href=/intercepted>Routed</a><a href=/cancelled>Cancelled</a><script>link = {{href: '{url}', target: '_blank'}}
+        navigation.onnavigate = e => e.destination.url.endsWith('cancelled') ? e.preventDefault() : e.intercept()
+        </script>"""
+    )
+    assert popup_of(agent, tab.call("click", text="Made")).js("location.href") == url
+    assert tab.call("click", text="Cancelled").notes == ""
+    assert tab.call("click", text="Routed").notes == f"Navigated to: {a.origin}/intercepted (same page)"
+    flood = tab.call("evaluate", script=f"for (let n = 0; n < 7; n++) open('{url}', '', 'noopener')")
+    assert (flood.notes.count("New tab:"), flood.notes.count("Popups past 5")) == (5, 1)

@@ -1,4 +1,7 @@
+import re
 from urllib.parse import parse_qs
+
+from harness import eventually
 
 SELECT = """<select id=s name=s onchange="changed = value"><option value=a>Apple<option value=b> Big  pear
   <option value=c>Big plum<option value=d disabled>Date</select>"""
@@ -181,3 +184,35 @@ def test_keys_have_their_default_actions(visit, a):
     assert "Unknown modifier" in tab.fails("press_key", key="a", modifiers=["hyper"]).text
     assert tab.call("press_key", key="enter", selector="#q").notes == f"Navigated to: {done}"
     assert [request.query for request in a.seen(done)] == ["q=z&s=b"]
+
+
+def test_refs_are_acted_on_in_shadow_roots_and_frames_until_they_are_stale(visit):
+    tab = visit(
+        """<div id=host></div><iframe srcdoc="<textarea aria-label=Framed></textarea>"></iframe><script>
+        host.attachShadow({mode: 'open'}).innerHTML = '<form onsubmit="sent = this[0].value; return false">'
+          + '<input aria-label=Shaded></form>'</script>"""
+    )
+    eventually(lambda: tab.js("document.readyState") == "complete")
+    refs = {name: ref for ref, name in re.findall(r'ref=(\w+) textbox "(\w+)"', tab.call("snapshot").text)}
+    tab.call("fill", ref=refs["Shaded"], value="a")
+    tab.call("type_text", text="b\n")
+    tab.call("type_text", ref=refs["Framed"], text="c\nd")
+    assert tab.js("[sent, frames[0].document.querySelector('textarea').value]") == ["ab", "c\nd"]
+    tab.js("host.shadowRoot.innerHTML += ''")
+    assert "stale" in tab.fails("fill", ref=refs["Shaded"], value="lost").text
+
+
+def test_arrows_and_fill_work_sliders_radios_and_switches(visit):
+    tab = visit(
+        """<input id=slider type=range value=10 step=5 onchange="heard = value">
+        <input type=radio name=r id=one checked><input type=radio name=r disabled><input type=radio name=r id=two>
+        <div id=toggle role=switch aria-checked=false onclick="ariaChecked = ariaChecked !== 'true'">Dark</div>
+        <input type=checkbox id=stuck onclick="return false">"""
+    )
+    tab.call("press_key", selector="#slider", key="right")
+    tab.call("press_key", selector="#one", key="down")
+    for _ in range(2):
+        assert tab.call("fill", selector="#toggle", value="true").text == "Filled DIV: checked"
+    assert tab.js("[heard, two.checked, toggle.ariaChecked]") == ["15", True, "true"]
+    assert "did not let" in tab.fails("fill", selector="#stuck", value="true").text
+    assert 'Give "true", "false"' in tab.fails("fill", selector="#stuck", value="maybe").text

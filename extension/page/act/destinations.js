@@ -202,6 +202,7 @@ var destinations = (() => {
     finish(run) {
       for (const decide of undecided) decide();
       if (download) warden.note(`The page started a download: ${download.name || safe(download.url)}`);
+      // The background's clock ticks only after it has the reply.
       if (isClosing)
         run.sleep(0).then(
           () => window.close(),

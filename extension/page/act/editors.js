@@ -60,9 +60,13 @@ var editors = (() => {
     return target;
   }
 
-  /** Editors differ in how they write a line's end. @param {string} a @param {string} b */
-  const isSame = (a, b) =>
-    dom.squeeze(a.replace(/[\u200b\ufeff]/g, "")) === dom.squeeze(b.replace(/[\u200b\ufeff]/g, ""));
+  /** Code is compared exactly. Rich text has many ways to write a space or a line's end. @param {Element} editor @param {string} a @param {string} b */
+  function isSame(editor, a, b) {
+    /** @param {string} text */
+    const plain = (text) =>
+      editor.matches(CODE) ? text.replace(/\r\n?/g, "\n") : dom.squeeze(text.replace(/[\u200b\ufeff]/g, ""));
+    return plain(a) === plain(b);
+  }
 
   /** @param {HTMLElement} editor @param {Run} run @returns {Promise<{mode: string, text: string}>} */
   async function read(editor, run) {
@@ -91,7 +95,7 @@ var editors = (() => {
     else await replaceRichText(editor, text, run);
     await effects.settle(run);
     const held = await read(editor, run);
-    if (isSame(held.text, text)) return held.mode;
+    if (isSame(editor, held.text, text)) return held.mode;
     throw notTaken(held.text);
   }
 

@@ -23,7 +23,7 @@ var fields = (() => {
     const editor = editors.around(element);
     if (editor) return editor;
     const own = /** @type {HTMLLabelElement} */ (element).control ?? element;
-    if (own.matches(`input, ${FIELD}, ${TOGGLE}`)) return own;
+    if (own.matches(`input, ${FIELD}, ${TOGGLE}`)) return /** @type {HTMLElement} */ (own);
     const inner = dom.querySelectorAll(FIELD, element).filter(dom.isVisible);
     const found = new Set(inner.map((each) => editors.around(each) ?? /** @type {HTMLElement} */ (each)));
     if (found.size === 1) return [...found][0];
@@ -261,7 +261,7 @@ var fields = (() => {
       if (editors.around(field)) {
         const { mode, text } = await editors.read(field, run);
         return {
-          match: editors.isSame(text, expected),
+          match: editors.isSame(field, text, expected),
           mode,
           actual: dom.clip(text, 2000),
           expected: dom.clip(expected, 2000),

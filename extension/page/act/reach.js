@@ -7,7 +7,7 @@ var reach = (() => {
   const AIMS = [0.5, 0.15, 0.85].flatMap((y) => [0.5, 0.1, 0.9].map((x) => [x, y]));
 
   /** @param {Element} element @returns {Element[]} */
-  const labelsOf = (element) => [.../** @type {HTMLInputElement} */ ((element).labels ?? [])];
+  const labelsOf = (element) => Array.from(/** @type {HTMLInputElement} */ (element).labels ?? []);
 
   /** @param {Element} element */
   function requireEnabled(element) {
