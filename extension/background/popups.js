@@ -6,6 +6,7 @@ import { randomHex } from "./crypto.js";
 import { pageEvents } from "./documents.js";
 import { messageOf } from "./errors.js";
 import { whileClaiming } from "./events.js";
+import { frontBefore, keepBehind } from "./fronts.js";
 import { heldTabAt, heldTabs, hold } from "./held.js";
 import { LoadWatch } from "./loading.js";
 import { withPage } from "./page.js";
@@ -35,7 +36,7 @@ function announce(opener, open) {
   const id = randomHex(8);
   emit({ type: "tab", tab: { id, opener: opener.id } });
   const arrival = open(id).catch((error) => {
-    opener.note(`The page opened a popup, which may have been a download: ${messageOf(error)}`);
+    opener.note(`The page opened a popup that is not held, or was a download: ${messageOf(error)}`);
     if (!heldTabs().some((tab) => tab.id === id)) emit({ type: "ended", tab: id, cause: "closed" });
     return undefined;
   });
@@ -66,34 +67,6 @@ pageEvents.set("popup", ({ url, post, wantsOpener }, link) => {
   );
 });
 
-/** The last two tabs in front, by window, the latest first. @type {Map<number, number[]>} */
-const fronts = new Map();
-/** Popups so new that their coming to the front is not the user's doing. @type {Set<number>} */
-const fresh = new Set();
-
-api.tabs.onActivated.addListener(({ tabId, windowId }) => {
-  fronts.set(windowId, [tabId, ...(fronts.get(windowId) ?? []).slice(0, 1)]);
-  if (fresh.has(tabId)) putBehind(tabId, windowId);
-});
-
-/** @param {number} browserId @param {number} windowId */
-async function frontBefore(browserId, windowId) {
-  const known = fronts.get(windowId)?.find((id) => id !== browserId && !fresh.has(id));
-  if (known !== undefined) return known;
-  const tabs = (await within(MEETING_MS, api.tabs.query({ windowId }))) ?? [];
-  // A tab that opens in the background counts as accessed then, so the user's own go first.
-  const rank = (/** @type {chrome.tabs.Tab} */ tab) =>
-    (tab.lastAccessed ?? 0) / (heldTabAt(tab.id)?.stored.shared || !heldTabAt(tab.id) ? 1 : 2);
-  return tabs.filter((tab) => tab.id !== browserId).sort((a, b) => rank(b) - rank(a))[0]?.id;
-}
-
-/** @param {number} browserId @param {number} windowId */
-async function putBehind(browserId, windowId) {
-  const front = await frontBefore(browserId, windowId);
-  // The user may have closed it meanwhile.
-  if (front !== undefined) await api.tabs.update(front, { active: true }).catch(() => {});
-}
-
 /** @param {string} id @param {HeldTab} opener @param {Promise<number | undefined>} created */
 async function adopt(id, opener, created) {
   const watch = await whileClaiming(
@@ -102,47 +75,41 @@ async function adopt(id, opener, created) {
       return new LoadWatch(hold({ id, browserId, opener: opener.id }));
     }),
   );
-  const { browserId } = watch.tab;
-  fresh.add(browserId);
-  setTimeout(() => fresh.delete(browserId), MEETING_MS);
   try {
-    const seen = await within(MEETING_MS, api.tabs.get(browserId));
-    if (seen?.active) await putBehind(browserId, seen.windowId);
+    await keepBehind(watch.tab.browserId);
     return await watch.arrival({ until: Date.now() + LOAD_MS, mayNotStart: true, skipBlank: true });
   } finally {
     watch.stop();
   }
 }
 
-/** @typedef {{opener: HeldTab, browserId?: number, meet: (browserId: number | undefined) => void}} Half */
+/** @typedef {{opener?: HeldTab, url?: string, browserId?: number}} Half only the browser's event has a `browserId` */
 
-/** Words of pages and events of the browser that wait for each other. @type {Set<Half>} */
-const halves = new Set();
+/** Words of pages and events of the browser that wait for each other. @type {Map<Half, (browserId?: number) => void>} */
+const waiting = new Map();
 
 /**
- * Pairs a page's word that it opened a window with the browser's event, which has the `browserId`.
- * Gives that number to both, or `undefined` to one that stays alone.
- * @param {HeldTab} opener @param {number} [browserId] @returns {Promise<number | undefined>}
+ * Pairs a page's word that it opened a window with the browser's event for the same opener or URL.
+ * Gives the tab's number to both, or `undefined` to one that stays alone.
+ * @param {Half} half @returns {Promise<number | undefined>}
  */
-async function meet(opener, browserId) {
-  const isOther = (/** @type {Half} */ half) => (half.browserId === undefined) !== (browserId === undefined);
-  const other = [...halves].find((half) => half.opener === opener && isOther(half));
-  if (other) {
-    halves.delete(other);
-    other.meet(browserId ?? other.browserId);
-    return browserId ?? other.browserId;
+async function meet(half) {
+  for (const [other, resolve] of waiting) {
+    const isSame = half.opener && other.opener ? half.opener === other.opener : half.url === other.url;
+    if (!isSame || "browserId" in half === "browserId" in other) continue;
+    waiting.delete(other);
+    resolve(half.browserId ?? other.browserId);
+    return half.browserId ?? other.browserId;
   }
-  const { promise, resolve } = Promise.withResolvers();
-  const half = { opener, browserId, meet: resolve };
-  halves.add(half);
-  return within(MEETING_MS, promise).finally(() => halves.delete(half));
+  const met = new Promise((resolve) => waiting.set(half, resolve));
+  return within(MEETING_MS, met).finally(() => waiting.delete(half));
 }
 
-pageEvents.set("popup opened", (_message, { tab }) => announce(tab, (id) => adopt(id, tab, meet(tab))));
+pageEvents.set("popup opened", ({ url }, { tab }) => announce(tab, (id) => adopt(id, tab, meet({ opener: tab, url }))));
 
 /** Without the page's word, a new tab is the agent's only if no person could have opened it. @param {HeldTab} opener @param {number} browserId */
 async function consider(opener, browserId) {
-  const met = meet(opener, browserId);
+  const met = meet({ opener, browserId });
   const [source, created] = await Promise.all([opener.browserId, browserId].map((id) => api.tabs.get(id)));
   const wasInFront =
     source.active || (created.active && (await frontBefore(browserId, created.windowId)) === source.id);
@@ -157,9 +124,25 @@ function onCreated(sourceId, browserId) {
   if (opener && browserId !== undefined) whileClaiming(consider(opener, browserId)).catch(() => {});
 }
 
+/** New tabs whose first URL is awaited. @type {Map<number, (url: string) => void>} */
+const unstarted = new Map();
+
+/** Safari may name no opener. Then a new tab is known by going to the very URL that the page opened. @param {number} browserId */
+async function offerByUrl(browserId) {
+  const url = await within(MEETING_MS, new Promise((resolve) => unstarted.set(browserId, resolve)));
+  unstarted.delete(browserId);
+  if (url && !heldTabAt(browserId)) await meet({ url, browserId });
+}
+
 // `openerTabId` is less exact: Chromium also sets it on a tab that the user opens beside another.
 const { onCreatedNavigationTarget } = api.webNavigation;
 if (onCreatedNavigationTarget) onCreatedNavigationTarget.addListener((made) => onCreated(made.sourceTabId, made.tabId));
-else api.tabs.onCreated.addListener((made) => onCreated(made.openerTabId, made.id));
+else {
+  api.webNavigation.onBeforeNavigate.addListener(({ tabId, url }) => unstarted.get(tabId)?.(url));
+  api.tabs.onCreated.addListener(({ openerTabId, id }) => {
+    if (heldTabAt(openerTabId)) onCreated(openerTabId, id);
+    else if (id !== undefined && heldTabs().length) whileClaiming(offerByUrl(id));
+  });
+}
 
 define("popups", { arrival: async ({ tab }) => arrivals.get(tab) });

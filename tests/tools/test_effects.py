@@ -183,7 +183,8 @@ def test_a_popup_becomes_a_held_tab_behind_the_users(visit, agent, a, b, browser
 def test_click_and_open_popup_goes_on_in_the_popup(visit, a):
     url = a.page("<title>Popup</title>")
     tab = visit(
-        f"<button id=opens onclick=\"window.open('{url}')\">A</button><button id=idle onclick=\"window.open('data:,x')\">B</button>"
+        f"<button id=opens onclick=\"window.open('{url}')\">A</button>"
+        "<button id=idle onclick=\"window.open('data:,x')\">B</button>"
     )
     steps = [
         {"action": "clickAndOpenPopup", "args": {"selector": "#opens"}},
@@ -279,7 +280,8 @@ def test_links_that_scripts_make_or_take_over(visit, agent, a):
     url = a.page("")
     tab = visit(
         f"""<button onclick="Object.assign(document.createElement('a'), link).click()">Made</button>
-        <a href=/intercepted>Routed</a><a href=/cancelled>Cancelled</a><script>link = {{href: '{url}', target: '_blank'}}
+        <a href=/intercepted>Routed</a><a href=/cancelled>Cancelled</a>
+        <script>link = {{href: '{url}', target: '_blank'}}
         navigation.onnavigate = e => e.destination.url.endsWith('cancelled') ? e.preventDefault() : e.intercept()
         </script>"""
     )

@@ -175,7 +175,9 @@ var destinations = (() => {
   });
   effects.answering("isPopup", ({ name }) => effects.isAgentsDoing() && !windowNamed(window, String(name)) && {});
   effects.answering("popup", ({ url, wantsOpener }) => openPopup({ url: String(url), wantsOpener: !!wantsOpener }));
-  effects.answering("opened", () => effects.isAgentsDoing() && warden.emit("popup opened", {}));
+  effects.answering("opened", ({ url }) => {
+    if (effects.isAgentsDoing() && effects.admitPopup()) warden.emit("popup opened", { url: String(url) });
+  });
   // A tab that closes in mid-action would take the reply with it.
   effects.answering("close", () => (isClosing = !!effects.action() && (!!window.opener || history.length === 1)) && {});
   effects.answering("detachedClick", ({ localName, type, link }) => {

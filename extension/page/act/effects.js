@@ -133,7 +133,8 @@ var effects = (() => {
 
     /** Counts a popup, and returns whether it is within the limit. */
     admitPopup() {
-      if (++gesture.popups === MAX_POPUPS + 1) warden.note(`Popups past ${MAX_POPUPS} for one action were blocked.`);
+      if (++gesture.popups === MAX_POPUPS + 1)
+        warden.note(`Popups past ${MAX_POPUPS} for one action were not taken up.`);
       return gesture.popups <= MAX_POPUPS;
     },
   };

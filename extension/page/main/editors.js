@@ -26,7 +26,9 @@
       if (press("a", 65, { [modifier]: true })) throw new Error("Monaco did not take the keys. Click it first.");
       const event = new ClipboardEvent(type, { bubbles: true, cancelable: true });
       input.dispatchEvent(Object.defineProperty(event, "clipboardData", { value: clipboardData }));
-      return clipboardData.getData("text/plain");
+      // With nothing to select, Monaco copies the empty line.
+      const isEmpty = clipboardData.getData("vscode-editor-data").includes('"isFromEmptySelection":true');
+      return isEmpty ? "" : clipboardData.getData("text/plain");
     };
     return {
       read() {

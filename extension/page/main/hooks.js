@@ -41,7 +41,7 @@
       ask("popup", { url, wantsOpener: true });
       return standIn((later) => ask("popup", { url: resolve(later), wantsOpener: true }));
     }
-    if (!known.has(opened)) ask("opened", {});
+    if (!known.has(opened)) ask("opened", { url });
     known.add(opened);
     return opened;
   }
