@@ -6,6 +6,7 @@ import { heldTabAt } from "./held.js";
 import { unlessAborted, within } from "./time.js";
 
 const GATE = "page/gate.js";
+const RECONNECT = "page/reconnect.js";
 const HELLO_MS = 2000;
 const FAREWELL_MS = 250;
 
@@ -147,8 +148,10 @@ export async function linkTo(tab, frameId) {
   const greeter = (link) => link.tab === tab && link.frameId === frameId && resolve(link);
   greeters.add(greeter);
   try {
-    const injected = inject(tab, frameId, [GATE], "ISOLATED");
-    const link = await Promise.race([greeted, injected.then(() => within(HELLO_MS, greeted))]);
+    /** @param {string[]} files */
+    const greetedAfter = (files) =>
+      Promise.race([greeted, inject(tab, frameId, files, "ISOLATED").then(() => within(HELLO_MS, greeted))]);
+    const link = (await greetedAfter([GATE])) ?? (await greetedAfter([RECONNECT, GATE]));
     if (!link) throw new CommandError("unscriptable", "the page did not answer");
     return link;
   } finally {

@@ -209,6 +209,11 @@ function createWarden() {
     /** Has the next reply on this tab mention something. @param {string} text */
     note: (text) => send({ type: "note", text }),
 
+    reconnect() {
+      disconnect();
+      this.connect();
+    },
+
     connect() {
       if (port) return;
       const opened = api.runtime.connect({ name: "document" });

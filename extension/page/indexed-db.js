@@ -51,7 +51,9 @@
             answerTo(store.getAll(null, limit)),
           ]),
         );
-        const records = Array.from(keys, (key, index) => ({ key: plain(key), value: plain(values[index]) }));
+        // Firefox gives them in the page's world, whose maps and sets ours can't walk.
+        const ours = structuredClone(values);
+        const records = Array.from(keys, (key, index) => ({ key: plain(key), value: plain(ours[index]) }));
         return { database: dbName, store: storeName, count: records.length, total, records };
       } finally {
         // An open connection would block the page's own upgrades.

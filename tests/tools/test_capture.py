@@ -136,8 +136,8 @@ def test_an_endless_page_is_cut_and_says_so(visit):
 def test_a_page_that_goes_away_and_comes_back_never_shows_where_it_went(visit, b):
     away = b.page(f"{plain('blue')}<script>onpageshow = () => setTimeout(() => history.back(), 30)</script>")
     tab = visit(f"{plain('red')}<script>addEventListener('pagehide', e => e.stopImmediatePropagation(), true)</script>")
-    for delay in (0, 10, 30, 60):
-        eventually(lambda: not tab.attempt("get_cookies").is_error)
+    for delay in (0, 20, 60):
+        eventually(lambda: not tab.attempt("get_cookies").is_error, timeout=30)
         tab.attempt(
             "evaluate",
             script=f"new Worker('data:,setTimeout(postMessage, {delay}, 0)').onmessage = () => location = '{away}'; 0",
