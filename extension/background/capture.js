@@ -17,6 +17,7 @@ const MAX_PIXELS = 16_000_000;
  * @typedef {{shown: Area, whole: Area, widthWithScrollbar: number, density: number}} View
  *
  * @typedef {object} Camera a browser's way to take pictures
+ * @property {<T>(page: Page, work: () => Promise<T>) => Promise<T>} [around] gets the tab ready for the others
  * @property {(page: Page) => Promise<string>} viewport
  * @property {(page: Page, view: View, area: Area, scale: number) => Promise<string>} area
  *   any part of the page, at `scale` pixels to a CSS pixel
@@ -74,30 +75,28 @@ async function shootElement(page, target, element, maxWidth) {
   }
 }
 
+/**
+ * @template T @param {import("./page.js").Target} target @param {import("./commands.js").Command} command
+ * @param {(page: Page) => Promise<T>} work
+ */
+const withCamera = (target, command, work) =>
+  withPage(target, command, (page) => page.fence(() => platform.camera.around?.(page, () => work(page)) ?? work(page)));
+
 define("capture", {
   async screenshot({ target, fullPage, element, maxWidth }, command) {
     const limit = maxWidth || Infinity;
-    /** @param {Page} page */
-    const shoot = (page) => {
+    const picture = await withCamera(target, command, (page) => {
       if (element) return shootElement(page, target, element, limit);
       return fullPage ? shootPage(page, limit) : platform.camera.viewport(page);
-    };
-    return bounded(await withPage(target, command, (page) => page.fence(() => shoot(page))), limit);
+    });
+    return bounded(picture, limit);
   },
 
-  pdf: ({ target }, command) =>
-    withPage(target, command, (page) =>
-      page.fence(async () => {
-        const { print } = platform.camera;
-        if (print) return { pdf: await print(page) };
-        const picture = await shootPage(page, Infinity);
-        return { picture, ...(await sizeOf(picture)) };
-      }),
-    ),
+  async pdf({ target }, command) {
+    const { print } = platform.camera;
+    if (print) return { pdf: await withCamera(target, command, print) };
+    const picture = await withCamera(target, command, (page) => shootPage(page, Infinity));
+    const { width, height } = await decode(picture);
+    return { picture, width, height };
+  },
 });
-
-/** @param {string} picture */
-async function sizeOf(picture) {
-  const { width, height } = await decode(picture);
-  return { width, height };
-}

@@ -9,11 +9,14 @@ import { api } from "./api.js";
 /** The end of each window's queue. @type {Map<number, Promise<unknown>>} */
 const queues = new Map();
 
-/** Without URLs, for which Safari would ask the user about each site. @param {number} windowId */
+/** How to take a picture, for each tab that is in front. @type {Map<object, () => Promise<string>>} */
+const shutters = new Map();
+
+/** @param {number} windowId */
 const frontTabOf = async (windowId) => (await api.tabs.query({ windowId, active: true }))[0]?.id;
 
 /**
- * @template T @param {Page} page @param {(shoot: () => Promise<string>) => Promise<T>} work
+ * @template T @param {Page} page @param {() => Promise<T>} work
  * @returns {Promise<T>}
  */
 async function inFront(page, work) {
@@ -24,7 +27,7 @@ async function inFront(page, work) {
   return turn.finally(() => queues.get(windowId) === turn && queues.delete(windowId));
 }
 
-/** @template T @param {Page} page @param {number} windowId @param {(shoot: () => Promise<string>) => Promise<T>} work */
+/** @template T @param {Page} page @param {number} windowId @param {() => Promise<T>} work */
 async function borrowWindow(page, windowId, work) {
   const [ours, signal] = [page.tab.browserId, page.signal];
   signal.throwIfAborted();
@@ -39,7 +42,7 @@ async function borrowWindow(page, windowId, work) {
     else wasDisplaced ||= isOursSeen;
   };
 
-  async function shoot() {
+  async function capture() {
     const url = await api.tabs.captureVisibleTab(windowId, { format: "jpeg", quality: QUALITY });
     if ((await frontTabOf(windowId)) === ours && !wasDisplaced) return fromDataUrl(url);
     throw new Error("The user switched tabs during the screenshot, so it was dropped. Try again.");
@@ -51,8 +54,10 @@ async function borrowWindow(page, windowId, work) {
     if (!(await page.call("view.painted"))) {
       page.tab.note("The tab's window is covered or minimised, so the picture may be out of date.");
     }
-    return await work(() => unlessAborted(signal, shoot()));
+    shutters.set(page.tab, () => unlessAborted(signal, capture()));
+    return await work();
   } finally {
+    shutters.delete(page.tab);
     api.tabs.onActivated.removeListener(watch);
     await giveBack(page, windowId, users);
   }
@@ -68,27 +73,35 @@ async function giveBack({ tab }, windowId, users) {
   await api.tabs.update(users, { active: true }).catch(() => tab.note("The user's tab has closed meanwhile."));
 }
 
+/** @param {Page} page */
+const shoot = ({ tab }) => /** @type {() => Promise<string>} */ (shutters.get(tab))();
+
 /** @type {import("../background/capture.js").Camera} */
 export const camera = {
-  viewport: (page) => inFront(page, (shoot) => shoot()),
+  // Measuring too, since a tab takes its window's size only as it comes to the front.
+  around: inFront,
 
-  area: (page, view, area, scale) =>
-    inFront(page, async (shoot) => {
-      const sheet = blankSheet(area.width * scale, area.height * scale);
-      const [across, down] = [Math.floor(view.shown.width), Math.floor(view.shown.height)];
-      let tiles = 0;
-      try {
-        for (let y = area.y; y < area.y + area.height - 1; y += down) {
-          for (let x = area.x; x < area.x + area.width - 1; x += across) {
-            const shown = await page.call("view.scroll", { x, y, hideFixed: ++tiles === 2 });
-            // The last tile overlaps the one before it, and must not cover the first's fixed elements.
-            sheet.globalCompositeOperation = "destination-over";
-            await place(sheet, area, await shoot(), { ...view, shown });
-          }
+  async viewport(page) {
+    await page.call("view.painted");
+    return shoot(page);
+  },
+
+  async area(page, view, area, scale) {
+    const sheet = blankSheet(area.width * scale, area.height * scale);
+    // The last tile overlaps the one before it, and must not cover the first's fixed elements.
+    sheet.globalCompositeOperation = "destination-over";
+    const [across, down] = [Math.floor(view.shown.width), Math.floor(view.shown.height)];
+    let tiles = 0;
+    try {
+      for (let y = area.y; y < area.y + Math.max(area.height - 1, 1); y += down) {
+        for (let x = area.x; x < area.x + Math.max(area.width - 1, 1); x += across) {
+          const shown = await page.call("view.scroll", { x, y, hideFixed: ++tiles === 2 });
+          await place(sheet, area, await shoot(page), { ...view, shown });
         }
-      } finally {
-        await page.tidy("view.restore");
       }
-      return encode(sheet);
-    }),
+    } finally {
+      await page.tidy("view.restore");
+    }
+    return encode(sheet);
+  },
 };

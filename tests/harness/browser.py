@@ -38,6 +38,7 @@ SAFARI_B = {
     "focusNewWindows": True,
 }
 FIREFOX_ONLY_LOOPBACK = {"network.dns.disabled": True, "dom.ipc.processPrelaunch.enabled": False}
+SCREEN = "--screen-info={1920x1200}"  # Chromium sizes no window to lie mostly off the screen.
 
 # name: (the extension's build, the browser that runs it, the bends that are on from the start)
 SETUPS = {
@@ -109,7 +110,7 @@ class Browser:
             keep_firefox_on_loopback(profile)
         else:
             _turn_on_developer_mode(profile)
-            flags = [*flags, *ONLY_LOOPBACK, "--remote-debugging-port=0"]
+            flags = [*flags, *ONLY_LOOPBACK, SCREEN, "--remote-debugging-port=0"]
         spawn = partial(self._spawn, [find_browser(self.engine).path, *flags])
         asyncio.run(STARTERS[self.engine](spawn, profile, self.extension, headless=True))
         return self

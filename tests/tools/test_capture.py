@@ -62,8 +62,8 @@ def test_tabs_behind_the_users_show_their_own_pages_and_leave_it_in_front(users_
 
 def test_a_screenshot_shows_the_latest_change_at_the_width_asked_for(visit, new_agent, a):
     tab = visit(plain("red"))
-    size = tuple(tab.js("[innerWidth, innerHeight]"))
-    assert picture(tab.call("screenshot", maxWidth=5000)).size == size
+    size = picture(tab.call("screenshot", maxWidth=5000)).size
+    assert size == tuple(tab.js("[innerWidth, innerHeight]"))
     tab.js("document.documentElement.style.background = 'lime'")
     small = picture(tab.call("screenshot", maxWidth="200"))
     assert (small.width, colour(small)) == (200, "lime")
@@ -116,6 +116,46 @@ def test_an_element_on_a_page_that_the_user_has_zoomed(agent, browser, b):
             assert (part.size, colour(part, 4, 4), colour(part, size[0] - 5, size[1] - 5)) == (size, "lime", "lime")
     finally:
         browser.api("tabs.setZoom", number, 0)
+
+
+def test_a_page_written_right_to_left_is_shown_whole(visit):
+    halves = '<div style="flex:1;background:red"></div><div style="flex:1;background:lime"></div>'
+    tab = visit(f'<html dir=rtl><body style="margin:0;display:flex;width:2000px;height:300px">{halves}')
+    page = picture(tab.call("screenshot", fullPage=True))
+    assert (page.width, [colour(page, x, 100) for x in (9, 990, 1010, 1990)]) == (2000, ["lime", "lime", "red", "red"])
+
+
+@pytest.mark.only("chromium", reason="only the debugger emulates a phone's screen")
+def test_an_emulated_phone_is_captured_and_clicked_at_its_own_scale(visit):
+    tab = visit(TALL.replace("id=small", "id=small onclick='hit = true'").replace("<header", "<header hidden"))
+    assert tab.call("emulate", device="iphone-14").json["viewport"]["actual"][0] == 980
+    assert picture(tab.call("screenshot")).size == (1170, 2532)
+    for selector in "#small", "#middle":
+        part = picture(tab.call("screenshot_element", selector=selector))
+        assert (colour(part, 9, 9), colour(part, part.width - 9, part.height - 9)) == ("lime", "lime")
+    tab.call("native_click", selector="#small")
+    assert tab.js("hit") is True
+
+
+@pytest.mark.only("safari", reason="the others capture a tab where it is")
+def test_a_picture_is_dropped_if_the_user_switches_tabs_under_it(users_tab, visit, browser):
+    tab = visit(f'{plain("red")}<div style="height:9000px">')
+    shot = tab.start("screenshot", fullPage=True)
+    eventually(lambda: front(browser, users_tab["windowId"]) != users_tab["id"])
+    browser.api("tabs.update", users_tab["id"], {"active": True})
+    assert "The user switched tabs" in shot.result().text
+    assert (front(browser, users_tab["windowId"]), tab.js("scrollY")) == (users_tab["id"], 0)
+
+
+@pytest.mark.slow
+@pytest.mark.only("chromium", reason="only the debugger wakes a tab")
+def test_a_tab_stops_drawing_once_it_is_idle(visit):
+    tab = visit("<p>Go</p><script>drawn = 0; (function draw() { drawn++; requestAnimationFrame(draw) })()</script>")
+    tab.call("screenshot")
+    tab.call("native_click", text="Go")
+    assert tab.js("drawn") > 1
+    frames_in_a_second = "const before = drawn; await new Promise((done) => setTimeout(done, 1000)); drawn - before"
+    eventually(lambda: tab.js(frames_in_a_second) == 0)
 
 
 def test_a_busy_page_gives_one_bounded_image_block(visit):
