@@ -14,8 +14,7 @@ from pathlib import Path
 from websockets.sync.client import connect
 from websockets.sync.server import serve
 
-from harness import eventually
-from harness import webkit
+from harness import eventually, webkit
 from harness.home import ONLY_LOOPBACK
 from tabwarden.browsers.build import build_extension
 from tabwarden.browsers.find import find_browser

@@ -108,6 +108,19 @@ def test_throttling_delays_and_cuts_off_requests(visit, a):
     assert tab.js(f"[await get('{unreached}'), navigator.onLine]") == [[200, ""], True]
 
 
+def test_a_pending_request_can_be_aborted_and_its_object_used_again(visit, a):
+    unsent, sent = a.route(Response()), a.route(Response("real"))
+    tab = visit("")
+    tab.call("throttle_network", latency=50)
+    script = f"""const x = new XMLHttpRequest(), heard = [];
+    for (const type of ["abort", "load"]) x.addEventListener(type, () => heard.push(type));
+    x.open("GET", "{unsent}"); x.send(); x.abort();
+    await new Promise((done) => {{ x.onload = done; x.open("GET", "{sent}"); x.send() }});
+    [heard, x.responseText]"""
+    assert tab.js(script) == [["abort", "load"], "real"]
+    assert a.seen(unsent) == []
+
+
 def test_the_position_is_overridden(visit):
     tab = visit(REQUESTS)
     reply = tab.call("override_geolocation", latitude=48.8583701, longitude="-2")

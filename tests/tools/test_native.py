@@ -103,6 +103,21 @@ def test_dialogs_and_popups_are_reported_and_the_next_page_hears_the_user(visit,
 
 
 @trusted
+def test_a_click_finds_its_element_on_a_page_that_the_user_has_zoomed(agent, browser, b):
+    url = b.page(f"{LOG}<button id=small style='margin:300px;width:12px;height:12px;padding:0'></button>")
+    tab = agent.open(url)
+    number = browser.tabs(url)[0]["id"]
+    tab.call("native_click", selector="#small")
+    browser.api("tabs.setZoom", number, 1.5)
+    try:
+        eventually(lambda: tab.js("devicePixelRatio") == 1.5)
+        tab.call("native_click", selector="#small")
+        assert seen(tab) == ["mousedown small", "click small"] * 2
+    finally:
+        browser.api("tabs.setZoom", number, 0)
+
+
+@trusted
 def test_no_input_reaches_the_origin_that_a_frame_leaves_for(agent, a, b, sibling, full):
     race = Race(Actor(agent.client), a, [b, sibling], TRUSTED_INPUT, framed=True)
     assert agent.portal.call(race.run, 84 if full else 8).leaks == {}

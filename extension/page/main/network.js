@@ -10,6 +10,7 @@
 
   /**
    * @typedef {{status: number, body: string, contentType: string}} Answer
+   * @typedef {{latency: number, downloadKbps: number, offline?: boolean}} Conditions
    * @typedef {{url: string, method: string}} Outgoing
    * @typedef {Outgoing & {isAsync: boolean, isPending?: boolean, faked?: string[]}} Opened
    */
@@ -18,7 +19,7 @@
   let entries;
   /** By pattern, the newest last. @type {Map<string, Answer & {matches: (url: string) => boolean}>} */
   const mocks = new Map();
-  /** @type {{latency: number, downloadKbps: number, offline?: boolean} | undefined} */
+  /** @type {Conditions | undefined} */
   let throttle;
   /** @type {(() => void) | undefined} */
   let undoOffline;
@@ -207,7 +208,7 @@
     return wasOn;
   }
 
-  /** @param {typeof throttle} conditions */
+  /** @param {Conditions | undefined} conditions */
   function setThrottle(conditions) {
     const wasOffline = !!throttle?.offline;
     throttle = conditions;
