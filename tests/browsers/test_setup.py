@@ -123,7 +123,8 @@ def test_a_code_expires(tmp_path, monkeypatch):
     codes = Codes(tmp_path)
     code = codes.issue("", 21345)
     assert codes.current() and code not in (tmp_path / "code.json").read_text()
-    monkeypatch.setattr("time.time", lambda expires=codes.current().expires: expires + 1)
+    too_late = codes.current().expires + 1
+    monkeypatch.setattr("time.time", lambda: too_late)
     assert codes.current() is None
 
 

@@ -14,7 +14,12 @@ NEEDS = "WebKit is absent: `apt install gir1.2-webkit2-4.1 python3-gi xvfb xauth
 
 # These test the browser's API, and there they would test only our stand-in for it.
 OF_THE_BROWSER = {"test_capture", "test_contract", "test_navigation", "test_tabs"}
-BEYOND_THE_STAND_IN = {}
+DIFFERENCES = {
+    "test_acts_on_a_page_that_allows_no_scripts[sandbox allow-forms]": "the host can run no script there",
+    "test_metadata_links_images_and_the_summary": "WebKit gives an SVG's drawn size as its natural one",
+    "test_style_audits_read_what_was_written": "it expects to be told that the browser is not Safari",
+    "test_read_page_gives_the_drawn_text": "WebKit's innerText has one more blank line after a heading",
+}
 
 
 @functools.cache
@@ -31,7 +36,7 @@ def can_run(test):
 
 
 def obstacle_to(test):
-    return BEYOND_THE_STAND_IN.get(test.originalname) if is_installed() else NEEDS
+    return DIFFERENCES.get(test.name) if is_installed() else NEEDS
 
 
 def command_for(extension):
