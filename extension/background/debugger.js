@@ -8,15 +8,6 @@ const attachments = new Map();
 api.debugger?.onDetach.addListener(({ tabId }) => tabId !== undefined && attachments.delete(tabId));
 
 /** @param {number} tabId */
-function forget(tabId) {
-  attachments.delete(tabId);
-  clearTimeout(painting.get(tabId));
-  painting.delete(tabId);
-}
-
-api.debugger?.onDetach.addListener(({ tabId = -1 }) => forget(tabId));
-
-/** @param {number} tabId */
 async function attach(tabId) {
   try {
     await api.debugger.attach({ tabId }, "1.3");
@@ -43,7 +34,7 @@ export async function devtools({ browserId: tabId }, method, params) {
 
 /** Ends all that the debugger does to a tab that is no longer ours. @param {import("./held.js").HeldTab} tab */
 export async function detach({ browserId: tabId }) {
-  forget(tabId);
+  attachments.delete(tabId);
   await api.debugger?.detach({ tabId }).catch(() => {}); // Most tabs were never attached.
 }
 
