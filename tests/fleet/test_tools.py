@@ -59,14 +59,18 @@ def test_any_gateway_serves_any_receipt_and_none_has_a_key(fleet, a):
     assert fleet.agent.js("document.title") == "mac-2", "a refused receipt changes no state"
 
 
-def test_a_stateless_client_has_its_tabs_listed_and_no_current_one(fleet, a):
+def test_a_stateless_client_has_no_listing_and_no_current_tab(fleet, a):
     agent = fleet.http.agent(mode="auto")
     tabs = [agent.open(a.page(""), node=node) for node in ("mac-2", "mac-1")]
-    assert [tab["receipt"] for tab in agent.call("list_tabs").json] == [tab.receipt for tab in tabs]
+    listing = agent.call("list_tabs")
+    assert listing.json == [] and "stateless" in listing.notes.lower()
     assert "no current tab" in agent.fails("evaluate", script="1").text
-    assert "`receipt` only" in agent.fails("close_tab", index=1).text
+    assert "Tab not found" in agent.fails("close_tab", index=1).text
+    assert [tab.js("1") for tab in tabs] == [1, 1]
     steps = [{"action": "newTab", "args": {"url": a.page("")}}, {"action": "evaluate", "args": {"script": "6*7"}}]
-    assert agent.call("run_script", steps=steps).json[1]["result"] == 42
+    opened, answer = (step["result"] for step in agent.call("run_script", steps=steps).json)
+    agent.holding(opened["receipt"])
+    assert answer == 42
     agent.close_tabs()
 
 
@@ -160,6 +164,7 @@ def test_files_are_the_clients_and_never_a_nodes(fleet, a):
     tab.call("upload_file", selector="input", filePath="large.bin")
     tab.js("await fetch('/uploaded', {method: 'POST', body: document.querySelector('input').files[0]}); 1")
     assert a.wait_for("/uploaded").body == content
+    assert tab.call("screenshot").content[0].mime_type.startswith("image/")
     assert str(fleet.home.cwd) in tab.call("save_pdf", path="page.pdf").text
     assert (fleet.home.cwd / "page.pdf").read_bytes().startswith(b"%PDF")
     assert not (fleet.one.home.cwd / "page.pdf").exists()

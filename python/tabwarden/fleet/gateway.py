@@ -154,9 +154,6 @@ class Gateway:
 
     async def _route_by_index(self, request: _Request, named: str | None, index: int) -> Result:
         session = request.session
-        if session.caller.stateless:
-            # Its listing may have come from another gateway.
-            raise Refusal("index", f"over stateless HTTP a fleet takes `receipt` only. See {pasteable('list_tabs')}")
         node, tab = session.tabs[index - 1] if 1 <= index <= len(session.tabs) else (None, None)
         if named:
             member = await self._node_of(named)
@@ -245,10 +242,10 @@ class Gateway:
 
     async def _list_tabs(self, request: _Request) -> Result:
         session, current = request.session, request.cursor.receipt
-        await self.dispatcher.gather()
-        # Stateless calls of one token come through any gateway, so its tabs may be anywhere.
-        names = [*self._roster.members] if session.caller.stateless else sorted(session.nodes)
         request.arguments = {}
+        if session.caller.stateless:
+            return await self._place(request, Needs())  # None are listed, and any node says why.
+        await self.dispatcher.gather()
         listings: dict[str, messages.Done | str] = {}
 
         async def ask(name: str) -> None:
@@ -265,7 +262,7 @@ class Gateway:
                 if any(node == name for node, _ in session.tabs):
                     listings[name] = str(error)
 
-        await asyncio.gather(*map(ask, names))
+        await asyncio.gather(*map(ask, sorted(session.nodes)))
         return merge_listings(session, listings)
 
     async def _run_script(self, request: _Request, args: RunScript) -> Result:
