@@ -4,6 +4,7 @@
   /** @typedef {{name: string, value: string, domain?: string, path?: string, expires?: number, secure?: boolean, sameSite?: string}} Cookie */
 
   const AREAS = /** @type {const} */ (["localStorage", "sessionStorage"]);
+  const MAX_COOKIE_BYTES = 4096;
 
   /** @template T @param {string} what @param {() => T} reach */
   function unlessBarred(what, reach) {
@@ -38,11 +39,19 @@
       sameSite && `SameSite=${sameSite}`,
       ...more,
     ];
+    // WebKit reads back what was just written from a cache, also when it goes on to refuse it.
+    if (new Blob([name, value]).size > MAX_COOKIE_BYTES) return;
     Reflect.set(Document.prototype, "cookie", attributes.filter(Boolean).join("; "), document);
   }
 
   /** @param {Cookie} cookie */
   const hasCookie = ({ name, value }) => cookies().some((seen) => seen.name === name && seen.value === value);
+
+  /** Asks past WebKit's cache, on the pages that have a way to. @param {Cookie} cookie */
+  async function isKept({ name, value }) {
+    if (!navigator.vendor.startsWith("Apple") || !window.cookieStore) return true;
+    return (await window.cookieStore.getAll(name)).some((kept) => kept.value === value);
+  }
 
   /** The paths whose cookies this page sees. */
   function coveringPaths() {
@@ -88,14 +97,14 @@
   warden.define("storage", {
     cookies: cookieText,
 
-    setCookie(/** @type {Cookie} */ cookie) {
+    async setCookie(/** @type {Cookie} */ cookie, run) {
       const isSeenHere = coveringPaths().includes(cookie.path ?? "/");
       const isExpired = (cookie.expires ?? Infinity) <= Date.now();
       cookieText();
       writeCookie(cookie);
       if (!isSeenHere) return "unseen";
       if (isExpired && !cookies().some(({ name }) => name === cookie.name)) return "expired";
-      if (!isExpired && hasCookie(cookie)) return "set";
+      if (!isExpired && hasCookie(cookie) && (await run.after(isKept(cookie)))) return "set";
       if (isExpired) throw new Error(`${cookie.name} has another path or domain. Use safari_delete_cookies.`);
       throw new Error(
         `The browser refused the cookie ${cookie.name}. Its domain must cover ${location.hostname}, secure needs ` +

@@ -11,6 +11,9 @@ export const platform = {
   name: "safari",
   camera,
 
+  // WebKit's words for a download or an empty answer are "Frame load interrupted".
+  isAbortedLoad: (error) => /interrupted/i.test(error) || common.isAbortedLoad(error),
+
   // `storage.session` may start empty for each background. Alarms outlive it, and Safari keeps them in memory only.
   runMarker: {
     async get() {
