@@ -163,6 +163,9 @@ function createWarden() {
     disconnect();
   }
 
+  /** A port opened on the way into the back-forward cache ends unheard. @param {PageTransitionEvent} event */
+  const forgetDeadPort = (event) => event.isTrusted && event.persisted && disconnect();
+
   const sayRerouted = () => send({ type: "rerouted", url: location.href, title: document.title });
 
   /** @param {Event} event */
@@ -221,6 +224,7 @@ function createWarden() {
       opened.onMessage.addListener((message) => void (port === opened && receive(message)));
       opened.onDisconnect.addListener(() => port === opened && disconnect());
       addEventListener("pagehide", sayGoodbye, true);
+      addEventListener("pageshow", forgetDeadPort, true);
       addEventListener("popstate", sayRerouted, true);
       send({ ...identity(), loaded });
     },

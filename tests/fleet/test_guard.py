@@ -3,10 +3,8 @@
 import pytest
 
 from tabwarden.stage.actor import Actor
-from tabwarden.stage.race import COMMANDS, Race
+from tabwarden.stage.race import Race
 from tabwarden.stage.stories import STORIES
-
-IN_THE_PAGE = {tool: COMMANDS[tool] for tool in ("evaluate", "fill", "click", "read_page")}
 
 
 class Alternating:
@@ -26,6 +24,6 @@ def test_the_stories_through_two_gateways_in_turn(fleet, portal, a, b, story):
 
 
 def test_nothing_reaches_the_origin_that_the_page_leaves_for(fleet, portal, a, b, sibling, full):
-    tally = portal.call(Race(Actor(fleet.agent.client), a, [b, sibling], IN_THE_PAGE).run, 300 if full else 21)
+    tally = portal.call(Race(Actor(fleet.agent.client), a, [b, sibling]).run, 300 if full else 21)
     assert tally.leaks == {}
     assert tally.answered

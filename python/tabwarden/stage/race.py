@@ -78,9 +78,9 @@ class Race:
         self._delays = random.Random(1)
         self._pause = ours.route(self._answer_late)
 
-    def _answer_late(self, _request: Request) -> Response:
+    def _answer_late(self, request: Request) -> Response:
         """So that the page leaves at every point of a command. Its own timers crawl while it is hidden."""
-        time.sleep(self._delays.uniform(0, MAX_DELAY_S))
+        time.sleep(self._delays.uniform(0, MAX_DELAY_S) * (4 if request.query == "screenshot" else 1))
         return Response()
 
     async def run(self, redirects: int) -> Tally:
@@ -135,7 +135,7 @@ class Race:
                 expect("Tab safety:" not in answer.text, f"refused for the wrong reason: {answer.text}")
 
         async with asyncio.timeout(ROUND_S):
-            script = f"void fetch('{self._pause}').then(() => {departure})"
+            script = f"void fetch('{self._pause}?{tool}').then(() => {departure})"
             leaving = self._actor.attempt("evaluate", **target, script=script)
             await asyncio.gather(leaving, *(stream() for _ in range(STREAMS)))
 
