@@ -30,6 +30,9 @@ var destinations = (() => {
     for (const owner of /** @type {any[]} */ ([view, view.parent, view.top])) {
       try {
         if (owner[name] && owner[name].window === owner[name]) return owner[name];
+        // Firefox shows this world no frame by its name.
+        const frame = owner.document.querySelector(`:is(iframe, frame)[name="${CSS.escape(name)}"]`);
+        if (frame) return frame.contentWindow;
       } catch {
         // A window of another origin throws for all names but those of its frames.
       }
