@@ -1,8 +1,11 @@
 // Without a debugger only a window can be sized. The tab gets one of its own, so that the user's stays as it is.
+import { sleep } from "../background/time.js";
 import { api } from "./api.js";
 
 /** A window's frame is known only from the last result, and may change with its size. */
 const ATTEMPTS = 3;
+const RESIZE_MS = 2000;
+const POLL_MS = 100;
 
 /** @param {import("../background/held.js").HeldTab} tab */
 async function ownWindowOf(tab) {
@@ -42,7 +45,14 @@ export const sizer = {
   async clear({ browserId, stored: { movedFrom } }) {
     if (!movedFrom || (await api.tabs.get(browserId)).windowId !== movedFrom.ownWindowId) return;
     const { windowId, index, width, height, ownWindowId } = movedFrom;
+    const sized = await api.tabs.get(browserId);
     await api.windows.update(ownWindowId, { width, height });
+    // Behind another tab it keeps the size that it has by then, and no event says when that has changed.
+    for (const until = Date.now() + RESIZE_MS; Date.now() < until; ) {
+      const now = await api.tabs.get(browserId);
+      await sleep(POLL_MS);
+      if (now.width !== sized.width || now.height !== sized.height) break;
+    }
     // Safari can't move a tab before version 27.
     const isOpen = (await api.windows.getAll()).some(({ id }) => id === windowId);
     if (isOpen) await api.tabs.move?.(browserId, { windowId, index });

@@ -18,6 +18,7 @@ from tabwarden.stage.stories import MOVED
 STREAMS = 3
 ROUND_S = 60
 MAX_DELAY_S = 0.04
+MAX_TRUSTED_DELAY_S = 0.4  # Trusted input takes longer to prepare, and is not sent to a page that is leaving.
 MARK = "Elsewhere"
 PAGE_SCRIPT = (Path(__file__).parent / "race.js").read_text()
 # Both origins have the same controls in the same places, so that a stray command finds its target.
@@ -80,7 +81,8 @@ class Race:
 
     def _answer_late(self, request: Request) -> Response:
         """So that the page leaves at every point of a command. Its own timers crawl while it is hidden."""
-        time.sleep(self._delays.uniform(0, MAX_DELAY_S) * (4 if request.query == "screenshot" else 1))
+        longest = MAX_TRUSTED_DELAY_S if self._commands is TRUSTED_INPUT else MAX_DELAY_S
+        time.sleep(self._delays.uniform(0, longest) * (4 if request.query == "screenshot" else 1))
         return Response()
 
     async def run(self, redirects: int) -> Tally:
