@@ -10,6 +10,9 @@ const { api: APIS, manifest: KEYS } = createRequire(import.meta.url)("@mdn/brows
 /** APIs that come with another, so that a test for that one covers them. */
 const COMES_WITH = { "tabs.group": "tabGroups", "tabs.ungroup": "tabGroups" };
 
+/** Uses that can't be tested for, so that the code checks their effect afterwards. */
+const VERIFIED = ["platform/window-sizer.js: windows.create({tabId})"];
+
 const folder = process.argv[2];
 const manifest = JSON.parse(readFileSync(join(folder, "manifest.json"), "utf8"));
 const oldest = manifest.browser_specific_settings.safari.strict_min_version;
@@ -84,7 +87,8 @@ function checkScript(file, sourceType) {
   for (const name of lacking) {
     const [space] = name.split(".");
     const covers = [name, COMES_WITH[name], !Object.values(APIS[space] ?? {}).some(isSupported) && space];
-    if (!covers.some((cover) => tested.has(cover))) problems.push(`${relative(folder, file)}: ${name}`);
+    const use = `${relative(folder, file)}: ${name}`;
+    if (!covers.some((cover) => tested.has(cover)) && !VERIFIED.includes(use)) problems.push(use);
   }
   const imports = nodes.filter(([node]) => /^(Import|Export)/.test(node.type) && node.source?.value);
   return imports.map(([node]) => join(dirname(file), node.source.value));

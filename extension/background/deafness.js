@@ -96,7 +96,7 @@ export class Deafness {
     await endings.get(this.tab);
     await devtools(this.tab, "Page.enable");
     if (this.#hasEnded) return;
-    api.debugger.onEvent.addListener(this.#onEvent);
+    api.debugger?.onEvent.addListener(this.#onEvent);
     this.#enter(undefined);
     // Each answer may bring further frames, which the loop then meets.
     for (const [sessionId, entered] of this.#scripts) await (sessionId ? within(FRAME_MS, entered) : entered);

@@ -22,7 +22,7 @@ function waker(on, off) {
     const stop = () => {
       timers.delete(tabId);
       awake.delete(tab);
-      api.debugger.sendCommand({ tabId }, ...off).catch(() => {}); // Detaching has ended it too.
+      api.debugger?.sendCommand({ tabId }, ...off).catch(() => {}); // Detaching has ended it too.
     };
     clearTimeout(timers.get(tabId));
     try {

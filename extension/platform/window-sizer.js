@@ -14,6 +14,11 @@ async function ownWindowOf(tab) {
   const [{ width, height }, focused] = await Promise.all([api.windows.get(windowId), api.windows.getLastFocused()]);
   const ownWindowId = (await api.windows.create({ tabId: tab.browserId, focused: false, width, height }))?.id;
   if (ownWindowId === undefined) throw new Error("The browser did not open a window for the tab.");
+  // Before version 27, Safari may open an empty window instead.
+  if ((await api.tabs.get(tab.browserId)).windowId !== ownWindowId) {
+    await api.windows.remove(ownWindowId);
+    throw new Error("This browser can't give the tab a window to size. Use Safari 27 or later, Chrome or Firefox.");
+  }
   tab.store({ movedFrom: { windowId, index, width, height, ownWindowId } });
   tab.note("This browser sizes windows only, so the tab has moved to one of its own.");
   // Not every browser heeds `focused`. A window whose only tab has left is gone.
