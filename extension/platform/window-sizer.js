@@ -53,7 +53,7 @@ export const sizer = {
     const sized = await api.tabs.get(browserId);
     await api.windows.update(ownWindowId, { width, height });
     // Behind another tab it keeps the size that it has by then, and no event says when that has changed.
-    for (const until = Date.now() + RESIZE_MS; Date.now() < until; ) {
+    for (const until = Date.now() + RESIZE_MS; Date.now() < until;) {
       const now = await api.tabs.get(browserId);
       await sleep(POLL_MS);
       if (now.width !== sized.width || now.height !== sized.height) break;
