@@ -45,25 +45,30 @@ function announce(opener, open) {
 }
 
 /**
- * No extension API posts a form, and only a page of the opener's origin posts it with that site's cookies.
- * @param {import("./documents.js").DocumentLink} link @param {string} id @param {object} form
+ * Starts from a page of the opener's origin, so that the request has the opener's standing. A URL that the extension
+ * opens gets `SameSite=Strict` cookies, as if the user had typed it. And no extension API posts a form.
+ * @param {import("./documents.js").DocumentLink} link @param {string} id @param {{url: string}} request
  */
-async function openByPost({ tab, origin }, id, form) {
+async function openAsOpener({ tab, origin }, id, request) {
   await openTab({ id, url: `${origin}/robots.txt`, opener: tab.id }, Date.now() + LOAD_MS);
   const command = { deadline: Date.now() + LOAD_MS, signal: AbortSignal.timeout(LOAD_MS) };
   try {
     const target = { tab: id, origin, sandboxed: false };
-    const sent = await withPage(target, command, (page) => page.follow(() => page.ask("post.send", form)));
+    const sent = await withPage(target, command, (page) => page.follow(() => page.ask("post.send", request)));
     return /** @type {Arrival} */ (sent.arrival);
   } catch (error) {
-    return { outcome: /** @type {const} */ ("failed"), error: `the form may not have been sent (${messageOf(error)})` };
+    const what = "fields" in request ? "the form may not have been sent" : `navigate it to ${request.url} yourself`;
+    return { outcome: /** @type {const} */ ("failed"), error: `${what} (${messageOf(error)})` };
   }
 }
 
 pageEvents.set("popup", ({ url, post, wantsOpener }, link) => {
   if (wantsOpener) link.tab.note(NO_OPENER);
+  const isOwnPage = !post && new URL(url).origin === link.origin;
   announce(link.tab, (id) =>
-    post ? openByPost(link, id, { url, ...post }) : openTab({ id, url, opener: link.tab.id }, Date.now() + LOAD_MS),
+    isOwnPage
+      ? openTab({ id, url, opener: link.tab.id }, Date.now() + LOAD_MS)
+      : openAsOpener(link, id, { url, ...post }),
   );
 });
 

@@ -7,8 +7,9 @@ select_tools("all")
 GUARDED = [tool for tool in dict.fromkeys(ACTIONS.values()) if tool.effect in (Effect.READ, Effect.ACT)]
 UNGUARDED = {
     *("new_tab", "list_tabs", "close_tab", "get_receipt", "run_script", "wait", "doctor", "reload_extension"),
-    *("delegate_receipt", "revoke_receipts", "list_browsers", "wait_for_new_tab"),
+    *("delegate_receipt", "revoke_receipts", "list_browsers", "wait_for_new_tab", "clipboard_read", "clipboard_write"),
 }
+IN_RANGE = {"width": 500, "height": 500}
 
 
 def example(schema):
@@ -32,7 +33,7 @@ def test_every_tool_that_reads_or_acts_is_refused_on_a_moved_tab(agent, browser,
     browser.send(browser.tabs(url)[0]["id"], b.page("<title>Private</title>") + "?private")
     listed, let_through = select_tools("all"), {}
     for tool in GUARDED:
-        arguments = {"selector": "body", **example(tool.schema), "receipt": tab.receipt}
+        arguments = {"selector": "body", **example(tool.schema), **IN_RANGE, "receipt": tab.receipt}
         step = agent.fails("run_script", steps=[{"action": tool.actions[0], "args": arguments}])
         said = [step.json[0]["error"]]
         if tool.name in listed:

@@ -290,3 +290,14 @@ def test_links_that_scripts_make_or_take_over(visit, agent, a):
     assert tab.call("click", text="Routed").notes == f"Navigated to: {a.origin}/intercepted (same page)"
     flood = tab.call("evaluate", script=f"for (let n = 0; n < 7; n++) open('{url}', '', 'noopener')")
     assert (flood.notes.count("New tab:"), flood.notes.count("Popups past 5")) == (5, 1)
+
+
+def test_a_popup_to_another_site_gets_no_strict_cookies(agent, visit, b):
+    jar = {"Set-Cookie": "strict=1; SameSite=Strict; Max-Age=60; Path=/strict"}
+    agent.open(b.page("", headers=jar))
+    target = b.page("<title>Transfer</title>", "/strict")
+    reply = visit(f"<a href='{target}' target=_blank>Go</a>").call("click", selector="a")
+    assert f"New tab: {target}" in reply.notes
+    assert "strict=1" not in b.wait_for(target).headers.get("Cookie", "")
+    agent.open(target)
+    assert "strict=1" in b.wait_for(target, 2).headers["Cookie"]

@@ -1,7 +1,12 @@
-// Sends, from a popup's first page, the form that its opener aimed at it.
+// Sends, from a popup's first page, the request that its opener aimed at it.
 warden.define("post", {
   send({ url, fields, enctype }, run) {
     const create = (/** @type {string} */ tag) => document.createElementNS("http://www.w3.org/1999/xhtml", tag);
+    run.leaving = true;
+    if (!fields) {
+      document.documentElement.append(Object.assign(create("meta"), { name: "referrer", content: "no-referrer" }));
+      return location.replace(url);
+    }
     const form = Object.assign(create("form"), { method: "post", action: url, enctype, acceptCharset: "utf-8" });
     const inputs = fields.map((/** @type {string[]} */ [name, value]) =>
       Object.assign(create("input"), { type: "hidden", name, value }),
@@ -9,6 +14,5 @@ warden.define("post", {
     document.documentElement.append(form);
     form.append(...inputs);
     HTMLFormElement.prototype.submit.call(form);
-    run.leaving = true;
   },
 });
