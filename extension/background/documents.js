@@ -5,7 +5,7 @@ import { CommandError, messageOf } from "./errors.js";
 import { heldTabAt } from "./held.js";
 import { unlessAborted, within } from "./time.js";
 
-const GATE = "page/gate.js";
+const GATE = ["page/animations.js", "page/frame-clock.js", "page/gate.js"];
 const RECONNECT = "page/reconnect.js";
 const HELLO_MS = 2000;
 const FAREWELL_MS = 250;
@@ -151,7 +151,7 @@ export async function linkTo(tab, frameId) {
     /** @param {string[]} files */
     const greetedAfter = (files) =>
       Promise.race([greeted, inject(tab, frameId, files, "ISOLATED").then(() => within(HELLO_MS, greeted))]);
-    const link = (await greetedAfter([GATE])) ?? (await greetedAfter([RECONNECT, GATE]));
+    const link = (await greetedAfter(GATE)) ?? (await greetedAfter([RECONNECT, ...GATE]));
     if (!link) throw new CommandError("unscriptable", "the page did not answer");
     return link;
   } finally {

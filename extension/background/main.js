@@ -14,6 +14,7 @@ import "./capture.js";
 import "./evaluate.js";
 import "./extension.js";
 import "./frames.js";
+import "./hidden-frames.js";
 import "./navigation.js";
 import "./popups.js";
 import "./release.js";

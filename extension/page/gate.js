@@ -124,6 +124,7 @@ function createWarden() {
         hasWaitedForParse = true;
         await run.after(Promise.race([parsed(), sleep(PARSE_MS)]));
       }
+      if (!name.startsWith("gate.") && frameClock.wake()) await run.nextTask();
       const command = commands.get(name);
       if (!command) throw new Error(`This extension lacks "${name}". Update it with \`tabwarden setup\`.`);
       running.set(id, entry);
@@ -191,6 +192,7 @@ function createWarden() {
     leave: dropLeaveGuards,
     async whereabouts({ whenParsed }, run) {
       if (whenParsed && document.readyState === "loading") await run.after(parsed());
+      if (whenParsed) frameClock.wake();
       return { url: location.href, title: document.title };
     },
   });
@@ -205,6 +207,8 @@ function createWarden() {
 
     /** Whether the tab is still held, and is not one of the user's. */
     isAgentsTab: () => isAgentsTab && !!port,
+
+    isBusy: () => running.size > 0,
 
     /** Sends the background an event, for its `pageEvents`. @param {string} type @param {object} details */
     emit: (type, details) => send({ ...details, type }),

@@ -1,0 +1,40 @@
+// In a tab that was never shown, animations stand at their start and send no events: a panel that slides in stays
+// outside the page, and a dialog that waits for its fade never closes.
+var animations = (() => {
+  /** Nobody watches a hidden tab, so a flourish is skipped. A longer one may be how long a message stays. */
+  const FLOURISH_MS = 1000;
+  /** @type {WeakMap<Animation, {time: number, at: number}>} */
+  const seen = new WeakMap();
+
+  /** @param {Animation} animation @param {KeyframeEffect} effect */
+  function finish(animation, effect) {
+    const { target, pseudoElement } = effect;
+    const elapsedTime = Number(effect.getComputedTiming().activeDuration) / 1000;
+    const init = { bubbles: true, elapsedTime, pseudoElement: pseudoElement ?? "" };
+    const { animationName, transitionProperty: propertyName } = /** @type {any} */ (animation);
+    animation.finish();
+    if (animationName) target?.dispatchEvent(new AnimationEvent("animationend", { ...init, animationName }));
+    else if (propertyName) target?.dispatchEvent(new TransitionEvent("transitionend", { ...init, propertyName }));
+    else animation.dispatchEvent(new AnimationPlaybackEvent("finish"));
+  }
+
+  return {
+    /** Moves on those that have an end, and returns whether there were any. */
+    advance() {
+      let hasMoved = false;
+      for (const animation of document.getAnimations()) {
+        const { playState, playbackRate, timeline } = animation;
+        const effect = /** @type {KeyframeEffect} */ (animation.effect);
+        const end = Number(effect?.getComputedTiming().endTime);
+        if (playState !== "running" || !playbackRate || timeline !== document.timeline || !isFinite(end)) continue;
+        const [last, at] = [seen.get(animation), performance.now()];
+        const time = last ? last.time + (at - last.at) * playbackRate : Number(animation.currentTime);
+        seen.set(animation, { time, at });
+        hasMoved = true;
+        if (end > FLOURISH_MS && time >= 0 && time < end) animation.currentTime = time;
+        else if (seen.delete(animation)) finish(animation, effect);
+      }
+      return hasMoved;
+    },
+  };
+})();
