@@ -170,6 +170,7 @@ var aria = (() => {
       states.checked = input.indeterminate ? "mixed" : input.checked;
     else if (input.localName === "input" && !/^(text|submit|button|reset|image)$/.test(input.type))
       states.type = input.type;
+    if (input.localName === "select" || input.type === "file") states.multiple = input.multiple;
     states.required ||= input.required;
     states.readonly ||= input.readOnly;
     states.placeholder = input.getAttribute("placeholder");

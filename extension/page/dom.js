@@ -223,12 +223,17 @@ var dom = (() => {
     return isPutOff || innerText === undefined ? squeeze(element.textContent) : "";
   }
 
+  /** What stands for an element without text. @param {Element} element */
+  const labelOf = (element) =>
+    squeeze(
+      ["aria-label", "placeholder", "alt", "title", "name"].map((name) => element.getAttribute(name)).find(Boolean),
+    );
+
   /** For messages, as in `BUTTON#save "Save"`. It never holds a field's value. @param {Element} element */
   function describe(element) {
     const [id, firstClass] = [element.getAttribute("id"), element.classList[0]];
     const mark = id ? `#${id}` : firstClass ? `.${firstClass}` : "";
-    const label = ["aria-label", "placeholder", "alt", "title", "name"].map((name) => element.getAttribute(name));
-    const text = textOf(element) || squeeze(label.find(Boolean));
+    const text = textOf(element) || labelOf(element);
     return `${element.tagName.toUpperCase()}${clip(mark, 40)}${text && ` "${clip(text, 50)}"`}`;
   }
 
@@ -252,6 +257,7 @@ var dom = (() => {
     clip,
     squeeze,
     textOf,
+    labelOf,
     describe,
     isSecret,
     masked,

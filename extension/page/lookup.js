@@ -57,7 +57,8 @@ var lookup = (() => {
       const rank = misses.reduce((sum, miss) => sum * 2 + Number(miss), 0) - 1 / folded.length;
       if (best && best.rank <= rank) return;
       // A large clickable area may hold many things, so only a control that says no more stands in for its text.
-      best = { element: control && fold(dom.textOf(control)) === folded ? control : element, rank };
+      const standsIn = control && element.localName !== "option" && fold(dom.textOf(control)) === folded;
+      best = { element: standsIn ? control : element, rank };
     };
     for (const root of dom.roots()) {
       for (const element of holders(root, wanted)) consider(element, dom.textOf(element));
@@ -91,6 +92,9 @@ var lookup = (() => {
     const hasForeignFrame = dom.querySelectorAll("iframe, frame").some((frame) => !dom.documentOf(frame));
     const advice = hasForeignFrame ? " To look in a frame of another origin, pass `frame`." : "";
     const wanted = selector ? dom.clip(selector, 200) : `text "${dom.clip(text ?? "", 200)}"`;
+    // The snapshot shows roles, which read like tag names.
+    const byRole = selector && /^[a-z]+$/.test(selector) && `[role=${selector}]`;
+    if (byRole && bySelector(byRole)) throw new Error(`Element not found: ${wanted}. For that role, pass ${byRole}.`);
     throw new Error(`Element not found: ${wanted}. See safari_snapshot, or safari_wait_for it.${advice}`);
   }
 

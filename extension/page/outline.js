@@ -79,6 +79,8 @@ var outline = (() => {
     const tag = element.localName;
     if (tag === "body" || tag === "html" || tag === "label" || dom.isFrame(element)) return false;
     if (tag === "canvas" || tag === "video" || tag === "audio") return true;
+    // Menus give their dividers a `tabindex` too.
+    if (tag === "li" && element.matches("[role=separator], [role=presentation]") && !element.textContent) return false;
     const isMarked =
       element.hasAttributes() && element.matches("[onclick], [draggable=true], [tabindex]:not([tabindex^='-'])");
     return isMarked || (!place.isInControl && style.cursor === "pointer");
@@ -90,6 +92,8 @@ var outline = (() => {
     const [first] = children;
     if (item.name.length > MAX_NAME && first) item.name = dom.clip(item.name, 80);
     else if (item.name) {
+      // A component often wraps its one control, under the same name.
+      if (role === "generic" && children.length === 1 && first.likeness && first.name === item.name) return first;
       if (repeatsName(item)) item.children = [];
     } else if (!first) {
       if (!item.likeness && !SHOWN_WHEN_EMPTY.has(role)) return undefined;

@@ -3,6 +3,7 @@
   /**
    * @typedef {ReturnType<typeof outline.of>[number]} Item
    * @typedef {{item: Item, depth: number, parent?: Line}} Line
+   * @typedef {{text: string, list?: string}} Entry a line as shown, and the ref of the list whose option it is
    */
 
   const MAX_INDENT = 20;
@@ -13,7 +14,7 @@
   const MAX_TREE_NODES = 500;
   const quote = JSON.stringify;
 
-  /** The last snapshot of each scope, as the base of a diff. @type {Map<string, string[]>} */
+  /** The last snapshot of each scope, as the base of a diff. @type {Map<string, Entry[]>} */
   const bases = new Map();
   /** Later parts are cut from the text that the first part came from. @type {{key: string, text: string} | undefined} */
   let latest;
@@ -80,26 +81,42 @@
   /** @param {Line} line */
   const indented = ({ item, depth }) => "  ".repeat(Math.min(depth, MAX_INDENT)) + format(item);
 
-  /** The lines of `lines` that `others` lacks, counting repeats. @param {string[]} lines @param {string[]} others */
-  function missingFrom(lines, others) {
+  /**
+   * The entries that `others` lacks, counting repeats. One that has gone to another list counts as lacking.
+   * @param {Entry[]} entries @param {Entry[]} others
+   */
+  function missingFrom(entries, others) {
+    /** @param {Entry} entry */
+    const said = ({ text, list }) => text.trimStart() + (list ? ` in=${list}` : "");
     const spare = new Map();
-    for (const line of others) spare.set(line.trimStart(), (spare.get(line.trimStart()) ?? 0) + 1);
-    return lines
-      .map((line) => line.trimStart())
-      .filter((line) => {
-        const count = spare.get(line) ?? 0;
-        spare.set(line, count - 1);
-        return count <= 0;
-      });
+    for (const line of others.map(said)) spare.set(line, (spare.get(line) ?? 0) + 1);
+    return entries.map(said).filter((line) => {
+      const count = spare.get(line) ?? 0;
+      spare.set(line, count - 1);
+      return count <= 0;
+    });
   }
 
-  /** @param {string[] | undefined} before @param {string[]} now */
+  /** @param {Line[]} lines @returns {Entry[]} */
+  function entriesOf(lines) {
+    /** @type {Map<Line | undefined, string | undefined>} */
+    const lists = new Map();
+    return lines.map((line) => {
+      const text = indented(line);
+      const isList = line.item.role === "listbox" || line.item.role === "combobox";
+      if (isList) lists.set(line, text.match(/ref=(\S+)/)?.[1]);
+      return { text, list: lists.get(line.parent) };
+    });
+  }
+
+  /** @param {Entry[] | undefined} before @param {Entry[]} now */
   function changes(before, now) {
-    if (!before) return ["(No earlier snapshot of this page, so here is all of it.)", ...now];
+    const all = now.map(({ text }) => text);
+    if (!before) return ["(No earlier snapshot of this page, so here is all of it.)", ...all];
     const [added, removed] = [missingFrom(now, before), missingFrom(before, now)];
     if (!added.length && !removed.length) {
-      const isSame = now.every((line, index) => line === before[index]);
-      return isSame ? ["No changes since the previous snapshot."] : ["(The same lines, in a new order.)", ...now];
+      const isSame = all.every((text, index) => text === before[index].text);
+      return isSame ? ["No changes since the previous snapshot."] : ["(The same lines, in a new order.)", ...all];
     }
     return [
       `Changes since the previous snapshot (${added.length} added, ${removed.length} removed):`,
@@ -161,8 +178,9 @@
       if (offset && latest?.key === key) return { text: latest.text };
       const items = outlineOf(selector);
       const tookNumber = refs.begin(refNumber, aria.likenessOf);
-      const lines = flatten(items).map(indented);
-      const text = (diff ? changes(bases.get(selector), lines) : lines).join("\n") || "(Nothing is drawn here.)";
+      const lines = entriesOf(flatten(items));
+      const shown = diff ? changes(bases.get(selector), lines) : lines.map((line) => line.text);
+      const text = shown.join("\n") || "(Nothing is drawn here.)";
       bases.set(selector, lines);
       latest = { key, text };
       return { text, tookNumber };

@@ -20,7 +20,7 @@ def test_the_mouse_sends_a_persons_events_in_order(visit):
     assert tab.call("hover", selector="#p").text == "Hovered: P"
     assert tab.js("log") == ["mouseleave", "mouseover"]
     tab.call("click", x=15, y=12)
-    assert tab.js("[at, document.hidden]") == [[15, 12], True]
+    assert tab.js("[at, Reflect.get(Document.prototype, 'hidden', document)]") == [[15, 12], True]
 
 
 def test_what_a_person_could_not_click_is_refused_and_gets_no_click(visit):
@@ -93,22 +93,22 @@ def test_work_put_off_to_the_next_frame_is_done_before_the_reply(visit):
 
 
 def test_a_click_in_a_frame_of_another_origin_lands_or_fails(visit, b, browser):
-    inner = b.page("<button onclick=\"fetch('/paid', {method: 'POST'})\">Pay</button>", "/pay-frame")
+    inner = b.page("<button onclick=\"fetch('/pressed', {method: 'POST'})\">Pay</button>", "/pay-frame")
     url = f"<iframe src={inner} onload='ready = true'></iframe><script>ready = false</script>"
     tab = visit(url)
     eventually(lambda: tab.js("ready"))
     assert "pass `frame`" in tab.fails("click", text="Pay").text
     assert "pass `frame`" in tab.fails("click", x=35, y=28).text
     assert tab.call("click", text="Pay", frame="pay-frame").text == 'Clicked (iframe): BUTTON "Pay"'
-    b.wait_for("/paid")
+    b.wait_for("/pressed")
     [front] = browser.api("tabs.query", {"active": True})
     browser.api("tabs.update", browser.tabs(tab.js("location.href"))[0]["id"], {"active": True})
     tab.call("click", text="Pay", frame="pay-frame")
     browser.api("tabs.update", front["id"], {"active": True})
-    b.wait_for("/paid", 2)
+    b.wait_for("/pressed", 2)
     tab.js("document.body.insertAdjacentHTML('beforeend', '<div id=veil style=\"position:fixed; inset:0\"></div>')")
     assert "behind DIV#veil" in tab.fails("click", text="Pay", frame="pay-frame").text
-    assert len(b.seen("/paid")) == 2
+    assert len(b.seen("/pressed")) == 2
 
 
 @pytest.mark.parametrize("policy", ["script-src 'none'", "sandbox allow-forms"])
@@ -158,3 +158,17 @@ def test_scrolls_the_pane_of_an_application_and_searches_a_virtual_list(visit):
     assert tab.call("scroll", amount=300).text == "Scrolled down 300px"
     assert tab.call("scroll_to_element", text="Row 20").text == "Found and scrolled to: P"
     assert tab.js("pane.scrollTop") > 3800
+
+
+def test_a_click_on_an_option_of_an_open_list_selects_it(visit):
+    tab = visit(
+        f"""{LOG}<select id=s multiple ondblclick="log.push(value)">
+        <option selected>Add<option>Edit<option>View</select><select size=9><option>Lone</select>
+        <button title=More><svg width=9 height=9></svg></button>
+        <script>listen(s, 'change')</script>"""
+    )
+    tab.call("double_click", text="Edit")
+    assert tab.js("log") == ["change", "Edit"]
+    assert "unselected 1 more" in tab.call("select_option", selector="#s", value="View").notes
+    assert tab.call("click", text="Lone").text == 'Clicked: OPTION "Lone"'
+    assert tab.call("click", text="More").text == 'Clicked: BUTTON "More"'

@@ -354,3 +354,18 @@ def test_a_closed_shadow_root_is_read_or_the_reply_says_why_not(visit, shadow_mo
         connectedCallback() { this.attachShadow({mode: 'closed'}).append('Sealed') } })</script>""").call("snapshot")
     is_read = shadow_mode == "closed"
     assert ("Sealed" in reply.text, "need Safari 26" in reply.notes) == (is_read, not is_read)
+
+
+def test_a_picker_with_two_lists_reads_as_it_changes(visit):
+    tab = visit("""<div role=main><select id=offered multiple><option>Add<option>View</select>
+        <select id=chosen multiple></select><div tabindex=0 aria-label=Save><button>Save</button></div>
+        <ul role=menu><li role=presentation tabindex=0 class=divider></ul></div>""")
+    assert "[role=main]" in tab.fails("snapshot", selector="main").text
+    first = tab.call("snapshot").text
+    offered, chosen = re.findall(r"ref=(\S+) listbox.* multiple", first)
+    assert first.count("Save") == 1
+    assert "divider" not in first
+    tab.js("chosen.append(offered.options[1])")
+    changes = tab.call("snapshot", diff=True).text.splitlines()
+    assert f'+ option "View" in={chosen}' in changes
+    assert f'- option "View" in={offered}' in changes

@@ -149,6 +149,12 @@ var fields = (() => {
     sendChange(select);
   }
 
+  /** What a press does to an option of a list that stands open. @param {HTMLOptionElement} option */
+  function pick(option) {
+    const select = option.closest("select");
+    if (select && !option.matches(":disabled")) choose(select, [option]);
+  }
+
   /** @param {Element} field */
   function sendChange(field) {
     field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
@@ -171,6 +177,8 @@ var fields = (() => {
     const result = word(expected, chosen[0]?.index ?? -1);
     await run.after(focusing.moveTo(select));
     run.conclude(result);
+    const dropped = select.multiple && !isList ? [...select.selectedOptions].filter((o) => !chosen.includes(o)) : [];
+    if (dropped.length) warden.note(`That unselected ${dropped.length} more. To select several, give a JSON list.`);
     choose(select, chosen);
     await effects.settle(run);
     if (values() !== expected) throw new Error(`The page did not keep the choice: it shows "${values()}".`);
@@ -277,5 +285,5 @@ var fields = (() => {
     },
   });
 
-  return { fieldOf, requireWritable, essence, choose, sendChange, FORMATS };
+  return { fieldOf, requireWritable, essence, choose, pick, sendChange, FORMATS };
 })();

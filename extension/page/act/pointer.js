@@ -57,6 +57,7 @@ var pointer = (() => {
     const isMouse = send(spot.hit, "pointerdown", { ...init, detail: 0 });
     const hasDefault = !isMouse || send(spot.hit, "mousedown", init);
     if (hasDefault && spot.hit.isConnected) focusing.moveNear(spot.hit);
+    if (hasDefault && spot.hit.localName === "option") fields.pick(/** @type {HTMLOptionElement} */ (spot.hit));
     return { isMouse, hasDefault };
   }
 
@@ -99,7 +100,7 @@ var pointer = (() => {
     const { element } = spot;
     const text = element.matches("input:is([type=submit], [type=button], [type=reset])")
       ? element.getAttribute("value")
-      : !element.matches("select, textarea") && dom.textOf(element);
+      : !element.matches("select, textarea") && (dom.textOf(element) || dom.labelOf(element));
     const where = element.ownerDocument === document && window === window.top ? "" : " (iframe)";
     const result = `${verb}${where}: ${element.tagName.toUpperCase()}${text ? ` "${dom.clip(text, 50)}"` : ""}`;
     run.conclude(result);
