@@ -1,0 +1,54 @@
+"""Each folder here is what a release offered, and a home that it wrote. They are never edited."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tabwarden import cli
+from tabwarden.core import Access, Origin, Verdict
+from tabwarden.hub.hub import Hub
+from tabwarden.policy.secrets import Keychain
+from tabwarden.state.ports import bridge_ports
+from tabwarden.state.tokens import Tokens
+from tabwarden.tools.catalog import select_tools
+from tabwarden.tools.table import ACTIONS
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/offered.json"))
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+
+
+@pytest.fixture
+def offered(release):
+    return json.loads((release / "offered.json").read_text())
+
+
+def test_its_tools_and_actions_are_still_offered(offered):
+    tools = select_tools("all")
+    for name, arguments in offered["tools"].items():
+        assert set(arguments.split()) <= set(tools[name].schema.get("properties", {})), name
+    assert set(offered["actions"].split()) <= set(ACTIONS)
+
+
+def test_its_flags_are_still_offered(offered, monkeypatch, capsys):
+    for command, flags in offered["flags"].items():
+        monkeypatch.setattr("sys.argv", ["tabwarden", *command.split(), "--help"])
+        with pytest.raises(SystemExit):
+            cli.main()
+        assert set(flags.split()) <= set(re.findall(r"--[a-z-]+", capsys.readouterr().out)), command
+
+
+def test_its_home_still_opens(release, offered, tmp_path):
+    home = shutil.copytree(release / "home", tmp_path / "home")
+    hub, mail = Hub(home), Origin.parse("https://mail.example")
+    grant = hub.gate.authenticate(offered["receipt"])
+    assert grant.claims.check(mail) is Verdict.MATCH
+    assert (grant.tab.browser, grant.tab.granted) == ("Work", mail)
+    assert hub.pairings.get("Work").secret == "02" * 32
+    assert bridge_ports(home) == json.loads((release / "home/bridge.json").read_text())["ports"]
+    assert Tokens(home).name_of(offered["token"]) == "ci"
+    assert Keychain(home).origins() == {"MAIL": ["mail.example"]}
+    assert hub.policies.over(None, "ci").decide(mail) is Access.READ_ONLY
+    assert hub.policies.over(None, None).decide(Origin.parse("https://bank.example")) is Access.DENY
