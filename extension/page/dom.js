@@ -193,6 +193,9 @@ var dom = (() => {
   /** @param {string | null | undefined} text */
   const squeeze = (text) => (text ?? "").replace(/\s+/g, " ").trim();
 
+  /** For comparing with what an agent typed, which has straight quotes. @param {string} text */
+  const plain = (text) => text.normalize().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+
   /** Whether a field holds a password, or did so before "show password". @param {Element} element */
   function isSecret(element) {
     if (element.localName !== "input") return secrets.has(element);
@@ -256,6 +259,7 @@ var dom = (() => {
     localPoint,
     clip,
     squeeze,
+    plain,
     textOf,
     labelOf,
     describe,

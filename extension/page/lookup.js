@@ -10,11 +10,7 @@ var lookup = (() => {
   const LABELLED = [BUTTON_INPUT, ...LABELS.map((name) => `[${name}]`)].join();
 
   /** Markup adds and drops spaces, and CSS changes case. @param {string | null} text */
-  const fold = (text) =>
-    (text ?? "")
-      .replace(/[\s\u00ad\u200b]+/g, "")
-      .normalize()
-      .toLowerCase();
+  const fold = (text) => dom.plain((text ?? "").replace(/[\s\u00ad\u200b]+/g, "")).toLowerCase();
 
   /** The first that is visible, since pages keep hidden twins for other screen sizes. @param {string} selector */
   function bySelector(selector) {

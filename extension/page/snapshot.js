@@ -141,7 +141,7 @@
 
   /** @param {Item} item @param {string[]} wanted */
   function mentions({ name, states }, wanted) {
-    const said = [name, states?.value, states?.placeholder, states?.href].join(" ").normalize().toLowerCase();
+    const said = dom.plain([name, states?.value, states?.placeholder, states?.href].join(" ")).toLowerCase();
     return wanted.every((word) => said.includes(word));
   }
 
@@ -189,7 +189,7 @@
     find({ refNumber, text = "", role, selector, limit, offset }) {
       const lines = flatten(outlineOf(selector));
       const tookNumber = refs.begin(refNumber, aria.likenessOf);
-      const wanted = dom.squeeze(text).normalize().toLowerCase().split(" ");
+      const wanted = dom.plain(dom.squeeze(text)).toLowerCase().split(" ");
       const wantedRole = role?.trim().toLowerCase();
       const found = [...lines.keys()].filter(
         (i) => (!role || lines[i].item.role === wantedRole) && mentions(lines[i].item, wanted),

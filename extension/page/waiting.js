@@ -8,13 +8,13 @@
 
   /** As it is drawn or as it is written, which differ under `text-transform`. @param {string} text */
   function isShown(text) {
-    const wanted = dom.squeeze(text).normalize();
-    const drawn = dom.squeeze(pageText.of()).normalize();
+    const wanted = dom.plain(dom.squeeze(text));
+    const drawn = dom.plain(dom.squeeze(pageText.of()));
     if (drawn.includes(wanted)) return true;
     if (!drawn.toLowerCase().includes(wanted.toLowerCase())) return false;
     return [...dom.roots()].some((root) => {
       const { textContent } = /** @type {Document} */ (root).body ?? root;
-      return dom.squeeze(textContent).normalize().includes(wanted);
+      return dom.plain(dom.squeeze(textContent)).includes(wanted);
     });
   }
 

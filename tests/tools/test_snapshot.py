@@ -369,3 +369,11 @@ def test_a_picker_with_two_lists_reads_as_it_changes(visit):
     changes = tab.call("snapshot", diff=True).text.splitlines()
     assert f'+ option "View" in={chosen}' in changes
     assert f'- option "View" in={offered}' in changes
+
+
+def test_a_typed_quote_matches_a_curly_one(visit):
+    tab = visit("<button>Yes, I&rsquo;m sure</button><select><option>No<option value=e>&ldquo;Editors&rdquo;</select>")
+    tab.call("wait_for", text="I'm sure")
+    assert tab.call("find", text="I'm").text.startswith("1 match")
+    assert tab.call("click", text="Yes, I'm sure").text.startswith("Clicked: BUTTON")
+    assert tab.call("select_option", selector="select", value='"Editors"').text.startswith("Selected: e")

@@ -126,7 +126,7 @@ var fields = (() => {
 
   /** By value, then by value or label in any case, then by the one that holds it. @param {HTMLSelectElement} select @param {string} value */
   function optionOf(select, value) {
-    const fold = (/** @type {string} */ text) => dom.squeeze(text).normalize().toLowerCase();
+    const fold = (/** @type {string} */ text) => dom.plain(dom.squeeze(text)).toLowerCase();
     const [options, wanted] = [[...select.options], fold(value)];
     const whole =
       options.find((option) => option.value === value) ??
