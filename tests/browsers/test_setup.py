@@ -184,5 +184,7 @@ def test_app_runs_apples_tools_and_reports_their_failure(new_home, tmp_path):
 
     stand_in("xcodebuild", '/bin/mkdir -p "$8/Build/Products/Release/Tabwarden.app"')
     assert "Release/Tabwarden.app" in home.run("setup", "safari", "--app", "--no-wait").stdout
+    home.run("setup", "safari", "--app", "--shared", str(tmp_path / "out"))
+    assert (tmp_path / "out/Tabwarden.app").is_dir()
     assert f"safari-web-extension-converter {home.path}/extensions/safari " in (tmp_path / "asked").read_text()
     assert not Pairings(home.path).get("safari").temporary

@@ -4,6 +4,7 @@ import argparse
 import json
 import shutil
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -28,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--name", help="the name that agents choose it by (default: the browser's)")
     parser.add_argument("--no-wait", action="store_true", help="don't wait for the browser to connect")
+    parser.add_argument("--app", action="store_true", help="for Safari: a lasting install, built with Xcode")
     way = parser.add_mutually_exclusive_group()
-    way.add_argument("--app", action="store_true", help="for Safari: a lasting install, built with Xcode")
     way.add_argument("--shared", metavar="FOLDER", type=Path, help="write a build without a secret, to sign or share")
     way.add_argument("--code", action="store_true", help="print a one-use code for the popup of an installed extension")
     way.add_argument("--list", action="store_true", help="list the pairings")
@@ -38,6 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     home = find_home()
+    if args.app and args.browser != "safari":
+        raise TabwardenError("--app is for Safari only. Leave it out, or run `tabwarden setup safari --app`.")
     if args.list:
         _list(home)
     elif args.revoke is not None:
@@ -47,15 +50,23 @@ def run(args: argparse.Namespace) -> None:
     elif not args.browser:
         raise TabwardenError("Name the browser: `tabwarden setup safari`, or chrome, or firefox.")
     elif args.shared:
-        build_for_sharing(args.shared.expanduser(), PLATFORMS[args.browser])
-        print(f"Wrote {args.shared}, which holds no secret. Once it is installed, run `tabwarden setup --code`.")
+        _share(args.shared.expanduser(), PLATFORMS[args.browser], as_app=args.app)
     else:
         _pair(home, PLATFORMS[args.browser], args.name or args.browser, as_app=args.app, wait=not args.no_wait)
 
 
+def _share(folder: Path, platform: str, *, as_app: bool) -> None:
+    if as_app:
+        with tempfile.TemporaryDirectory() as scratch:
+            build_for_sharing(extension := Path(scratch, "extension"), platform)
+            app = install.package_app(extension, Path(scratch, "anyone"))
+            folder = shutil.copytree(app, folder / app.name, symlinks=True, dirs_exist_ok=True)
+    else:
+        build_for_sharing(folder, platform)
+    print(f"Wrote {folder}, which holds no secret. Once it is installed, run `tabwarden setup --code`.")
+
+
 def _pair(home: Path, platform: str, name: str, *, as_app: bool, wait: bool) -> None:
-    if as_app and platform != "safari":
-        raise TabwardenError("--app is for Safari only. Leave it out.")
     pairings = Pairings(home)
     # Setting up again is how a build is updated, so it keeps its secret.
     earlier = pairings.find(name)
