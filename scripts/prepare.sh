@@ -39,10 +39,12 @@ prepare_python() {
     python3 -m venv .venv
     .venv/bin/python -m pip install --quiet --disable-pip-version-check uv
   fi
+  # The tests start Python hundreds of times.
+  unset PYTHONDONTWRITEBYTECODE
   need c++ build-essential "xcode-select --install"
   export VIRTUAL_ENV=$PWD/.venv PATH=$PWD/.venv/bin:$PATH:$HOME/.cargo/bin
   # Where there is no cargo, maturin fetches a Rust toolchain for the build.
-  uv pip install --quiet --editable . "$@"
+  uv pip install --quiet --compile-bytecode --editable . "$@"
 }
 
 # prepare_browser chromium|firefox DEBIAN_PACKAGE

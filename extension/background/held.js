@@ -33,6 +33,7 @@ export class HeldTab {
   /** @type {string | undefined} */ url;
   /** @type {string | undefined} */ title;
   /** Why the page did not load, while the tab shows an error page. @type {string | undefined} */ loadError;
+  /** Where the agent last sent the tab, or had a receipt for. @type {string | undefined} */ wantedOrigin;
   discarded = false;
   /** By frame id. @type {Map<number, import("./documents.js").DocumentLink>} */ documents = new Map();
   /** @type {Set<(event: LoadEvent) => void>} */ watchers = new Set();

@@ -71,6 +71,7 @@ define("navigation", {
   go: ({ target, url }, command) =>
     travel(target, command, { skipBlank: url !== "about:blank" }, async (browserId, watch) => {
       await leavePage(target, command, watch);
+      watch.tab.wantedOrigin = URL.parse(url)?.origin;
       await api.tabs.update(browserId, { url });
     }),
 

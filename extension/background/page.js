@@ -123,6 +123,7 @@ export async function withPage(target, command, work) {
   for (let attempt = 1; ; attempt++) {
     const tab = heldTab(target.tab);
     const documentId = tab.stored.documentId;
+    tab.wantedOrigin = target.origin;
     /** @type {Page | undefined} */
     let page;
     try {

@@ -18,6 +18,7 @@ export async function openTab({ id, url, opener }, until) {
     createInBackground(url).then((browserId) => new LoadWatch(hold({ id, browserId, opener }))),
   );
   try {
+    if (!opener) watch.tab.wantedOrigin = URL.parse(url)?.origin;
     const saved = saveHeldTabs();
     if (url === "about:blank") {
       watch.tab.observe({ url });

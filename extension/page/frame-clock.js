@@ -27,7 +27,7 @@ function createFrameClock() {
   }
 
   function plan() {
-    if (!document.hidden || !warden.isAgentsTab()) return;
+    if (!awakeUntil || !document.hidden || !warden.isAgentsTab()) return;
     if (!warden.isBusy() && !((isWanted || isWatching) && Date.now() < awakeUntil)) return;
     const ms = isWanted && inARow < QUICK_FRAMES_IN_A_ROW ? FRAME_MS : SLOW_FRAME_MS;
     const own = { at: Date.now() + ms };

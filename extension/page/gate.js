@@ -190,9 +190,9 @@ function createWarden() {
   define("gate", {
     check() {},
     leave: dropLeaveGuards,
-    async whereabouts({ whenParsed }, run) {
+    async whereabouts({ whenParsed, wanted }, run) {
       if (whenParsed && document.readyState === "loading") await run.after(parsed());
-      if (whenParsed) frameClock.wake();
+      if (whenParsed && wanted === location.origin) frameClock.wake();
       return { url: location.href, title: document.title };
     },
   });
