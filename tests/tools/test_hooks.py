@@ -16,7 +16,8 @@ xhr = (url, type = "") => new Promise((resolve) => {
 });
 timed = async (work) => { const start = Date.now(); await work(); return Date.now() - start };
 where = () => new Promise((resolve) => navigator.geolocation.getCurrentPosition((p) => resolve(p.coords)));
-own = [fetch, console.log, XMLHttpRequest.prototype.send, navigator.geolocation.getCurrentPosition, navigator.userAgent];
+own = [fetch, console.log, XMLHttpRequest.prototype.send,
+  navigator.geolocation.getCurrentPosition, navigator.userAgent];
 isUntouched = () => navigator.onLine && [fetch, console.log, XMLHttpRequest.prototype.send,
   navigator.geolocation.getCurrentPosition, navigator.userAgent].every((now, index) => now === own[index]);
 </script>"""

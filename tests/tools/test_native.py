@@ -89,7 +89,8 @@ def test_a_frame_of_another_origin_gets_input_only_when_named(visit, b):
 def test_dialogs_and_popups_are_reported_and_the_next_page_hears_the_user(visit, browser, agent, a, b):
     there = b.page(f"{LOG}<p id=all style='position:fixed;inset:0'>")
     tab = visit(
-        f"<button onclick=confirm('Sure?')>Ask</button><a href={a.page('')} target=_blank>Pop</a> <a href={there}>Go</a>"
+        f"<button onclick=confirm('Sure?')>Ask</button><a href={a.page('')} target=_blank>Pop</a> "
+        f"<a href={there}>Go</a>"
     )
     assert 'confirm "Sure?" was dismissed' in tab.call("native_click", text="Ask").notes
     assert "receipt" in tab.call("native_click", text="Pop").notes

@@ -8,10 +8,8 @@ import socket
 import threading
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
 
 import uvloop
-from mcp.server.stdio import stdio_server
 
 from tabwarden.errors import TabwardenError
 from tabwarden.fleet.gateway import Gateway
@@ -21,6 +19,7 @@ from tabwarden.server.http.settings import HttpSettings, announce, listen, wants
 from tabwarden.server.mcp import Context, ToolRunner, build_server
 from tabwarden.server.relay import Relay
 from tabwarden.server.services import Client
+from tabwarden.server.stdio import StdioServer
 
 FAREWELL_S = 3
 NODE_FLAGS = ("launch", "headless", "isolated", "policy")
@@ -62,11 +61,10 @@ async def _serve_relay(home: Path, options: ClientOptions, nats: NatsOptions, li
         await client.next_line()
         gateway = Gateway(nats, options, home)
         runner = partial(gateway.call_tool, gateway.session(secrets.token_hex(8)))
-        server = build_server(options, lambda _context: runner)
+        server = StdioServer(client, options, runner)
         async with gateway.running():
             client.accept()
-            async with stdio_server(cast(Any, client), cast(Any, client)) as (read, write):
-                await server.run(read, write, server.create_initialization_options())
+            await server.run()
     except TabwardenError as error:
         client.refuse(str(error))
     finally:

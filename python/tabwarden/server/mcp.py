@@ -41,7 +41,9 @@ def build_server(options: ClientOptions, runner_for: Callable[[Context], ToolRun
             result = await run(params.name, params.arguments or {}, context.session.report_progress)
         else:
             result = failure(f"MCP error -32602: Tool {params.name[:100]} not found")
-        return types.CallToolResult(content=[_to_block(item) for item in result.content], is_error=result.is_error)
+        return types.CallToolResult.model_validate(
+            {"content": [*map(to_block, result.content)], "isError": result.is_error}
+        )
 
     server: Server[Any] = Server(
         "tabwarden",
@@ -65,7 +67,7 @@ def _describe(tool: Tool) -> types.Tool:
     return types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema, annotations=annotations)
 
 
-def _to_block(item: str | Image) -> types.ContentBlock:
+def to_block(item: str | Image) -> dict[str, str]:
     if isinstance(item, Image):
-        return types.ImageContent(type="image", data=item.base64, mime_type=item.media_type)
-    return types.TextContent(type="text", text=item)
+        return {"type": "image", "data": item.base64, "mimeType": item.media_type}
+    return {"type": "text", "text": item}

@@ -96,12 +96,13 @@ class Relay:
 
     def _pass_answers(self, hub: HubConnection) -> None:
         for line in hub:
-            message = _parse(line)
             with self._lock:
                 if self._hub is not hub:
                     break
-                if message.get("id") != REPLAYED_ID:
+                # The client gets its answer before we read it.
+                if REPLAYED_ID.encode() not in line[:64] or _parse(line).get("id") != REPLAYED_ID:
                     _write(line)
+                message = _parse(line)
                 if "method" not in message:
                     self._unanswered.pop(message.get("id", ""), None)
                     self._lock.notify()

@@ -1,10 +1,11 @@
 """What a process on this machine can ask of the hub, over its socket."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
-from typing import Any, cast
+from typing import Any
+
+from pydantic_core import to_json
 
 from tabwarden.core import __version__
 from tabwarden.errors import TabwardenError
@@ -13,6 +14,7 @@ from tabwarden.options import ClientOptions
 from tabwarden.server.browser_services import doctor, report_browsers, unpair
 from tabwarden.server.http.settings import HttpSettings
 from tabwarden.server.hub_services import reload_key, report_status
+from tabwarden.server.loading import loading
 
 
 class Client:
@@ -35,7 +37,7 @@ class Client:
 
     def tell(self, message: dict[str, object]) -> None:
         if not self._writer.is_closing():
-            self._writer.write(json.dumps(message).encode() + b"\n")
+            self._writer.write(to_json(message) + b"\n")
 
     def accept(self, result: object = None) -> None:
         self.tell({"result": result})
@@ -70,15 +72,13 @@ async def serve_mcp(hub: Hub, client: Client, *, session: str, options: ClientOp
     try:
         # Importing the SDK takes about as long as starting a browser, so the browser gets a head start.
         await asyncio.sleep(0)
-        from mcp.server.stdio import stdio_server
+        with loading():
+            from tabwarden.server.stdio import StdioServer
+            from tabwarden.tools.dispatch import call_tool
 
-        from tabwarden.server.mcp import build_server
-        from tabwarden.tools.dispatch import call_tool
-
-        server = build_server(options, lambda _context: partial(call_tool, hub, opened))
+        server = StdioServer(client, options, partial(call_tool, hub, opened))
         client.accept()
-        async with stdio_server(cast(Any, client), cast(Any, client)) as (read, write):
-            await server.run(read, write, server.create_initialization_options())
+        await server.run()
     finally:
         await hub.close_session(opened)
 
@@ -87,7 +87,8 @@ async def serve_http(hub: Hub, client: Client, *, settings: HttpSettings, option
     own = hub.open_session(settings["id"], options)  # Makes no calls, but has the browser that all its sessions share.
     try:
         await asyncio.sleep(0)
-        from tabwarden.server.http.in_hub import serve
+        with loading():
+            from tabwarden.server.http.in_hub import serve
 
         await serve(hub, client, settings, options)
     finally:
