@@ -127,7 +127,12 @@ export class LoadWatch {
     let started = false;
     let aborted = false;
     for (;;) {
-      const event = await this.#next(started ? end : startBy);
+      const event = await this.#next(aborted ? Math.min(end, Date.now() + REPORT_MS) : started ? end : startBy);
+      // A load that ends while a frame's is under way may send no event of its end.
+      if (!event && aborted && Date.now() < end) {
+        if ((await askBrowser(this.tab))?.status === "complete" && !this.#events.length) return { outcome: "stayed" };
+        continue;
+      }
       if (!event) return { outcome: started || !mayNotStart ? "pending" : "stayed" };
       if (event.type === "closed") throw new CommandError("closed", "The tab closed while it loaded.");
       if (skipBlank && !aborted && event.url === "about:blank") continue;

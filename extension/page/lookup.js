@@ -12,6 +12,9 @@ var lookup = (() => {
   /** Markup adds and drops spaces, and CSS changes case. @param {string | null} text */
   const fold = (text) => dom.plain((text ?? "").replace(/[\s\u00ad\u200b]+/g, "")).toLowerCase();
 
+  /** With a space on both sides of every word. @param {string | null} text */
+  const spaced = (text) => ` ${text} `.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, " ");
+
   /** The first that is visible, since pages keep hidden twins for other screen sizes. @param {string} selector */
   function bySelector(selector) {
     let first = null;
@@ -37,7 +40,7 @@ var lookup = (() => {
     return found.flat();
   }
 
-  /** Among visible elements: one in an open dialog, a whole match, a control, then the shortest. @param {string} text */
+  /** Among visible elements: a whole match, whole words, one in a dialog, a control, then the shortest. @param {string} text */
   function byText(text) {
     const wanted = fold(text);
     if (!wanted) return null;
@@ -49,7 +52,8 @@ var lookup = (() => {
       if (!folded.includes(wanted) || !dom.isVisible(element)) return;
       const control = dom.closest(element, CONTROL);
       const isInDialog = dom.closest(element, "dialog:modal, [aria-modal=true]");
-      const misses = [folded !== wanted, !isInDialog, !control, dom.squeeze(label) !== dom.squeeze(text)];
+      const isInAWord = folded !== wanted && !spaced(label).includes(spaced(text));
+      const misses = [folded !== wanted, isInAWord, !isInDialog, !control, dom.squeeze(label) !== dom.squeeze(text)];
       const rank = misses.reduce((sum, miss) => sum * 2 + Number(miss), 0) - 1 / folded.length;
       if (best && best.rank <= rank) return;
       // A large clickable area may hold many things, so only a control that says no more stands in for its text.

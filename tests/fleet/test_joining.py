@@ -1,5 +1,6 @@
 """Who gets into a fleet, with what rights, and what those who don't are told."""
 
+import asyncio
 import base64
 import json
 import signal
@@ -47,7 +48,8 @@ def test_the_manuals_permissions_keep_a_node_from_anothers_traffic(fleet, portal
         for subject in "tabwarden.to.mac-1.x.1", "tabwarden.from.mac-1._.0", "tabwarden.name.mac-1":
             await client.publish(subject, b"")
             await client.flush()
-            assert f'publish to "{subject}"' in str(client.last_error)
+            # The client's ping can overtake what it has buffered.
+            await asyncio.to_thread(eventually, lambda s=subject: f'publish to "{s}"' in str(client.last_error))
 
     portal.call(listen)
     for node in "mac-1", "mac-2":

@@ -1,8 +1,8 @@
-import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
-from harness.home import TABWARDEN
 from tabwarden.stage.actor import Actor
 from tabwarden.stage.stories import STORIES, blank_tab, unreadable_tab
 
@@ -22,10 +22,11 @@ def test_story_where_the_browser_omits_the_url(story, portal, agent, browser, a,
     assert len(browser.tabs()) == before
 
 
-def test_the_demo_runs_to_its_end_and_leaves_nothing(new_home, tmp_path):
-    env = {**new_home().env, "TMPDIR": str(tmp_path), "COLUMNS": "500"}
-    demo = subprocess.run([*TABWARDEN, "demo"], env=env, capture_output=True, text=True, check=False)
+def test_the_demo_runs_to_its_end_and_leaves_nothing(new_home):
+    # Chromium puts a socket there, so its path must be short.
+    with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
+        demo = new_home().run("demo", TMPDIR=scratch, COLUMNS="500")
+        assert [path.name for path in Path(scratch).iterdir() if "chromium" not in path.name] == []
     assert demo.returncode == 0, demo.stderr
     for step in "safari_fill", "not valid for this origin", "safari_get_receipt", "Tab closed", "nothing was typed":
         assert step in demo.stdout
-    assert [path.name for path in tmp_path.iterdir() if "chromium" not in path.name] == []

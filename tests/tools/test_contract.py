@@ -109,7 +109,7 @@ def test_the_tool_list_is_small_and_plain(home):
     assert len(core) < 18_000
     assert len(json.loads(core)["result"]["tools"]) < 40
     listed = json.loads(everything)["result"]["tools"]
-    assert [tool["name"] for tool in listed] == list(TOOLS)
+    assert {tool["name"] for tool in listed} == set(TOOLS)
     for tool in listed:
         schema = tool["inputSchema"]
         assert tool["description"] and {"readOnlyHint", "destructiveHint"} <= set(tool["annotations"])

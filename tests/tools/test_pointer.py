@@ -172,3 +172,9 @@ def test_a_click_on_an_option_of_an_open_list_selects_it(visit):
     assert "unselected 1 more" in tab.call("select_option", selector="#s", value="View").notes
     assert tab.call("click", text="Lone").text == 'Clicked: OPTION "Lone"'
     assert tab.call("click", text="More").text == 'Clicked: BUTTON "More"'
+
+
+def test_a_text_means_whole_words_before_part_of_one(visit):
+    tab = visit("<button>important</button><button onclick='window.hit = true'>Import the chosen files</button>")
+    tab.call("click", text="Import")
+    assert tab.js("window.hit") is True
