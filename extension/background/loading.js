@@ -31,7 +31,10 @@ async function askDocument(tab, ms, whenParsed) {
       const { documentId } = tab.stored;
       try {
         const link = await linkTo(tab, 0);
-        const { result } = await link.ask({ name: "gate.whereabouts", args: { whenParsed, wanted: tab.wantedOrigin } }, command);
+        const { result } = await link.ask(
+          { name: "gate.whereabouts", args: { whenParsed, wanted: tab.wantedOrigin } },
+          command,
+        );
         // A document that has been replaced can still get its answer in.
         if (tab.documents.get(0) !== link) continue;
         tab.observe(result);

@@ -17,6 +17,7 @@ def test_a_launched_browser_keeps_its_profile_and_goes_with_the_hub(new_home, a)
     for visits in 1, 2:
         agent = home.agent("--launch", find_browser("chromium").path, "--headless")
         assert agent.open(page).js("localStorage.visits = Number(localStorage.visits ?? 0) + 1") == visits
+        assert agent.js("const had = document.cookie; document.cookie = 'login=1; max-age=600'; !!had") is (visits == 2)
         [record] = home.path.glob("launched/*/process.json")
         browser = psutil.Process(json.loads(record.read_text())["pid"])
         assert ("--no-sandbox" in " ".join(browser.cmdline())) is (os.geteuid() == 0)

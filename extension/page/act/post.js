@@ -4,8 +4,9 @@ warden.define("post", {
     const create = (/** @type {string} */ tag) => document.createElementNS("http://www.w3.org/1999/xhtml", tag);
     run.leaving = true;
     if (!fields) {
-      document.documentElement.append(Object.assign(create("meta"), { name: "referrer", content: "no-referrer" }));
-      return location.replace(url);
+      // Firefox takes a change of `location` from here for the extension's doing, and a link for the page's.
+      const link = Object.assign(create("a"), { href: url, rel: "noreferrer", target: "_self" });
+      return document.documentElement.appendChild(link).click();
     }
     const form = Object.assign(create("form"), { method: "post", action: url, enctype, acceptCharset: "utf-8" });
     const inputs = fields.map((/** @type {string[]} */ [name, value]) =>

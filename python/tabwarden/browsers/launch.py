@@ -81,9 +81,11 @@ class LaunchedBrowser:
         if record is None:
             return
         if process := self.process():
-            with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
-                process.terminate()
-                await asyncio.to_thread(process.wait, QUIT_S)
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                # SIGTERM means that the system is going down, and Chromium then drops its last writes.
+                process.send_signal(signal.SIGINT)
+                await asyncio.to_thread(psutil.wait_procs, family, QUIT_S)
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)  # Its helpers would go on writing to the profile.
         Pairings(self._home).remove(self.name)

@@ -1,0 +1,69 @@
+"""Each stage of the hub's work for one command. Run `pytest benches` for the table."""
+
+import json
+import time
+
+import pytest
+from pydantic_core import from_json, to_json
+
+from tabwarden.bridge import protocol
+from tabwarden.core import Access, Origin, Verdict
+from tabwarden.hub.audit import Entry
+from tabwarden.hub.hub import Hub
+from tabwarden.tools.catalog import select_tools
+
+pytestmark = pytest.mark.benchmark(group="stages")
+URL = "https://mail.example/inbox?page=2"
+
+
+@pytest.fixture
+def hub(tmp_path):
+    (tmp_path / "policy.toml").write_text('allow = ["*.example"]')
+    hub = Hub(tmp_path)
+    yield hub
+    hub.audit.close()
+
+
+@pytest.fixture
+def session(hub):
+    return hub.open_session("bench", {})
+
+
+@pytest.fixture
+def grant(hub, session):
+    tab = hub.tabs.create("default", "run", session.id)
+    tab.observe(protocol.TabState(id=tab.wire_id, url=URL))
+    return hub.gate.issue(session, tab)
+
+
+def test_reading_the_request(benchmark, grant):
+    params = {"name": "safari_click", "arguments": {"receipt": grant.receipt, "ref": "3_14"}}
+    line = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+    model = select_tools("all")["safari_click"].model
+    assert benchmark(lambda: model.parse("safari_click", from_json(line)["params"]["arguments"])).ref == "3_14"
+
+
+def test_the_core(benchmark, hub, grant):
+    assert benchmark(lambda: hub.gate.guard.verify(grant.receipt).check(Origin.parse(URL))) is Verdict.MATCH
+
+
+def test_the_first_gate(benchmark, hub, grant):
+    assert benchmark(lambda: hub.gate.authenticate(grant.receipt).verdict) is Verdict.MATCH
+
+
+def test_the_policy(benchmark, session, grant):
+    assert benchmark(session.policy.decide, grant.tab.origin) is Access.ALLOW
+
+
+def test_writing_the_command(benchmark, grant):
+    args = {"target": {"tab": grant.tab.wire_id, "origin": "https://mail.example"}, "args": {"ref": "3_14"}}
+    assert b"3_14" in benchmark(to_json, {"type": "command", "id": 1, "op": "page.act", "args": args, "deadline": 1})
+
+
+def test_reading_the_reply(benchmark):
+    assert benchmark(protocol.parse, b'{"type":"reply","id":1,"result":{"result":"Clicked: A"}}').id == 1
+
+
+def test_the_audit_line(benchmark, hub, session, grant):
+    benchmark(hub.audit.record, session, Entry("safari_click", time.monotonic(), "ok", origin=grant.tab.origin))
+    assert hub.audit.lost == 0
