@@ -88,6 +88,13 @@ b = _site("localhost")  # Cross-site to A.
 sibling = _site("127.0.0.1")  # Another origin on A's site.
 
 
+@pytest.fixture(autouse=True)
+def _forget_requests(request):
+    """The sites are shared, and tests reuse paths."""
+    for name in {"a", "b", "sibling"} & set(request.fixturenames):
+        request.getfixturevalue(name).requests.clear()
+
+
 @pytest.fixture(scope="session")
 def home(portal, tmp_path_factory):
     home = Home(portal, tmp_path_factory.mktemp("shared"))

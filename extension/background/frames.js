@@ -3,6 +3,7 @@
 import { api } from "../platform/api.js";
 import { define } from "./commands.js";
 import { linkTo } from "./documents.js";
+import { messageOf } from "./errors.js";
 import { withPage } from "./page.js";
 
 /** @param {import("./held.js").HeldTab} tab */
@@ -18,7 +19,10 @@ define("frames", {
   enter: ({ target, id }, command) =>
     withPage(target, command, (page) =>
       page.fence(async () => {
-        const { origin, sandboxed } = await linkTo(page.tab, id);
+        const { origin, sandboxed } = await linkTo(page.tab, id).catch((error) => {
+          // With its code, the hub would take it for the top page's failure.
+          throw new Error(`The frame can't be scripted: ${messageOf(error)}. If it is loading, try again.`);
+        });
         return { id, origin, sandboxed };
       }),
     ),
