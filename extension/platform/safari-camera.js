@@ -12,6 +12,16 @@ const queues = new Map();
 /** How to take a picture, for each tab that is in front. @type {Map<object, () => Promise<string>>} */
 const shutters = new Map();
 
+/** @type {WeakSet<Page>} */
+const warned = new WeakSet();
+
+/** @param {Page} page */
+function warnOfStalePicture(page) {
+  if (!warned.has(page))
+    page.tab.note("The tab's window is covered, minimised or busy, so the picture may be out of date.");
+  warned.add(page);
+}
+
 /** @param {number} windowId */
 const frontTabOf = async (windowId) => (await api.tabs.query({ windowId, active: true }))[0]?.id;
 
@@ -51,9 +61,7 @@ async function borrowWindow(page, windowId, work) {
   api.tabs.onActivated.addListener(watch);
   try {
     if (users !== ours) await api.tabs.update(ours, { active: true });
-    if (!(await page.call("view.painted"))) {
-      page.tab.note("The tab's window is covered or minimised, so the picture may be out of date.");
-    }
+    if (!(await page.call("view.painted"))) warnOfStalePicture(page);
     shutters.set(page.tab, () => unlessAborted(signal, capture()));
     return await work();
   } finally {
@@ -82,7 +90,7 @@ export const camera = {
   around: inFront,
 
   async viewport(page) {
-    await page.call("view.painted");
+    if (!(await page.call("view.painted"))) warnOfStalePicture(page);
     return shoot(page);
   },
 

@@ -1,7 +1,8 @@
 /** Waits until the page has drawn itself as it is now, and returns whether it did. @param {Run} run */
 function painted(run) {
   // A window that is covered or minimised never paints.
-  const PAINT_MS = 500;
+  const [HIDDEN_MS, BUSY_MS] = [500, 2500];
   const frames = new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
-  return run.after(Promise.race([frames.then(() => true), warden.sleep(PAINT_MS).then(() => false)]));
+  const givenUp = warden.sleep(HIDDEN_MS).then(() => (document.hidden ? undefined : warden.sleep(BUSY_MS)));
+  return run.after(Promise.race([frames.then(() => true), givenUp.then(() => false)]));
 }
