@@ -132,6 +132,9 @@ var dom = (() => {
 
   /** Whether it is drawn with some area, be that out of view or transparent. @param {Element} element @returns {boolean} */
   function isVisible(element) {
+    // WebKit gives the options of a list no boxes.
+    const list = element.localName === "option" && element.closest("select");
+    if (list && (list.multiple || list.size > 1)) return isVisible(list) && styleOf(element).display !== "none";
     if (element.checkVisibility({ visibilityProperty: true })) {
       const { width, height } = element.getBoundingClientRect();
       const frame = frameOf(element);

@@ -8,9 +8,14 @@ effects.define("reactSelect", {
     if (!outcome.ok) return outcome;
     run.conclude(outcome);
     await effects.settle(run);
-    if (!dom.isAttached(face)) return outcome;
-    const chosen = await run.after(mainWorld.call("reactSelect.chosen", {}, face));
-    return chosen.includes(outcome.selected) ? outcome : { ok: false, error: "The page did not keep the choice" };
+    // React renders a change that no event caused when it sees fit, and says nothing when it has.
+    for (const ms of [10, 50, 200, 700, 0]) {
+      if (!dom.isAttached(face)) return outcome;
+      const chosen = await run.after(mainWorld.call("reactSelect.chosen", {}, face));
+      if (chosen.includes(outcome.selected)) return outcome;
+      await run.sleep(ms);
+    }
+    return { ok: false, error: "The page did not keep the choice" };
   },
 });
 
