@@ -181,7 +181,7 @@ def estimate(g, n, c, m, a):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="too few commands to measure by, to see that it runs")
-    commands, idle_s = (200, 2) if parser.parse_args().quick else (5000, 20)
+    commands, idle_s = (200, 2) if parser.parse_args().quick else (1200, 10)
     print(f"{platform.platform()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, {commands} commands a figure")
     with ExitStack() as stack:
         added_ms, figures = Bench(stack, commands).real_node()
