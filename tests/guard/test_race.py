@@ -1,4 +1,4 @@
-"""With `--full -s`, these give the figures in docs/security.md."""
+"""With `--full -s`, the first gives the figures in docs/security.md."""
 
 import pytest
 
