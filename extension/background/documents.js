@@ -28,7 +28,7 @@ export class DocumentLink {
   /** Aborted when the link closes. */
   life = new AbortController();
   #lastId = 0;
-  /** @type {Map<number, {resolve: (reply: PageReply) => void, reject: (error: unknown) => void}>} */
+  /** @type {Map<number, {resolve: (reply: PageReply) => void, reject: (error: unknown) => void, conclusion?: PageReply}>} */
   #pending = new Map();
 
   /**
@@ -56,8 +56,9 @@ export class DocumentLink {
     if (message.type === "note") return this.tab.note(message.text);
     // Timers crawl in a hidden page, and not here.
     if (message.type === "timer") return setTimeout(() => this.post(message), message.ms);
-    if (message.type !== "reply") return pageEvents.get(message.type)?.(message, this);
     const waiting = this.#pending.get(message.id);
+    if (message.type === "conclusion") return waiting && (waiting.conclusion = message);
+    if (message.type !== "reply") return pageEvents.get(message.type)?.(message, this);
     this.#pending.delete(message.id);
     if (message.error) waiting?.reject(new CommandError(message.error.code, message.error.message));
     else waiting?.resolve(message);
@@ -108,9 +109,10 @@ export class DocumentLink {
     this.life.abort(replaced());
     this.port.disconnect();
     if (this.tab.documents.get(this.frameId) === this) this.tab.documents.delete(this.frameId);
-    for (const [id, { reject }] of this.#pending) {
+    for (const [id, { resolve, reject, conclusion }] of this.#pending) {
       const mayHaveRun = running?.includes(id) ?? true;
-      reject(mayHaveRun ? new CommandError("unknown", "The page went away under the command.") : replaced());
+      if (conclusion) resolve(conclusion);
+      else reject(mayHaveRun ? new CommandError("unknown", "The page went away under the command.") : replaced());
     }
     this.#pending.clear();
   }

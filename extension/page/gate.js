@@ -9,6 +9,7 @@
  * @property {() => Promise<void>} nextTask lets the page's queued work run, also in a hidden tab
  * @property {(ms: number) => Promise<void>} sleep on the background's clock, since a hidden page's timers crawl
  * @property {(result: unknown) => void} conclude gives the reply to send if the page leaves before the command returns
+ * @property {(leaving: true | "tab") => void} sendConclusion for a page that may be too busy to say goodbye
  * @property {boolean | "tab"} leaving set by a command that has started a navigation; in a frame, "tab" is that of the top
  *
  * @typedef {(args: any, run: Run) => unknown} PageCommand
@@ -112,7 +113,8 @@ function createWarden() {
       },
       nextTask: () => run.after(nextTask()),
       sleep: (ms) => run.after(sleep(ms)),
-      conclude: (result) => (entry.conclusion = { type: "reply", id, result, leaving: true }),
+      conclude: (result) => (entry.conclusion = { type: "conclusion", id, result, leaving: true }),
+      sendConclusion: (leaving) => entry.conclusion && send(Object.assign(entry.conclusion, { leaving })),
       leaving: false,
     };
 

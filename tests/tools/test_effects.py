@@ -49,6 +49,24 @@ def test_a_click_waits_for_the_page_that_it_leads_to(visit, a, control):
     assert tab.js("document.title") == "There"
 
 
+@pytest.mark.parametrize(
+    "control", ["<a href={url}>Go</a>", "<p onclick=\"location = '{url}'\">Go</p>"], ids=["link", "script"]
+)
+def test_a_click_is_answered_when_its_page_is_too_busy_to_say_goodbye(visit, b, control):
+    """The next page comes up in another process, while the old one is still in a task that was queued before ours."""
+    url = b.page("")
+    tab = visit(
+        f"""{control.format(url=url)}<script>
+        addEventListener('click', () => {{
+          const {{port1, port2}} = new MessageChannel()
+          port1.onmessage = () => {{ for (const end = Date.now() + 1500; Date.now() < end; ); }}
+          port2.postMessage(0)
+        }})</script>"""
+    )
+    reply = tab.call("click", text="Go")
+    assert reply.text.startswith("Clicked") and reply.notes.startswith(f"Navigated to: {url}")
+
+
 def test_a_reply_says_what_became_of_a_link(visit, a, b):
     away = b.page("<title>Private</title>")
     tab = visit(

@@ -51,8 +51,10 @@ var destinations = (() => {
 
   /** Returns whether the browser is to go on. @param {string} url @param {Window} view @param {Event} [event] */
   function load(url, view, event) {
-    if (!effects.action()) return true;
+    const action = effects.action();
+    if (!action) return true;
     if (view === window && !effects.mayLeave()) return false;
+    if (view === window || view === window.top) action.run.sendConclusion(view === window.top ? "tab" : true);
     loads.push({ url, view, event });
     return true;
   }
