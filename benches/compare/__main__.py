@@ -5,26 +5,19 @@ import statistics
 import sys
 from pathlib import Path
 
-from benches.compare.floor import floor
 from benches.compare.growth import growth
-from benches.compare.report import Run, chart, markdown
+from benches.compare.report import chart, markdown
 from benches.compare.servers import SERVERS
-from benches.compare.suites import SUITES
-
-OUR_SUITES = {"floor": floor, "growth": growth}
+from benches.compare.suites import SUITES, Run
 
 
 def measure(servers: list[str], suites: list[str]) -> Run:
     run: Run = {}
     for suite in suites:
-        if suite in OUR_SUITES:
-            run[suite] = OUR_SUITES[suite]()
-            print(suite, json.dumps(run[suite]), file=sys.stderr)
-        for name in servers:
-            if suite in SERVERS[name].SUITES:
-                figures = SUITES[suite](SERVERS[name])
-                run.setdefault(name, {}).update(figures)
-                print(name, json.dumps(figures), f"(load {os.getloadavg()[0]:.1f})", file=sys.stderr)
+        kinds = {name: SERVERS[name] for name in servers if suite in SERVERS[name].SUITES}
+        for name, figures in (SUITES[suite](kinds) if suite in SUITES else {suite: growth()}).items():
+            run.setdefault(name, {}).update(figures)
+            print(name, json.dumps(figures), f"(load {os.getloadavg()[0]:.1f})", file=sys.stderr)
     return run
 
 
@@ -36,7 +29,7 @@ def median_run(runs: list[Run]) -> Run:
 
 
 def main() -> None:
-    every_suite = ["start", "floor", "commands", "pages", "fleet", "race", "growth"]
+    every_suite = [*SUITES, "growth"]
     parser = argparse.ArgumentParser("benches/run", description="Runs Tabwarden beside its peers.")
     parser.add_argument("--server", action="append", choices=SERVERS, help="only this one; repeatable")
     parser.add_argument("--suite", action="append", choices=every_suite, help="only this one; repeatable")

@@ -1,37 +1,51 @@
 """How Tabwarden's own costs grow with the page and with the number of tabs."""
 
 import json
+import statistics
+from functools import partial
 
 import psutil
 
 from benches.compare.lab import Lab
 from benches.compare.servers import Tabwarden
-from benches.compare.suites import Figures, median_ms, settle
+from benches.compare.suites import Figures
+from benches.compare.timing import TURNS, medians_ms, settle, timed
 
-CALLS = 2000
+CALLS = 500
+LAST_BUTTONS = {"big": "Act 499", "huge": "Act 4999"}
 
 
 def growth() -> Figures:
+    return {**_with_the_page(), **_with_the_tabs()}
+
+
+def _with_the_page() -> Figures:
+    def read(page: str, _number: int) -> None:
+        assert LAST_BUTTONS[page] in readers[page].snapshot().text
+
     with Lab() as lab:
-        server = Tabwarden(lab)
-        figures = {}
-        for page, last in ("big", "Act 499"), ("huge", "Act 4999"):
-            server.goto(f"{lab.a.origin}/{page}").ok()
-            settle()
-            figures[page] = median_ms(lambda _, last=last: server.ref(server.snapshot(), last), most=30)  # type: ignore[misc]
-        server.goto(f"{lab.a.origin}/small").ok()
-        hub = psutil.Process(json.loads((lab.home / "state/hub.json").read_text())["pid"])
-        held = 1
-        for tabs in 20, 200:
-            for _ in range(tabs - held):
-                Tabwarden(lab, server.client).goto("about:blank").ok()
-            held = tabs
-            settle()
-            figures[f"hub µs, {tabs} tabs"] = min(_hub_microseconds(server, hub) for _ in range(3))
-        return figures
+        first = Tabwarden(lab)
+        readers = {"big": first, "huge": Tabwarden(lab, first.client)}
+        for page, reader in readers.items():
+            reader.visit(f"/{page}")
+        settle()
+        return medians_ms({page: timed(partial(read, page)) for page in readers}, 2 * TURNS)
 
 
-def _hub_microseconds(server: Tabwarden, hub: psutil.Process) -> float:
+def _with_the_tabs() -> Figures:
+    with Lab() as few, Lab() as many:
+        servers = {20: Tabwarden(few), 200: Tabwarden(many)}
+        for tabs, server in servers.items():
+            server.visit("/small")
+            for _ in range(tabs - 1):
+                Tabwarden(server.lab, server.client).goto("about:blank").ok()
+        settle()
+        turns = [{tabs: _hub_microseconds(server) for tabs, server in servers.items()} for _ in range(TURNS)]
+        return {f"hub µs, {tabs} tabs": statistics.mean(turn[tabs] for turn in turns) for tabs in servers}
+
+
+def _hub_microseconds(server: Tabwarden) -> float:
+    hub = psutil.Process(json.loads((server.lab.home / "state/hub.json").read_text())["pid"])
     before = sum(hub.cpu_times()[:2])
     for _ in range(CALLS):
         server.evaluate("1+1").ok()

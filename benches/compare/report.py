@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from html import escape
 
-from benches.compare.suites import AGENTS, REDIRECTS, Figures
+from benches.compare.suites import AGENTS, REDIRECTS, Run
 
-Run = dict[str, Figures]
 PEERS = ["safari-mcp", "playwright", "devtools", "agent-browser"]
 
 

@@ -36,6 +36,9 @@ class Server:
             return match[1]
         raise LookupError(f"no {name!r} in {snapshot.text[:400]!r}")
 
+    def visit(self, path: str) -> None:
+        self.goto(f"{self.lab.a.origin}{path}").ok()
+
     def fill_many(self, values: dict[str, str]) -> None:
         for ref, value in values.items():
             self.fill(ref, value).ok()

@@ -1,92 +1,117 @@
-"""What is measured. Each suite gives figures by name, with times as medians in milliseconds."""
+"""What is measured. Each suite gives figures by server and name, with times as medians in milliseconds."""
 
 import re
-import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import partial
 
 from benches.compare.clients import Http
+from benches.compare.floor import floor
 from benches.compare.lab import FIELDS, Lab, wait_until
 from benches.compare.servers import Server
+from benches.compare.timing import medians_ms, settle, timed
 
 Figures = dict[str, float]
+Run = dict[str, Figures]
+Kinds = Mapping[str, type[Server]]
 AGENTS = 32
 REDIRECTS = 40
+STARTS = 7
 
 
-def median_ms(action: Callable[[int], object], *, most: int = 300, seconds: float = 1.5) -> float:
-    """After one run to warm up: at least 7 runs, and more while there is time."""
-    action(0)
-    times: list[float] = []
-    while len(times) < 7 or (len(times) < most and sum(times) < seconds):
-        start = time.perf_counter()
-        action(len(times) + 1)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1000
+@contextmanager
+def side_by_side(kinds: Kinds) -> Iterator[dict[str, Server]]:
+    """Each with a browser of its own, on the small page."""
+    with ExitStack() as stack:
+        servers = {}
+        for name, kind in kinds.items():
+            servers[name] = kind(stack.enter_context(Lab()))
+            servers[name].visit("/small")
+        settle()
+        yield servers
 
 
-def settle() -> None:
-    """A browser is busy with its own start, and with new tabs, for a while."""
-    time.sleep(2)
+def compare(servers: Mapping[str, Server], action: Callable[[Server, int], object]) -> Figures:
+    return medians_ms({name: timed(partial(action, server)) for name, server in servers.items()})
 
 
-def start(kind: type[Server]) -> Figures:
-    times = []
-    for _ in range(3):
+def by_server(by_figure: Mapping[str, Figures]) -> Run:
+    run: Run = defaultdict(dict)
+    for figure, values in by_figure.items():
+        for name, value in values.items():
+            run[name][figure] = value
+    return run
+
+
+def start(kinds: Kinds) -> Run:
+    def first_read(kind: type[Server]) -> float:
         with Lab() as lab:
             began = time.perf_counter()
             server = kind(lab)
             server.client.request("tools/list").ok()
-            server.goto(f"{lab.a.origin}/small").ok()
+            server.visit("/small")
             server.ref(server.snapshot(), "Press")
-            times.append(time.perf_counter() - began)
-    return {"start": statistics.median(times) * 1000}
+            return time.perf_counter() - began
+
+    return by_server({"start": medians_ms({name: partial(first_read, kind) for name, kind in kinds.items()}, STARTS)})
 
 
-def commands(kind: type[Server]) -> Figures:
-    with Lab() as lab:
-        server = kind(lab)
-        server.goto(f"{lab.a.origin}/small").ok()
-        settle()
-        navigate = median_ms(lambda n: server.goto(f"{lab.a.origin}/small?i={n}").ok(), most=30, seconds=2)
-        page = server.snapshot()
-        button, field = server.ref(page, "Press"), server.ref(page, "Name")
-        clicks, fills = [], []
-        figures = {
-            "navigate": navigate,
-            "evaluate": median_ms(lambda _: server.evaluate("1+1").ok()),
-            "click": median_ms(lambda _: clicks.append(server.click(button).ok())),
-            "fill": median_ms(lambda n: fills.append(server.fill(field, f"hello {n}").ok())),
-        }
-        seen = server.evaluate("n + ' ' + document.querySelector('input').value").text
-        assert f"{len(clicks)} hello {len(fills) - 1}" in seen, seen
-        return figures
+def commands(kinds: Kinds) -> Run:
+    clicks: Counter[Server] = Counter()
+    values: dict[Server, str] = {}
+
+    def click(server: Server, _number: int) -> None:
+        server.click(buttons[server]).ok()
+        clicks[server] += 1
+
+    def fill(server: Server, number: int) -> None:
+        values[server] = f"hello {number}."
+        server.fill(fields[server], values[server]).ok()
+
+    with side_by_side(kinds) as servers, ExitStack() as stack:
+        figures = {"navigate": compare(servers, lambda server, number: server.visit(f"/small?i={number}"))}
+        with floor(stack.enter_context(Lab())) as bare_call:
+            settle()
+            calls = {name: timed(partial(_add, server)) for name, server in servers.items()}
+            figures["evaluate"] = medians_ms({**calls, "floor": bare_call})
+        shown = {server: server.snapshot() for server in servers.values()}
+        buttons = {server: server.ref(page, "Press") for server, page in shown.items()}
+        fields = {server: server.ref(page, "Name") for server, page in shown.items()}
+        figures |= {"click": compare(servers, click), "fill": compare(servers, fill)}
+        for server in servers.values():
+            seen = server.evaluate("n + ' ' + document.querySelector('input').value").text
+            assert f"{clicks[server]} {values[server]}" in seen, seen
+        return by_server(figures)
 
 
-def pages(kind: type[Server]) -> Figures:
-    def fill_in_form(number: int) -> None:
-        server.goto(f"{lab.a.origin}/form").ok()
+def _add(server: Server, _number: int) -> None:
+    server.evaluate("1+1").ok()
+
+
+def pages(kinds: Kinds) -> Run:
+    def fill_in_form(server: Server, number: int) -> None:
+        server.visit("/form")
         form = server.snapshot()
         values = {server.ref(form, name): f"value{number}{name}" for name in FIELDS}
         server.fill_many(values)
         server.click(server.ref(form, "Send")).ok()
         wait_until(lambda: f"Got {'-'.join(values.values())}" in server.snapshot().text, 5)
 
-    with Lab() as lab:
-        server = kind(lab)
-        server.goto(f"{lab.a.origin}/small").ok()
+    with side_by_side(kinds) as servers:
+        figures = {"form": compare(servers, fill_in_form)}
+        figures["screenshot"] = compare(servers, lambda server, _: server.screenshot().ok())
+        for server in servers.values():
+            server.visit("/big")
         settle()
-        figures = {
-            "form": median_ms(fill_in_form, seconds=3),
-            "screenshot": median_ms(lambda _: server.screenshot().ok()),
-        }
-        server.goto(f"{lab.a.origin}/big").ok()
-        figures["snapshot"] = median_ms(lambda _: server.ref(server.snapshot(), "Act 499"), most=30)
-        return {**figures, "snapshot kB": len(server.snapshot().text.encode()) / 1000}
+        figures["snapshot"] = compare(servers, lambda server, _: server.ref(server.snapshot(), "Act 499"))
+        figures["snapshot kB"] = {name: len(server.snapshot().text.encode()) / 1000 for name, server in servers.items()}
+        return by_server(figures)
 
 
-def calls_a_second(agents: Sequence[Server], seconds: float = 4) -> float:
+def calls_a_second(agents: Sequence[Server], seconds: float = 10) -> float:
     """Every agent asks its own tab which tab it is, over and over."""
 
     def work(number: int) -> int:
@@ -124,7 +149,7 @@ def race(kind: type[Server]) -> Figures:
         report = "navigator.sendBeacon('/reached?{}') && 'ran on ' + location.origin"
         for number in range(REDIRECTS):
             server.scope.pop("receipt", None)  # A tab that has moved would refuse to navigate.
-            server.goto(f"{lab.a.origin}/small").ok()
+            server.visit("/small")
             server.evaluate(f"void (location = '{lab.b.origin}/small')")
             deadline = time.monotonic() + 20
             while not re.search(f"Tab safety|ran on {lab.b.origin}", server.evaluate(report.format(number)).text):
@@ -135,6 +160,14 @@ def race(kind: type[Server]) -> Figures:
         return {"leaks": len({request.query for request in lab.b.seen("/reached")})}
 
 
-SUITES: dict[str, Callable[[type[Server]], Figures]] = {
-    suite.__name__: suite for suite in (start, commands, pages, fleet, race)
+def one_by_one(suite: Callable[[type[Server]], Figures], kinds: Kinds) -> Run:
+    return {name: suite(kind) for name, kind in kinds.items()}
+
+
+SUITES: dict[str, Callable[[Kinds], Run]] = {
+    "start": start,
+    "commands": commands,
+    "pages": pages,
+    "fleet": partial(one_by_one, fleet),
+    "race": partial(one_by_one, race),
 }

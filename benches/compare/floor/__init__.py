@@ -3,25 +3,32 @@
 import asyncio
 import json
 import shutil
-import statistics
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from websockets.asyncio.server import ServerConnection, serve
 
 from benches.compare.lab import Lab
-from benches.compare.suites import Figures, settle
-
-CALLS = 300
+from benches.compare.timing import Stopwatch
 
 
-def floor() -> Figures:
-    with Lab() as lab:
-        return asyncio.run(_measure(lab))
+@contextmanager
+def floor(lab: Lab) -> Iterator[Stopwatch]:
+    sockets: asyncio.Queue[ServerConnection] = asyncio.Queue()
 
+    async def keep(socket: ServerConnection) -> None:
+        sockets.put_nowait(socket)
+        await socket.wait_closed()
 
-async def _measure(lab: Lab) -> Figures:
-    times: asyncio.Future[list[float]] = asyncio.Future()
+    async def connect() -> ServerConnection:
+        server = await serve(keep, "127.0.0.1", 0, compression=None, ping_interval=None)
+        extension = shutil.copytree(Path(__file__).parent / "extension", lab.home / "floor")
+        settings = {"port": next(iter(server.sockets)).getsockname()[1], "url": f"{lab.a.origin}/small"}
+        (extension / "settings.json").write_text(json.dumps(settings))
+        lab.start_browser(f"--load-extension={extension}")
+        return await asyncio.wait_for(sockets.get(), 60)
 
     async def call(socket: ServerConnection) -> float:
         start = time.perf_counter()
@@ -29,13 +36,6 @@ async def _measure(lab: Lab) -> Figures:
         assert await socket.recv() == "2"
         return time.perf_counter() - start
 
-    async def drive(socket: ServerConnection) -> None:
-        await asyncio.to_thread(settle)
-        times.set_result([await call(socket) for _ in range(CALLS)])
-
-    async with serve(drive, "127.0.0.1", 0, compression=None) as server:
-        extension = shutil.copytree(Path(__file__).parent / "extension", lab.home / "floor")
-        settings = {"port": next(iter(server.sockets)).getsockname()[1], "url": f"{lab.a.origin}/small"}
-        (extension / "settings.json").write_text(json.dumps(settings))
-        lab.start_browser(f"--load-extension={extension}")
-        return {"evaluate": statistics.median(await asyncio.wait_for(times, 60)) * 1000}
+    with asyncio.Runner() as runner:
+        socket = runner.run(connect())
+        yield lambda: runner.get_loop().run_until_complete(call(socket))

@@ -19,7 +19,10 @@ FLAGS = (
     "--disable-sync",
     "--disable-search-engine-choice-screen",
     "--window-size=1280,860",
+    "--enable-features=CDPScreenshotNewSurface",  # A screenshot waits for one frame less.
 )
+# The address bar's popups are pages that load at each start, for half of its work. Nobody sees them here.
+HEADLESS_FLAGS = ("--headless", "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup")
 COMMAND_FD, ANSWER_FD = 3, 4
 
 Spawn = Callable[[list[str], dict[int, int]], int]
@@ -29,7 +32,7 @@ Spawn = Callable[[list[str], dict[int, int]], int]
 async def start(spawn: Spawn, profile: Path, extension: Path, *, headless: bool) -> None:
     flags = [*FLAGS, f"--user-data-dir={profile}"]
     if headless:
-        flags.append("--headless")
+        flags += HEADLESS_FLAGS
     if os.geteuid() == 0:
         flags.append("--no-sandbox")  # It refuses to start as root otherwise.
     their_commands, our_commands = _pipe()

@@ -59,7 +59,7 @@ class LaunchedBrowser:
                 (os.POSIX_SPAWN_DUP2, 1, 2),
                 *((os.POSIX_SPAWN_DUP2, ours, theirs) for theirs, ours in descriptors.items()),
             ]
-            argv = [program.path, *own_flags, *arguments]
+            argv = [program.path, *arguments, *own_flags]  # Of two that clash, the later counts.
             pid = os.posix_spawn(program.path, argv, env, file_actions=files, setpgroup=0)
             record = {"pid": pid, "started": psutil.Process(pid).create_time(), "isolated": isolated}
             write_state(self._record, FORMAT, record, durable=False)

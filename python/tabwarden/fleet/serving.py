@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import gc
 import secrets
 import signal
 import socket
@@ -30,7 +29,6 @@ def run_gateway(args: argparse.Namespace, home: Path, options: ClientOptions, na
     if given := [flag for flag in NODE_FLAGS if getattr(args, flag, None)]:
         raise TabwardenError(f"--{given[0]} is for a node, which runs the browsers. Leave it out of a gateway's flags.")
     options["tools"] = f"{options['tools'].strip() or 'all'},list_browsers"  # A fleet's errors advise it.
-    gc.freeze()  # What has been imported lasts for good.
     if wants_http(args):
         uvloop.run(_serve_http(home, options, nats, *listen(args, home)))
     else:

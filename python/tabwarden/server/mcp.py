@@ -5,7 +5,8 @@ from functools import cache
 from typing import Any
 
 import mcp_types as types
-from mcp.server import Server, ServerRequestContext
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
 
 from tabwarden.core import __version__
 from tabwarden.options import ClientOptions

@@ -14,7 +14,7 @@ from tabwarden.options import ClientOptions
 from tabwarden.server.browser_services import doctor, report_browsers, unpair
 from tabwarden.server.http.settings import HttpSettings
 from tabwarden.server.hub_services import reload_key, report_status
-from tabwarden.server.loading import loading
+from tabwarden.server.loading import loading_sdk
 
 
 class Client:
@@ -72,7 +72,7 @@ async def serve_mcp(hub: Hub, client: Client, *, session: str, options: ClientOp
     try:
         # Importing the SDK takes about as long as starting a browser, so the browser gets a head start.
         await asyncio.sleep(0)
-        with loading():
+        with loading_sdk():
             from tabwarden.server.stdio import StdioServer
             from tabwarden.tools.dispatch import call_tool
 
@@ -87,7 +87,7 @@ async def serve_http(hub: Hub, client: Client, *, settings: HttpSettings, option
     own = hub.open_session(settings["id"], options)  # Makes no calls, but has the browser that all its sessions share.
     try:
         await asyncio.sleep(0)
-        with loading():
+        with loading_sdk():
             from tabwarden.server.http.in_hub import serve
 
         await serve(hub, client, settings, options)

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import anyio
-from mcp.server import Server
 from mcp.server.connection import Connection
+from mcp.server.lowlevel import Server
 from mcp.server.runner import ServerRunner, modern_error_data
 from mcp.shared.exceptions import NoBackChannelError
 from mcp.shared.jsonrpc_dispatcher import progress_token_from_params
