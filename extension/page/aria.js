@@ -112,9 +112,8 @@ var aria = (() => {
       if (label?.trim()) return label;
       if (role === "iframe") return element.getAttribute("title");
       if (!isPressable && !FIELDS.has(role) && !NAMED_BY_MARKUP.has(role)) return "";
-      const only = element.firstChild;
-      const isPlain = isPressable && only?.nodeType === Node.TEXT_NODE && !only.nextSibling && only.nodeValue?.trim();
-      if (isPlain && !dom.shadowOf(element) && !labelsOf(element).length) return only.nodeValue;
+      const text = isPressable && dom.soleText(element);
+      if (text && text.trim() && !labelsOf(element).length) return text;
     }
     return libraryName(element) || (isPressable ? drawnText(element) : labelsOf(element).map(ownText).join(" "));
   }

@@ -74,6 +74,12 @@ var dom = (() => {
     return children;
   }
 
+  /** All that is drawn in an element that holds only text. This makes no object for each node. @param {Element} element */
+  function soleText(element) {
+    const hasMore = element.firstElementChild || element.localName === "slot" || isFrame(element) || shadowOf(element);
+    return hasMore ? null : element.textContent;
+  }
+
   /** The element that a node is drawn in: its slot, parent, host or frame. @param {Node} node @returns {Element | null} */
   function parentOf(node) {
     const parent = node.parentNode;
@@ -251,6 +257,7 @@ var dom = (() => {
     documentOf,
     frameOf,
     childrenOf,
+    soleText,
     parentOf,
     closest,
     contains,

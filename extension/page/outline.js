@@ -54,11 +54,11 @@ var outline = (() => {
     return words === name || compact(words) === compact(name);
   }
 
-  /** @param {Element} element @returns {Node[]} */
+  /** @param {Element} element @returns {Node[] | string} */
   function drawnChildren(element) {
     const tag = element.localName;
-    if (CHILDLESS.has(tag)) return [];
-    if (tag !== "details" || element.hasAttribute("open")) return dom.childrenOf(element);
+    if (CHILDLESS.has(tag)) return "";
+    if (tag !== "details" || element.hasAttribute("open")) return dom.soleText(element) ?? dom.childrenOf(element);
     return [...element.querySelectorAll(":scope > summary:first-of-type")];
   }
 
@@ -125,16 +125,21 @@ var outline = (() => {
 
     /** @param {Element} element @param {Place} place */
     visitChildren(element, place) {
-      for (const node of drawnChildren(element)) {
+      const children = drawnChildren(element);
+      if (typeof children === "string") return this.addText(children, place);
+      for (const node of children) {
         if (node.nodeType === Node.ELEMENT_NODE) this.visit(/** @type {Element} */ (node), place);
-        else if (node.nodeType !== Node.TEXT_NODE || !place.isDrawn) continue;
-        else if (!place.keepsLines) this.run += node.nodeValue;
-        else {
-          for (const [index, line] of (node.nodeValue ?? "").split("\n").entries()) {
-            if (index) this.endRun();
-            this.run += line;
-          }
-        }
+        else if (node.nodeType === Node.TEXT_NODE) this.addText(node.nodeValue ?? "", place);
+      }
+    }
+
+    /** @param {string} text @param {Place} place */
+    addText(text, place) {
+      if (!place.isDrawn) return;
+      if (!place.keepsLines) return void (this.run += text);
+      for (const [index, line] of text.split("\n").entries()) {
+        if (index) this.endRun();
+        this.run += line;
       }
     }
 
