@@ -16,6 +16,8 @@ FLAGS = (
     "--no-default-browser-check",
     "--disable-background-networking",
     "--disable-component-update",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-default-apps",
     "--disable-sync",
     "--disable-search-engine-choice-screen",
     "--window-size=1280,860",

@@ -15,8 +15,9 @@ from tabwarden.errors import TabwardenError
 from tabwarden.fleet.gateway import Gateway
 from tabwarden.options import ClientOptions, NatsOptions
 from tabwarden.server.address import MAX_LINE_BYTES, HubConnection
+from tabwarden.server.http.callers import Caller
 from tabwarden.server.http.settings import HttpSettings, announce, listen, wants_http
-from tabwarden.server.mcp import Context, ToolRunner, build_server
+from tabwarden.server.mcp import ToolRunner
 from tabwarden.server.relay import Relay
 from tabwarden.server.services import Client
 from tabwarden.server.stdio import StdioServer
@@ -74,7 +75,7 @@ async def _serve_relay(home: Path, options: ClientOptions, nats: NatsOptions, li
 async def _serve_http(
     home: Path, options: ClientOptions, nats: NatsOptions, listener: socket.socket, settings: HttpSettings
 ) -> None:
-    from tabwarden.server.http.app import caller_of, serving
+    from tabwarden.server.http.app import serving
 
     gateway, own = Gateway(nats, options, home), secrets.token_hex(4)
 
@@ -83,8 +84,7 @@ async def _serve_http(
         name = caller_id.partition("/")[2]
         return name if name.startswith("stateless:") else f"{own}{name}"
 
-    def runner_for(context: Context) -> ToolRunner:
-        caller = caller_of(context)
+    def runner_of(caller: Caller) -> ToolRunner:
         session = gateway.session(name_of(caller.id), stateless=caller.stateless, token=caller.token)
         return partial(gateway.call_tool, session)
 
@@ -93,6 +93,6 @@ async def _serve_http(
 
     stop = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
-    async with gateway.running(), serving(build_server(options, runner_for), listener, settings, home, on_end=end):
+    async with gateway.running(), serving(options, runner_of, listener, settings, home, on_end=end):
         announce(settings)
         await stop.wait()

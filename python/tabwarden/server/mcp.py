@@ -15,6 +15,7 @@ from tabwarden.tools.catalog import select_tools
 from tabwarden.tools.results import Image, Result, failure
 from tabwarden.tools.table import Effect, Tool
 
+NAME = "tabwarden"
 INSTRUCTIONS = """\
 You drive the user's real browser, in background tabs of your own.
 - safari_new_tab returns a `receipt`. Pass it with every call; without it, a call goes to the tab last used.
@@ -42,12 +43,10 @@ def build_server(options: ClientOptions, runner_for: Callable[[Context], ToolRun
             result = await run(params.name, params.arguments or {}, context.session.report_progress)
         else:
             result = failure(f"MCP error -32602: Tool {params.name[:100]} not found")
-        return types.CallToolResult.model_validate(
-            {"content": [*map(to_block, result.content)], "isError": result.is_error}
-        )
+        return types.CallToolResult.model_validate(on_the_wire(result))
 
     server: Server[Any] = Server(
-        "tabwarden",
+        NAME,
         version=__version__,
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
@@ -68,7 +67,11 @@ def _describe(tool: Tool) -> types.Tool:
     return types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema, annotations=annotations)
 
 
-def to_block(item: str | Image) -> dict[str, str]:
+def on_the_wire(result: Result) -> dict[str, Any]:
+    return {"content": [*map(_to_block, result.content)], "isError": result.is_error}
+
+
+def _to_block(item: str | Image) -> dict[str, str]:
     if isinstance(item, Image):
         return {"type": "image", "data": item.base64, "mimeType": item.media_type}
     return {"type": "text", "text": item}

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, cast
 
 import uvicorn
-from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from starlette.types import Message, Receive, Scope, Send
@@ -16,13 +15,15 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.server import ServerState
 
 from tabwarden.errors import TabwardenError
+from tabwarden.options import ClientOptions
 from tabwarden.server.address import MAX_LINE_BYTES
-from tabwarden.server.http.callers import Caller, Callers
+from tabwarden.server.http.callers import Callers, RunnerOf
 from tabwarden.server.http.handshake_era import HandshakeEra
 from tabwarden.server.http.replies import Rejection, reply
 from tabwarden.server.http.settings import HttpSettings, host_name
-from tabwarden.server.mcp import Context
+from tabwarden.server.mcp import build_server
 from tabwarden.state.tokens import Tokens
+from tabwarden.tools.catalog import select_tools
 
 MAX_BODY_BYTES = MAX_LINE_BYTES
 MAX_HEAD_BYTES = 64 * 1024
@@ -33,15 +34,11 @@ SINGLE_HEADERS = {b"host", b"origin", b"authorization", b"mcp-session-id", b"mcp
 PROMETHEUS_TEXT = b"text/plain; version=0.0.4; charset=utf-8"
 
 
-def caller_of(context: Context) -> Caller:
-    """Whose request this is, for `build_server`'s `runner_for`."""
-    return cast(Caller, cast(Any, context.request).scope["caller"])
-
-
 class App:
     def __init__(
         self,
-        server: Server[Any],
+        options: ClientOptions,
+        runner_of: RunnerOf,
         settings: HttpSettings,
         tokens: Tokens,
         callers: Callers,
@@ -51,7 +48,8 @@ class App:
         self._tokens = tokens
         self._callers = callers
         self._metrics = metrics
-        self._handshake_era = HandshakeEra(server, callers)
+        server = build_server(options, lambda context: runner_of(cast(Any, context.request).scope["caller"]))
+        self._handshake_era = HandshakeEra(server, select_tools(options.get("tools", "all")), runner_of, callers)
         # Plain JSON costs half as much, and can't carry progress. Both cancel a call whose client hangs up.
         self.streaming = StreamableHTTPSessionManager(server, max_request_body_size=MAX_BODY_BYTES)
         self.plain = StreamableHTTPSessionManager(
@@ -167,7 +165,8 @@ class _Connection(HttpToolsProtocol):
 
 @asynccontextmanager
 async def serving(
-    server: Server[Any],
+    options: ClientOptions,
+    runner_of: RunnerOf,
     listener: socket.socket,
     settings: HttpSettings,
     home: Path,
@@ -180,7 +179,7 @@ async def serving(
     A caller that was only idle may come back under the same id.
     """
     callers = Callers(settings, on_end)
-    app = App(server, settings, Tokens(home), callers, metrics)
+    app = App(options, runner_of, settings, Tokens(home), callers, metrics)
     config = uvicorn.Config(
         app,
         http=_Connection,

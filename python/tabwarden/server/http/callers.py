@@ -10,6 +10,7 @@ from anyio import CancelScope
 
 from tabwarden.server.http.replies import Rejection
 from tabwarden.server.http.settings import HttpSettings
+from tabwarden.server.mcp import ToolRunner
 
 MAX_SESSIONS = 10_000
 SESSION_NOT_FOUND = -32001
@@ -23,6 +24,9 @@ class Caller:
     """The name of its bearer token."""
     stateless: bool
     """All stateless callers with one token have one id, since they can't be told apart."""
+
+
+RunnerOf = Callable[[Caller], ToolRunner]
 
 
 @dataclass(eq=False)

@@ -1,10 +1,10 @@
-"""HTTP for the revisions that start with `initialize`. The SDK's server still handles every message.
+"""HTTP for the revisions that start with `initialize`. The SDK's server handles all but plain calls.
 
 The SDK's own transport keeps tasks and streams for each session, which die with the hub, and must choose for all
 calls between cheap JSON answers and progress. Here an answer is JSON until there is progress to tell.
 """
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,8 +22,9 @@ from pydantic_core import to_json
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
-from tabwarden.server.http.callers import Caller, Callers
+from tabwarden.server.http.callers import Caller, Callers, RunnerOf
 from tabwarden.server.http.replies import PARSE_ERROR, Rejection, reply, send_event, start_events
+from tabwarden.server.plain import PlainCall
 
 CANCELLED = {"code": -32800, "message": "Request cancelled"}
 KEEP_ALIVE_S = 15
@@ -64,8 +65,10 @@ class _Exchange:
 
 
 class HandshakeEra:
-    def __init__(self, server: Server[Any], callers: Callers) -> None:
+    def __init__(self, server: Server[Any], tools: Container[str], runner_of: RunnerOf, callers: Callers) -> None:
         self._server = server
+        self._tools = tools
+        self._runner_of = runner_of
         self._callers = callers
         self._runners: dict[str, ServerRunner[Any]] = {}
 
@@ -113,7 +116,7 @@ class HandshakeEra:
             outcome: dict[str, Any] = {"error": CANCELLED}
             with anyio.CancelScope() as presence.cancellable[message.id]:
                 try:
-                    outcome = await self._run(exchange, message, headers.get(b"mcp-protocol-version"))
+                    outcome = await self._run(caller, exchange, message, headers.get(b"mcp-protocol-version"))
                 finally:
                     presence.cancellable.pop(message.id, None)
         answer = {"jsonrpc": "2.0", "id": message.id, **outcome}
@@ -121,7 +124,13 @@ class HandshakeEra:
             return await send_event(send, answer, is_last=True)
         return await reply(send, 200, to_json(answer), headers=own_headers)
 
-    async def _run(self, exchange: _Exchange, request: JSONRPCRequest, version: str | None) -> dict[str, Any]:
+    async def _run(
+        self, caller: Caller, exchange: _Exchange, request: JSONRPCRequest, version: str | None
+    ) -> dict[str, Any]:
+        if request.method == "tools/call" and (
+            call := PlainCall.of(request.params or {}, self._tools, is_stateless=False)
+        ):
+            return {"result": await call.run(lambda *args: self._runner_of(caller)(*args), exchange.progress)}
         version = version or DEFAULT_NEGOTIATED_VERSION
         # `initialize` is the one request that changes its connection, so all others can share one.
         is_shared = request.method != "initialize"

@@ -7,16 +7,16 @@ from functools import partial
 from tabwarden.hub.hub import Hub
 from tabwarden.hub.status import metrics_of
 from tabwarden.options import ClientOptions
-from tabwarden.server.http.app import caller_of, serving
+from tabwarden.server.http.app import serving
+from tabwarden.server.http.callers import Caller
 from tabwarden.server.http.settings import HttpSettings
-from tabwarden.server.mcp import Context, ToolRunner, build_server
+from tabwarden.server.mcp import ToolRunner
 from tabwarden.server.services import Client
 from tabwarden.tools.dispatch import call_tool
 
 
 async def serve(hub: Hub, client: Client, settings: HttpSettings, options: ClientOptions) -> None:
-    def runner_for(context: Context) -> ToolRunner:
-        caller = caller_of(context)
+    def runner_of(caller: Caller) -> ToolRunner:
         session = hub.sessions.get(caller.id)
         if session is None:
             session = hub.open_session(caller.id, options, stateless=caller.stateless, token=caller.token)
@@ -28,9 +28,8 @@ async def serve(hub: Hub, client: Client, settings: HttpSettings, options: Clien
         if session := hub.sessions.get(caller_id):
             await hub.close_session(session)
 
-    server = build_server(options, runner_for)
-    listener = await _take_port(client)
-    async with serving(server, listener, settings, hub.home, on_end=end, metrics=partial(metrics_of, hub)) as callers:
+    listener, metrics = await _take_port(client), partial(metrics_of, hub)
+    async with serving(options, runner_of, listener, settings, hub.home, on_end=end, metrics=metrics) as callers:
         # The sessions of an earlier hub have until they are idle to come back.
         for owner in {tab.owner for tab in hub.tabs.all()}:
             if owner and owner.startswith(f"{settings['id']}/"):
