@@ -1,6 +1,5 @@
 // Runs the hub's commands: each once, under its deadline, and none waiting for another.
 import { CommandError, messageOf } from "./errors.js";
-import { unlessAborted } from "./time.js";
 
 /**
  * @typedef {object} Command
@@ -12,8 +11,26 @@ import { unlessAborted } from "./time.js";
 /** @type {Map<string, Operation>} */
 const operations = new Map();
 
-/** @type {Map<number, {op: string, controller: AbortController}>} */
+/** @type {Map<number, {op: string, deadline: number, stop: (reason: CommandError) => void}>} */
 const running = new Map();
+
+/** One timer serves all deadlines, since nearly every command ends long before its own. */
+let alarm = { at: Infinity, timer: 0 };
+
+/** @param {number} at */
+function wakeBy(at) {
+  if (at >= alarm.at) return;
+  clearTimeout(alarm.timer);
+  alarm = { at, timer: setTimeout(expire, at - Date.now()) };
+}
+
+function expire() {
+  alarm.at = Infinity;
+  for (const { deadline, stop } of running.values()) {
+    if (deadline > Date.now()) wakeBy(deadline);
+    else stop(new CommandError("timeout", "The deadline passed."));
+  }
+}
 
 /** @type {(op: string) => void} */
 let screen = () => {};
@@ -31,35 +48,37 @@ export function define(family, members) {
  * @param {(message: object) => void} reply
  */
 export async function handle({ type, id, op, args, deadline }, reply) {
-  if (type === "cancel") return running.get(id)?.controller.abort(new CommandError("cancelled", "Cancelled."));
+  if (type === "cancel") return running.get(id)?.stop(new CommandError("cancelled", "Cancelled."));
   const controller = new AbortController();
-  const expire = () => controller.abort(new CommandError("timeout", "The deadline passed."));
-  const timer = setTimeout(expire, deadline - Date.now());
-  running.set(id, { op, controller });
+  /** @param {object} outcome */
+  const answer = (outcome) => running.get(id) === own && running.delete(id) && reply({ type: "reply", id, ...outcome });
+  /** @param {unknown} error */
+  const fail = (error) =>
+    answer({ error: { code: error instanceof CommandError ? error.code : "failed", message: messageOf(error) } });
+  /** @param {CommandError} reason */
+  const stop = (reason) => {
+    controller.abort(reason);
+    fail(reason);
+  };
+  const own = { op, deadline, stop };
+  running.set(id, own);
+  wakeBy(deadline);
   try {
     screen(op);
     const operation = operations.get(op);
     if (!operation) {
       throw new Error(`This extension lacks "${op}". Update it with \`tabwarden setup\`, then reload it.`);
     }
-    const { signal } = controller;
-    reply({ type: "reply", id, result: await unlessAborted(signal, operation(args, { deadline, signal })) });
+    answer({ result: await operation(args, { deadline, signal: controller.signal }) });
   } catch (error) {
-    const code = error instanceof CommandError ? error.code : "failed";
-    reply({ type: "reply", id, error: { code, message: messageOf(error) } });
-  } finally {
-    clearTimeout(timer);
-    if (running.get(id)?.controller === controller) running.delete(id);
+    fail(error);
   }
 }
 
 /** Ends the running commands that pass `test`. @param {(op: string) => boolean} test @param {CommandError} reason */
 export function interrupt(test, reason) {
-  for (const { op, controller } of running.values()) if (test(op)) controller.abort(reason);
+  for (const { op, stop } of running.values()) if (test(op)) stop(reason);
 }
 
 /** Stops what has yet to start: the hub has told its callers that the outcome is unknown. */
-export function abandonAll() {
-  interrupt(() => true, new CommandError("cancelled", "Link lost."));
-  running.clear();
-}
+export const abandonAll = () => interrupt(() => true, new CommandError("cancelled", "Link lost."));

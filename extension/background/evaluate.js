@@ -2,9 +2,9 @@
 import { platform } from "../platform/current.js";
 import { define } from "./commands.js";
 import { devtools } from "./debugger.js";
-import { messageOf } from "./errors.js";
+import { hasCode, messageOf } from "./errors.js";
 import { withPage } from "./page.js";
-import { readScript } from "./script.js";
+import { programOf, readScript } from "./script.js";
 
 const INTERPRETER = { main: ["vendor/sval.js"] };
 
@@ -32,13 +32,14 @@ async function compileWithDebugger(page, body) {
   await devtools(page.tab, "Runtime.releaseObjectGroup", { objectGroup });
 }
 
-/** @param {Page} page @param {import("./script.js").Script} script */
-async function evaluate(page, { program, body }) {
+/** @param {Page} page @param {string} script */
+async function evaluate(page, script) {
   if (!withoutEval.has(page.link)) {
-    const outcome = await page.call("evaluate.run", { way: "eval", code: program });
+    const outcome = await page.call("evaluate.run", { way: "eval", code: programOf(script) });
     if (!outcome.forbidden) return outcome;
     withoutEval.add(page.link);
   }
+  const { body } = readScript(script);
   let obstacle = "";
   if (platform.hasDebugger && page.link.frameId === 0) {
     // Nothing has run yet, so if the debugger is taken or barred, the interpreter can still serve.
@@ -59,7 +60,10 @@ async function evaluate(page, { program, body }) {
 
 define("script", {
   async evaluate({ target, script }, command) {
-    const parsed = readScript(script);
-    return (await withPage(target, command, (page) => evaluate(page, parsed))).text;
+    const outcome = await withPage(target, command, (page) => evaluate(page, script)).catch((error) => {
+      if (hasCode(error, "failed")) readScript(script); // It names the place of a syntax error, and `eval` does not.
+      throw error;
+    });
+    return outcome.text;
   },
 });

@@ -38,6 +38,9 @@ function lastExpressions(node) {
   }
 }
 
+/** Most scripts need no reading before `eval`. @param {string} text */
+export const programOf = (text) => (/^\s*\{|\b(await|return)\b/.test(text) ? readScript(text).program : text);
+
 /** @param {string} text @returns {Script} */
 export function readScript(text) {
   // As a console does, take `{a: 1}` for an object and not for a block.

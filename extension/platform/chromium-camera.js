@@ -1,13 +1,26 @@
 // Pictures through the debugger, which reaches a background tab where it is.
 import { devtools } from "../background/debugger.js";
+import { messageOf } from "../background/errors.js";
 import { QUALITY } from "../background/pictures.js";
-import { unlessAborted } from "../background/time.js";
+import { sleep, unlessAborted } from "../background/time.js";
 import { whilePainting } from "../background/waking.js";
+
+/** Chromium's newer way, `CDPScreenshotNewSurface`, fails until a document is painted. No event says when it is. */
+const FIRST_PAINT_MS = 5000;
+const FRAME_MS = 8;
 
 /** @param {import("../background/page.js").Page} page @param {object} [options] @returns {Promise<string>} */
 function shoot(page, options) {
   const settings = { format: "jpeg", quality: QUALITY, optimizeForSpeed: true, ...options };
-  return whilePainting(page, async () => (await devtools(page.tab, "Page.captureScreenshot", settings)).data);
+  return whilePainting(page, async () => {
+    for (const until = Date.now() + FIRST_PAINT_MS; ; await sleep(FRAME_MS)) {
+      try {
+        return (await devtools(page.tab, "Page.captureScreenshot", settings)).data;
+      } catch (error) {
+        if (!/Unable to capture/.test(messageOf(error)) || Date.now() > until) throw error;
+      }
+    }
+  });
 }
 
 /** @type {import("../background/capture.js").Camera} */

@@ -161,12 +161,12 @@ def test_a_killed_gateways_calls_end_and_its_tabs_go_to_who_uses_them_or_close(f
     revoked.call("revoke_receipts")
     used.start("evaluate", script="fetch('/hanging'); await new Promise(() => {})", timeout=600_000)
     a.wait_for("/hanging")
-    before = fleet.nodes()["mac-1"]["tabs"]
+    eventually(lambda: fleet.nodes()["mac-1"]["tabs"] == 4, timeout=60)  # Earlier tests' tabs may still be closing.
     killed = time.monotonic()
     gateway_process("core,revoke_receipts").kill()
 
     assert heir.js("document.title", receipt=used.receipt) == "used"
-    eventually(lambda: fleet.nodes()["mac-1"]["tabs"] == before - 2, timeout=60)
+    eventually(lambda: fleet.nodes()["mac-1"]["tabs"] == 2, timeout=60)
     assert time.monotonic() - killed > fleet.GRACE_S
     assert "its session had gone" in heir.fails("evaluate", script="1", receipt=left.receipt).text
     assert [tab["title"] for tab in heir.call("list_tabs").json] == ["used"]

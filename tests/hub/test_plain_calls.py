@@ -40,9 +40,13 @@ class Lines:
     def __init__(self, messages):
         self._messages, self._written, self.answers = messages, asyncio.Queue(), []
 
+    def intercept(self, _line):
+        return False
+
     async def __aiter__(self):
         for message in self._messages:
-            yield json.dumps(message)
+            if not self.intercept(line := json.dumps(message)):
+                yield line
             if "id" in message:
                 self.answers.append(await self._written.get())
 

@@ -60,6 +60,16 @@ def test_tabs_behind_the_users_show_their_own_pages_and_leave_it_in_front(users_
     assert log[1::2] == [users_tab["id"]] * 4 if browser.build == "safari" else log == []
 
 
+@pytest.mark.only("chromium", reason="the feature is Chromium's")
+def test_a_new_page_is_shown_when_the_browser_captures_new_surfaces(new_home, new_browser, a):
+    home = new_home()
+    new_browser(home, start=False).start("--enable-features=CDPScreenshotNewSurface")
+    tab = home.agent().open(a.page(""))
+    for name in [*COLOURS] * 3:
+        tab.call("navigate", url=a.page(plain(name)))
+        assert colour(picture(tab.call("screenshot"))) == name
+
+
 def test_a_screenshot_shows_the_latest_change_at_the_width_asked_for(visit, new_agent, a):
     tab = visit(plain("red"))
     size = picture(tab.call("screenshot", maxWidth=5000)).size

@@ -47,7 +47,7 @@ def test_a_script_that_throws_fails_and_has_run_once(visit, policy):
 
 def test_a_syntax_error_runs_nothing(visit):
     tab = visit("")
-    assert "SyntaxError" in tab.fails("evaluate", script="window.ran = true; }").text
+    assert tab.fails("evaluate", script="window.ran = true; }").text == "Error: SyntaxError: Unexpected token (1:19)"
     assert tab.js("'ran' in window") is False
 
 

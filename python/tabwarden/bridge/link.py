@@ -5,6 +5,7 @@ import itertools
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from pydantic_core import to_json
@@ -12,6 +13,7 @@ from websockets.asyncio.server import ServerConnection, broadcast
 from websockets.exceptions import ConnectionClosed
 from websockets.protocol import State
 
+from tabwarden.alarms import Alarms
 from tabwarden.bridge import protocol
 from tabwarden.errors import BrowserError
 
@@ -26,6 +28,7 @@ class Link:
         self._socket = socket
         self._ids = itertools.count(1)
         self._pending: dict[int, asyncio.Future[Any]] = {}
+        self._alarms = Alarms()
 
     @property
     def is_open(self) -> bool:
@@ -38,15 +41,15 @@ class Link:
     async def call(self, op: str, args: object, timeout: float) -> Any:
         """Sends a command once. If no answer comes, it is never sent again."""
         number = next(self._ids)
-        loop = asyncio.get_running_loop()
         deadline = round((time.time() + timeout) * 1000)
         self._send({"type": "command", "id": number, "op": op, "args": args, "deadline": deadline})
-        answer = self._pending[number] = loop.create_future()
-        timer = loop.call_later(timeout + DEADLINE_SLACK_S, self._fail, number, "timeout", "The browser is silent.")
+        answer = self._pending[number] = asyncio.Future()
+        give_up = partial(self._fail, number, "timeout", "The browser is silent.")
+        self._alarms.set(give_up, timeout + DEADLINE_SLACK_S)
         try:
             return await answer
         finally:
-            timer.cancel()
+            self._alarms.cancel(give_up)
             if self._pending.pop(number, None):
                 self._send({"type": "cancel", "id": number})
 

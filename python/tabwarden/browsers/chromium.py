@@ -21,7 +21,6 @@ FLAGS = (
     "--disable-sync",
     "--disable-search-engine-choice-screen",
     "--window-size=1280,860",
-    "--enable-features=CDPScreenshotNewSurface",  # A screenshot waits for one frame less.
 )
 # The address bar's popups are pages that load at each start, for half of its work. Nobody sees them here.
 HEADLESS_FLAGS = ("--headless", "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup")

@@ -6,7 +6,7 @@ from tabwarden.errors import TabwardenError
 from tabwarden.fleet.node import Node
 from tabwarden.hub.hub import Hub
 from tabwarden.options import ClientOptions, NatsOptions
-from tabwarden.server.services import Client
+from tabwarden.server.client import Client
 
 
 async def serve_node(

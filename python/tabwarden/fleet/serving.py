@@ -14,12 +14,12 @@ import uvloop
 from tabwarden.errors import TabwardenError
 from tabwarden.fleet.gateway import Gateway
 from tabwarden.options import ClientOptions, NatsOptions
-from tabwarden.server.address import MAX_LINE_BYTES, HubConnection
+from tabwarden.server.address import HubConnection
+from tabwarden.server.client import Client
 from tabwarden.server.http.callers import Caller
 from tabwarden.server.http.settings import HttpSettings, announce, listen, wants_http
 from tabwarden.server.mcp import ToolRunner
 from tabwarden.server.relay import Relay
-from tabwarden.server.services import Client
 from tabwarden.server.stdio import StdioServer
 
 FAREWELL_S = 3
@@ -45,7 +45,14 @@ class GatewayRelay(Relay):
 
     def dial(self, *, resumed: bool) -> HubConnection:
         self._socket, theirs = socket.socketpair()
-        self._thread = threading.Thread(target=lambda: uvloop.run(self._serve(theirs)), daemon=True)
+
+        async def serve() -> None:
+            _, client = await asyncio.get_running_loop().create_unix_connection(
+                lambda: Client(self._serve), sock=theirs
+            )
+            await client.serving
+
+        self._thread = threading.Thread(target=lambda: uvloop.run(serve()), daemon=True)
         self._thread.start()
         return HubConnection(self._socket, "mcp", {})
 
@@ -55,9 +62,7 @@ class GatewayRelay(Relay):
         self._thread.join(FAREWELL_S)
 
 
-async def _serve_relay(home: Path, options: ClientOptions, nats: NatsOptions, link: socket.socket) -> None:
-    reader, writer = await asyncio.open_unix_connection(sock=link, limit=MAX_LINE_BYTES)
-    client = Client(reader, writer)
+async def _serve_relay(home: Path, options: ClientOptions, nats: NatsOptions, client: Client) -> None:
     try:
         await client.next_line()
         gateway = Gateway(nats, options, home)
@@ -68,8 +73,6 @@ async def _serve_relay(home: Path, options: ClientOptions, nats: NatsOptions, li
             await server.run()
     except TabwardenError as error:
         client.refuse(str(error))
-    finally:
-        writer.close()
 
 
 async def _serve_http(

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tabwarden.alarms import Alarms
 from tabwarden.bridge.listener import Listener
 from tabwarden.errors import BrowserError
 from tabwarden.hub.audit import AuditLog
@@ -51,6 +52,7 @@ class Hub:
         self.vault = Vault(home, has_tabs=len(self.tabs) > 0)
         self.audit = AuditLog(home)
         self.metrics = Metrics()
+        self.alarms = Alarms()
         self.http_urls: set[str] = set()
         self.started = time.monotonic()
         self.is_retiring = False

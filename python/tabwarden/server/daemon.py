@@ -22,7 +22,8 @@ from tabwarden.hub.hub import Hub
 from tabwarden.options import env_number
 from tabwarden.policy.masks import MaskingFormatter
 from tabwarden.server import address
-from tabwarden.server.services import SERVICES, Client
+from tabwarden.server.client import Client
+from tabwarden.server.services import SERVICES
 from tabwarden.server.upgrades import Installation, is_newer
 from tabwarden.state.home import write_state
 from tabwarden.state.locks import locked
@@ -41,7 +42,7 @@ class Daemon:
     def __init__(self, home: Path) -> None:
         self.hub = Hub(home)
         self._idle_exit_s = env_number("TABWARDEN_IDLE_EXIT", DEFAULT_IDLE_EXIT_S)
-        self._clients: set[asyncio.StreamWriter] = set()
+        self._clients: set[Client] = set()
         self._last_busy = time.monotonic()
         self._stop = asyncio.Event()
         self._installation = Installation()
@@ -53,9 +54,10 @@ class Daemon:
         # A socket's path is limited to about 100 bytes, which a home's may be over.
         folder = Path(tempfile.mkdtemp(prefix="tabwarden-", dir="/tmp"))
         path = str(folder / "hub.sock")
-        server = await asyncio.start_unix_server(self._serve, path, limit=address.MAX_LINE_BYTES, backlog=1024)
+        loop = asyncio.get_running_loop()
+        server = await loop.create_unix_server(lambda: Client(self._serve), path, backlog=1024)
         for number in signal.SIGTERM, signal.SIGINT:
-            asyncio.get_running_loop().add_signal_handler(number, self._stop.set)
+            loop.add_signal_handler(number, self._stop.set)
         write_state(home / address.ADDRESS_FILE, address.FORMAT, {"socket": path, "pid": os.getpid()}, durable=False)
         log.info("Hub %s listens for browsers on port %d", __version__, self.hub.listener.port)
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Tells the starter that we listen.
@@ -102,11 +104,12 @@ class Daemon:
             elif time.monotonic() - self._last_busy >= self._idle_exit_s:
                 return None
 
-    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._clients.add(writer)
-        client = Client(reader, writer)
+    async def _serve(self, client: Client) -> None:
+        self._clients.add(client)
         try:
-            hello = json.loads(await reader.readuntil())
+            if (first := await client.next_line()) is None:
+                return None
+            hello = json.loads(first)
             client.version = hello.get("version", __version__)
             is_stale = is_newer(client.version, __version__) or self._installation.was_replaced()
             if is_stale and hello.get("if_stale", "serve") != "serve":
@@ -116,12 +119,11 @@ class Daemon:
             await SERVICES[hello["service"]](self.hub, client, **hello["args"])
         except TabwardenError as error:
             client.refuse(str(error))
-        except (ConnectionError, asyncio.IncompleteReadError):
-            log.info("A client left abruptly")
+        except Exception:
+            log.exception("Serving a client failed")
         finally:
-            self._clients.discard(writer)
+            self._clients.discard(client)
             self._last_busy = time.monotonic()
-            writer.close()
 
 
 def _allow_many_connections() -> None:

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +14,23 @@ from tabwarden.options import ClientOptions
 from tabwarden.server.address import MAX_LINE_BYTES, HubConnection, connect
 
 REPLAYED_ID = "tabwarden-replay"
+_PLAIN_ANSWER = re.compile(rb'\{"jsonrpc":"2\.0","id":(\d{1,20}),"result"')
 HUB_DIED = (
     "The hub stopped under this call: outcome unknown. It was not sent again. "
     "The next call starts the hub anew, and your receipts still hold."
 )
+
+_writing = threading.Lock()
 
 
 class Relay:
     def __init__(self, home: Path, options: ClientOptions) -> None:
         self._home = home
         self._hello = {"session": f"stdio-{os.getpid()}-{os.urandom(6).hex()}", "options": options}
-        self._lock = threading.Condition()
+        self._lock = threading.Lock()
+        self._all_answered: threading.Event | None = None
         self._hub: HubConnection | None = None
+        self._unread: bytes | None = None
         self._unanswered: dict[str | int, str] = {}
         self._handshake: list[dict[str, Any]] = []
 
@@ -37,11 +44,12 @@ class Relay:
                 self._refuse_oversized(line)
         # A client that has piped in its requests still reads the answers.
         with self._lock:
-            self._lock.wait_for(lambda: not self._unanswered, timeout=2)
+            if not self._unanswered:
+                return
+            self._all_answered = threading.Event()
+        self._all_answered.wait(timeout=2)
 
     def _refuse_oversized(self, start: bytes) -> None:
-        import re
-
         end = rest = start
         while rest and not rest.endswith(b"\n"):
             rest = sys.stdin.buffer.readline(MAX_LINE_BYTES)
@@ -50,8 +58,7 @@ class Relay:
         pattern = rb'"id"\s*:\s*(-?\d+|"[\w.:-]*")'
         found = re.search(pattern, start[:200].partition(b'"params"')[0]) or re.search(pattern, end[-200:])
         reason = f"The request is over the limit of {MAX_LINE_BYTES >> 20} MiB. Pass large content as a file."
-        with self._lock:
-            self._answer_failure(json.loads(found[1]) if found else None, "", reason)
+        self._answer_failure(json.loads(found[1]) if found else None, "", reason)
 
     def dial(self, *, resumed: bool) -> HubConnection:
         return connect(self._home, "mcp", resumed=resumed, **self._hello)
@@ -64,27 +71,30 @@ class Relay:
         return hub
 
     def _forward(self, line: bytes) -> None:
-        message = _parse(line)
-        method, request_id = message.get("method"), message.get("id")
-        is_request = isinstance(method, str) and isinstance(request_id, str | int)
         with self._lock:
-            if not self._hub and not is_request:
+            if not (hub := self._hub or self._revive(_parse(line))):
                 return
-            try:
-                hub = self._hub or self._connect(resumed=True)
-            except (TabwardenError, OSError) as error:
-                self._answer_failure(request_id, str(method), f"Nothing was done: {error}")
-                return
-            if is_request:
-                self._unanswered[message["id"]] = message["method"]
-            self._remember(message)
-        try:
+            self._unread = line
+        with suppress(OSError):  # The thread that passes its answers sees its end too.
             hub.send(line)
-        except OSError:
-            self._hub_died(hub)
+        with self._lock:
+            self._catch_up()
 
-    def _remember(self, message: dict[str, Any]) -> None:
+    def _revive(self, message: dict[str, Any]) -> HubConnection | None:
+        try:
+            return self._connect(resumed=True) if _is_request(message) else None
+        except (TabwardenError, OSError) as error:
+            self._answer_failure(message["id"], message["method"], f"Nothing was done: {error}")
+            return None
+
+    def _catch_up(self) -> None:
+        """The hub gets a line before we read it, so its answer may be the first to need it."""
+        if self._unread is None:
+            return
+        message, self._unread = _parse(self._unread), None
         method = message.get("method")
+        if _is_request(message):
+            self._unanswered[message["id"]] = message["method"]
         if method == "initialize":
             self._handshake = [{**message, "id": REPLAYED_ID}]
         elif method == "notifications/initialized":
@@ -96,28 +106,23 @@ class Relay:
 
     def _pass_answers(self, hub: HubConnection) -> None:
         for line in hub:
+            if (answered := _answered_by(line)) != REPLAYED_ID:
+                _write(line)
             with self._lock:
-                if self._hub is not hub:
-                    break
-                # The client gets its answer before we read it.
-                if REPLAYED_ID.encode() not in line[:64] or _parse(line).get("id") != REPLAYED_ID:
-                    _write(line)
-                message = _parse(line)
-                if "method" not in message:
-                    self._unanswered.pop(message.get("id", ""), None)
-                    self._lock.notify()
-        self._hub_died(hub)
+                self._catch_up()
+                self._settle(answered)
+        with self._lock:
+            self._catch_up()
+            self._hub = None
+            for request_id, method in list(self._unanswered.items()):
+                self._answer_failure(request_id, method, HUB_DIED)
+                self._settle(request_id)
         hub.close()
 
-    def _hub_died(self, hub: HubConnection) -> None:
-        with self._lock:
-            if self._hub is not hub:
-                return
-            self._hub = None
-            for request_id, method in self._unanswered.items():
-                self._answer_failure(request_id, method, HUB_DIED)
-            self._unanswered.clear()
-            self._lock.notify()
+    def _settle(self, request_id: Any) -> None:
+        self._unanswered.pop(request_id, None)
+        if self._all_answered and not self._unanswered:
+            self._all_answered.set()
 
     def _answer_failure(self, request_id: object, method: str, text: str) -> None:
         result = {"content": [{"type": "text", "text": text}], "isError": True, "resultType": "complete"}
@@ -134,11 +139,24 @@ def _parse(line: bytes) -> dict[str, Any]:
     return message if isinstance(message, dict) else {}
 
 
+def _is_request(message: dict[str, Any]) -> bool:
+    return isinstance(message.get("method"), str) and isinstance(message.get("id"), str | int)
+
+
+def _answered_by(line: bytes) -> object:
+    """The request's id. Most answers give it at their start, and may go on for megabytes."""
+    if plain := _PLAIN_ANSWER.match(line):
+        return int(plain[1])
+    message = _parse(line)
+    return None if "method" in message else message.get("id")
+
+
 def _write(line: bytes) -> None:
     try:
         # Past `sys.stdout`, whose lock a thread must not hold as the process exits.
         rest = memoryview(line)
-        while rest:
-            rest = rest[os.write(1, rest) :]
+        with _writing:
+            while rest:
+                rest = rest[os.write(1, rest) :]
     except BrokenPipeError:
         os._exit(0)  # The client has gone.

@@ -1,10 +1,9 @@
 """The one way into a tool: arguments, receipt, turn, origin, and only then the handler."""
 
 import asyncio
+import itertools
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from tabwarden.core import Access, Rights, Verdict
@@ -34,12 +33,18 @@ async def call_tool(hub: Hub, session: Session, name: str, arguments: dict[str, 
     call = Call(hub, session)
     value: object
     is_error = True
+    reporter: asyncio.Task[None] | None = None
+
+    def start_reporting() -> None:
+        nonlocal reporter
+        reporter = asyncio.create_task(_report_life(progress, name))
+
+    hub.alarms.set(start_reporting, PROGRESS_S)
     hub.in_flight[session.id] = hub.in_flight.get(session.id, 0) + 1
     try:
         if hub.vault.forgotten:
             await hub.vault.recall()
-        with _reporting(progress, name):
-            value = await run_tool(call, TOOLS.get(name) or ACTIONS[name], arguments)
+        value = await run_tool(call, TOOLS.get(name) or ACTIONS[name], arguments)
         is_error = False
     except PartialResult as error:
         value = error.value
@@ -49,6 +54,9 @@ async def call_tool(hub: Hub, session: Session, name: str, arguments: dict[str, 
         log.exception("%s failed", name)
         value = f"Tabwarden failed ({type(error).__name__}): outcome unknown. The details are in its hub.log."
     finally:
+        hub.alarms.cancel(start_reporting)
+        if reporter:
+            reporter.cancel()
         if others := hub.in_flight.pop(session.id) - 1:
             hub.in_flight[session.id] = others
     call.notes += session.notices
@@ -168,23 +176,8 @@ async def _admit(call: Call, grant: Grant) -> HeldTab:
     return HeldTab(call, grant)
 
 
-@contextmanager
-def _reporting(progress: Progress, name: str) -> Iterator[None]:
-    """Tells the client each second that a long call is alive. A quick one pays for a timer only."""
-    loop = asyncio.get_running_loop()
-
-    async def report() -> None:
-        seconds = 0.0
-        while True:
-            seconds += PROGRESS_S
-            await progress(seconds, None, f"{name} has run for {seconds:g} s")
-            await asyncio.sleep(PROGRESS_S)
-
-    reporters: list[asyncio.Task[None]] = []
-    timer = loop.call_later(PROGRESS_S, lambda: reporters.append(loop.create_task(report())))
-    try:
-        yield
-    finally:
-        timer.cancel()
-        for reporter in reporters:
-            reporter.cancel()
+async def _report_life(progress: Progress, name: str) -> None:
+    """Tells the client each second that a long call is alive."""
+    for beat in itertools.count(1):
+        await progress(beat * PROGRESS_S, None, f"{name} has run for {beat * PROGRESS_S:g} s")
+        await asyncio.sleep(PROGRESS_S)

@@ -4,14 +4,15 @@ import socket
 import tempfile
 from functools import partial
 
+from tabwarden.errors import TabwardenError
 from tabwarden.hub.hub import Hub
 from tabwarden.hub.status import metrics_of
 from tabwarden.options import ClientOptions
+from tabwarden.server.client import Client
 from tabwarden.server.http.app import serving
 from tabwarden.server.http.callers import Caller
 from tabwarden.server.http.settings import HttpSettings
 from tabwarden.server.mcp import ToolRunner
-from tabwarden.server.services import Client
 from tabwarden.tools.dispatch import call_tool
 
 
@@ -52,7 +53,8 @@ async def _take_port(client: Client) -> socket.socket:
         chute.bind(path := f"{folder}/chute")
         chute.setblocking(False)
         client.accept({"chute": path})
-        await client.next_line()
+        if await client.next_line() is None:
+            raise TabwardenError("The port was not handed over.")
         _, (descriptor,), _, _ = socket.recv_fds(chute, 16, 1)
     listener = socket.socket(fileno=descriptor)
     listener.set_inheritable(False)  # A browser that the hub launches would keep the port for ever.
