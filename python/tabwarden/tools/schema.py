@@ -1,30 +1,39 @@
-"""Input schemas that every client accepts: flat, without references, unions or titles."""
+"""Input schemas that every client accepts: flat, without references, unions or titles.
 
-from typing import Any
+They are read off the fields. pydantic's own would need flattening, and each model built, at every start.
+"""
+
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
-_KEPT = ("type", "description", "enum", "default", "required")
-_NOT_WORTH_SAYING: tuple[object, ...] = (None, False, "", [], {})
+_JSON_TYPES = {str: "string", int: "number", float: "number", bool: "boolean", list: "array", dict: "object"}
 
 
 def flat_schema(model: type[BaseModel]) -> dict[str, Any]:
-    schema = model.model_json_schema()
-    return _flatten(schema, schema.get("$defs", {}))
+    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    required = [name for name, field in fields.items() if field.is_required()]
+    properties = {name: _of_field(field) for name, field in fields.items()}
+    return {"type": "object", **({"required": required} if required else {}), "properties": properties}
 
 
-def _flatten(node: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    if options := [option for option in node.get("anyOf", []) if option.get("type") != "null"]:
-        # Numbers pass as text too, so text can stand for a union.
-        node = {**(options[0] if len(options) == 1 else {"type": "string"}), **node}
-    if "$ref" in node:
-        node = {**definitions[node["$ref"].rpartition("/")[2]], **node}
-    flat = {key: node[key] for key in _KEPT if node.get(key) not in _NOT_WORTH_SAYING}
-    if flat.get("type") == "integer":
-        flat["type"] = "number"
-    if "items" in node:
-        flat["items"] = _flatten(node["items"], definitions)
-    if "properties" in node:
-        flat.pop("description", None)  # A model's docstring is for its readers here.
-        flat["properties"] = {name: _flatten(child, definitions) for name, child in node["properties"].items()}
-    return flat
+def _of_field(field: FieldInfo) -> dict[str, Any]:
+    default = None if field.is_required() or field.default_factory else field.default
+    remarks = {"description": field.description, "default": default}
+    return {**_of_type(field.annotation), **{key: remark for key, remark in remarks.items() if remark}}
+
+
+def _of_type(annotation: Any) -> dict[str, Any]:
+    kind, members = get_origin(annotation) or annotation, get_args(annotation)
+    if kind is Annotated:
+        return _of_type(members[0])
+    if kind in (Union, UnionType):
+        options = [member for member in members if member is not NoneType]
+        return _of_type(options[0] if len(options) == 1 else str)  # Numbers pass as text too.
+    if kind is Literal:
+        return {"type": _JSON_TYPES[type(members[0])], "enum": list(members)}
+    if issubclass(kind, BaseModel):
+        return flat_schema(kind)
+    return {"type": _JSON_TYPES[kind], **({"items": _of_type(members[0])} if kind is list else {})}
