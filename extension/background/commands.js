@@ -38,6 +38,9 @@ let screen = () => {};
 /** Has `check` see each command first, and throw for one that must not start. @param {typeof screen} check */
 export const screenCommands = (check) => void (screen = check);
 
+/** For work that no command of the hub's stands behind. @param {number} ms @returns {Command} */
+export const commandLasting = (ms) => ({ deadline: Date.now() + ms, signal: AbortSignal.timeout(ms) });
+
 /** Offers operations to the hub, as `family.name`. @param {string} family @param {Record<string, Operation>} members */
 export function define(family, members) {
   for (const [name, operation] of Object.entries(members)) operations.set(`${family}.${name}`, operation);

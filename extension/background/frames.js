@@ -7,7 +7,7 @@ import { messageOf } from "./errors.js";
 import { withPage } from "./page.js";
 
 /** @param {import("./held.js").HeldTab} tab */
-export async function framesOf(tab) {
+async function framesOf(tab) {
   const frames = (await api.webNavigation.getAllFrames({ tabId: tab.browserId })) ?? [];
   const shown = frames.filter((frame) => (frame.documentLifecycle ?? "active") === "active");
   return shown.map(({ frameId, url }) => ({ frameId, url })).sort((a, b) => a.frameId - b.frameId);

@@ -1,5 +1,6 @@
 // "Leave this page?" would wait for a person, so it is kept from a departure that the agent asked for.
 import { api } from "../platform/api.js";
+import { commandLasting } from "./commands.js";
 import { Page } from "./page.js";
 import { within } from "./time.js";
 
@@ -17,7 +18,7 @@ export async function dropLeaveGuards(page) {
 
 /** Closes a tab, whatever its page does. @param {import("./held.js").HeldTab} tab */
 export async function removeTab(tab) {
-  const command = { deadline: Date.now() + CLOSE_MS, signal: AbortSignal.timeout(CLOSE_MS) };
+  const command = commandLasting(CLOSE_MS);
   const dropped = [...tab.documents.values()].map((link) =>
     dropLeaveGuards(new Page(link, { tab: tab.id, origin: link.origin, sandboxed: link.sandboxed }, command)),
   );

@@ -1,5 +1,5 @@
 // The way to a page for every operation: bound to one document, and through that document's gate.
-import { define } from "./commands.js";
+import { commandLasting, define } from "./commands.js";
 import { linkTo } from "./documents.js";
 import { CommandError, hasCode } from "./errors.js";
 import { heldTab } from "./held.js";
@@ -74,8 +74,7 @@ export class Page {
    * @param {string} name @param {unknown} [args]
    */
   async tidy(name, args) {
-    const command = { deadline: Date.now() + FOLLOW_MS, signal: AbortSignal.timeout(FOLLOW_MS) };
-    await this.ask(name, args, command).catch((error) => {
+    await this.ask(name, args, commandLasting(FOLLOW_MS)).catch((error) => {
       if (this.link.isOpen) throw error; // Otherwise the change has gone with its page.
     });
   }

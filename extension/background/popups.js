@@ -1,7 +1,7 @@
 // Tabs that an agent's page opens. They become held tabs, and stay behind the user's.
 import { api } from "../platform/api.js";
 import { emit } from "./bridge.js";
-import { define } from "./commands.js";
+import { commandLasting, define } from "./commands.js";
 import { randomHex } from "./crypto.js";
 import { pageEvents } from "./documents.js";
 import { messageOf } from "./errors.js";
@@ -51,7 +51,7 @@ function announce(opener, open) {
  */
 async function openAsOpener({ tab, origin }, id, request) {
   await openTab({ id, url: `${origin}/robots.txt`, opener: tab.id }, Date.now() + LOAD_MS);
-  const command = { deadline: Date.now() + LOAD_MS, signal: AbortSignal.timeout(LOAD_MS) };
+  const command = commandLasting(LOAD_MS);
   try {
     const target = { tab: id, origin, sandboxed: false };
     const sent = await withPage(target, command, (page) => page.follow(() => page.ask("post.send", request)));

@@ -251,7 +251,6 @@ var dom = (() => {
 
   return {
     MASK,
-    shadowOf,
     mayMissClosedRoots,
     isFrame,
     documentOf,
@@ -277,8 +276,11 @@ var dom = (() => {
     masked,
     valueOf,
 
-    /** Masks a field's value from now on. @param {Element} element */
-    markSecret: (element) => void secrets.add(element),
+    /** The element that shows one of this window's frames. One in a shadow root has no index. @param {number} index */
+    frameAt(index) {
+      const frames = /** @type {HTMLIFrameElement[]} */ ([...document.querySelectorAll("iframe, frame")]);
+      return frames.find(({ contentWindow }) => contentWindow === window[index]);
+    },
 
     /** @param {string} selector @param {Scope} [scope] @returns {Element | null} */
     querySelector: (selector, scope) => matches(selector, scope).next().value ?? null,

@@ -28,8 +28,7 @@
 
   /** @param {number} index */
   function frameAt(index) {
-    const frames = /** @type {HTMLIFrameElement[]} */ ([...document.querySelectorAll("iframe, frame")]);
-    const frame = frames.find(({ contentWindow }) => contentWindow === window[index]);
+    const frame = dom.frameAt(index);
     if (!frame) throw new Error("The frame's place on the page is not known: it lies in a shadow root, or has gone.");
     return frame;
   }

@@ -114,8 +114,7 @@ var reach = (() => {
     },
 
     checkFrame({ index }) {
-      const frames = /** @type {HTMLIFrameElement[]} */ ([...document.querySelectorAll("iframe, frame")]);
-      const frame = frames.find(({ contentWindow }) => contentWindow === window[index]);
+      const frame = dom.frameAt(index);
       if (frame) check(frame);
     },
   });

@@ -1,12 +1,19 @@
 """`tabwarden status`."""
 
 import argparse
+import asyncio
 import json
 from typing import Any
 
 from tabwarden.cli.nats import add_nats_arguments, nats_options
+from tabwarden.cli.tables import print_table
+from tabwarden.options import NatsOptions
 from tabwarden.server.address import connect_if_running
 from tabwarden.state.home import find_home
+
+SESSION_HEADINGS = ("Session", "Token", "Calls", "Policy", "Folder")
+TAB_HEADINGS = ("Tab of", "Browser", "At", "Idle")
+NODE_HEADINGS = ("Node", "State", "Tabs", "Browsers", "Labels", "Version")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,9 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     if nats := nats_options(args):
-        from tabwarden.fleet.status import show_fleet
-
-        show_fleet(nats, as_json=args.json)
+        _show_fleet(asyncio.run(_survey(nats)), as_json=args.json)
         return
     home = find_home()
     hub = connect_if_running(home, "status")
@@ -32,10 +37,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _show(status: dict[str, Any]) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    console = Console(markup=False, highlight=False, emoji=False)
     policy = status["policy"] or {"path": "none", "error": None}
     lost = status["audit"]["lostLines"]
     for line in (
@@ -47,7 +48,7 @@ def _show(status: dict[str, Any]) -> None:
         f"Home policy: {policy['error'] or policy['path']}",
         f"Audit log: {status['audit']['path']}{f' ({lost} lines lost)' if lost else ''}",
     ):
-        console.print(line, soft_wrap=True)
+        print(line)
     sessions = [
         (row["id"], row["token"], row["callsInFlight"], row["policy"], row["cwd"]) for row in status["sessions"]
     ]
@@ -60,12 +61,35 @@ def _show(status: dict[str, Any]) -> None:
         )
         for row in status["tabs"]
     ]
-    for headings, rows in (
-        (("Session", "Token", "Calls", "Policy", "Folder"), sessions),
-        (("Tab of", "Browser", "At", "Idle"), tabs),
-    ):
-        table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
-        for row in rows:
-            table.add_row(*("-" if cell is None else str(cell) for cell in row))
+    for headings, rows in (SESSION_HEADINGS, sessions), (TAB_HEADINGS, tabs):
         if rows:
-            console.print("", table)
+            print()
+            print_table(headings, rows)
+
+
+async def _survey(nats: NatsOptions) -> list[dict[str, Any]]:
+    """The nodes that answer a roll call."""
+    from tabwarden.fleet.dispatcher import Dispatcher
+
+    dispatcher = Dispatcher(nats)
+    async with dispatcher.connected():
+        await dispatcher.gather()
+        return dispatcher.roster.describe()
+
+
+def _show_fleet(nodes: list[dict[str, Any]], *, as_json: bool) -> None:
+    if as_json or not nodes:
+        print(json.dumps({"nodes": nodes}, indent=2) if as_json else "No node answers.")
+        return
+    rows = [
+        (
+            node["node"],
+            f"{node['state']} {node.get('cause', '')}",
+            node.get("tabs"),
+            ", ".join(f"{one['name']}{'' if one['ready'] else ' (not connected)'}" for one in node["browsers"]),
+            " ".join(f"{key}={value}" for key, value in node.get("labels", {}).items()),
+            node.get("version"),
+        )
+        for node in nodes
+    ]
+    print_table(NODE_HEADINGS, rows)

@@ -202,7 +202,7 @@ async def import_storage(held: HeldTab, args: Import) -> str:
     if not state.model_fields_set:
         raise TabwardenError(f"state has none of url, cookies, {LOCAL} and {SESSION}. See safari_export_storage.")
     # Judged here, so that another site's secrets never reach this page.
-    here = held.frame["origin"] if held.frame else held.origin.serialized
+    here = held.document_origin.serialized
     if state.url is not None and (source := Origin.parse(state.url)).serialized != here:
         advice = pasteable("new_tab", url=source.serialized) if source.serialized else "correct its url."
         raise Refusal("state", f"the state is from {source}, and this page is on {here}. To import it there: {advice}")

@@ -1,0 +1,12 @@
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.table import Column, Table
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
+    for row in rows:
+        # What a client or a node says of itself must not steer the terminal.
+        table.add_row(*("-" if cell is None else "".join(filter(str.isprintable, str(cell))) for cell in row))
+    Console(markup=False, highlight=False, emoji=False).print(table)
