@@ -20,6 +20,9 @@ var outline = (() => {
   const MAX_NAME = 200;
   const MAX_OPTIONS = 50;
   const UNDRAWN = new Set("script style noscript template head title desc defs symbol metadata datalist".split(" "));
+  /** In a list that arrow keys move through, all rows but one have a negative `tabindex`. */
+  const MARKED =
+    "[onclick], [draggable=true], [tabindex]:not([tabindex^='-']), li[tabindex], li [tabindex]:is(span, div)";
   const OWN_LINE = new Set(["br", "label", "text"]);
   const CHILDLESS = new Set("input textarea img video audio progress meter".split(" "));
   const PROSE = new Set(
@@ -81,8 +84,7 @@ var outline = (() => {
     if (tag === "canvas" || tag === "video" || tag === "audio") return true;
     // Menus give their dividers a `tabindex` too.
     if (tag === "li" && element.matches("[role=separator], [role=presentation]") && !element.textContent) return false;
-    const isMarked =
-      element.hasAttributes() && element.matches("[onclick], [draggable=true], [tabindex]:not([tabindex^='-'])");
+    const isMarked = element.hasAttributes() && element.matches(MARKED);
     return isMarked || (!place.isInControl && style.cursor === "pointer");
   }
 

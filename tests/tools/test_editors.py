@@ -103,6 +103,8 @@ def test_a_mask_takes_filled_and_typed_digits(app):
         ("prosemirror", "ProseMirror"),
         ("lexical", "Lexical"),
         ("codemirror", "CodeMirror6"),
+        ("codemirror5", "CodeMirror5"),
+        ("ace", "Ace"),
         ("monaco", "Monaco"),
         ("monaco?global", "Monaco"),
     ],

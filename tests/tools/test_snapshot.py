@@ -377,3 +377,12 @@ def test_a_typed_quote_matches_a_curly_one(visit):
     assert tab.call("find", text="I'm").text.startswith("1 match")
     assert tab.call("click", text="Yes, I'm sure").text.startswith("Clicked: BUTTON")
     assert tab.call("select_option", selector="select", value='"Editors"').text.startswith("Selected: e")
+
+
+def test_every_row_of_a_list_that_arrow_keys_move_through_has_a_ref(visit):
+    tab = visit("""<main tabindex=-1><ul><li><span tabindex=0>First</span><li><span tabindex=-1>Second</span>
+        <li tabindex=-1>Third</ul></main><script>onclick = (event) => (clicked = event.target.textContent)</script>""")
+    refs = dict(reversed(pair) for pair in re.findall(r'ref=(\S+) \w+ "(\w+)"', tab.call("snapshot").text))
+    assert list(refs) == ["First", "Second", "Third"]
+    tab.call("click", ref=refs["Second"])
+    assert tab.js("clicked") == "Second"

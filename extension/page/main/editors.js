@@ -74,8 +74,8 @@
       };
     },
 
-    codemirror5: ({ CodeMirror: editor }) => editor && byValue(editor, editor.isReadOnly()),
-    ace: ({ env }) => env?.editor && byValue(env.editor, env.editor.getReadOnly()),
+    codemirror5: ({ CodeMirror: editor }) => editor && byValue(editor, editor.isReadOnly(), "goDocEnd"),
+    ace: ({ env }) => env?.editor && byValue(env.editor, env.editor.getReadOnly(), "gotoend"),
 
     prosemirror({ pmViewDesc }) {
       /** @param {any} leaf */
@@ -87,10 +87,13 @@
       editor && { read: () => lexicalText(editor.getEditorState().toJSON().root) },
   };
 
-  /** @param {any} editor @param {boolean} isReadOnly @returns {Editor} */
-  const byValue = (editor, isReadOnly) => ({
+  /** @param {any} editor @param {boolean} isReadOnly @param {string} toEnd its command for the caret @returns {Editor} */
+  const byValue = (editor, isReadOnly, toEnd) => ({
     read: () => editor.getValue(),
-    write: (text) => editor.setValue(text),
+    write(text) {
+      editor.setValue(text);
+      editor.execCommand(toEnd);
+    },
     isReadOnly,
   });
 
