@@ -29,7 +29,7 @@ from tabwarden.stage.site import Site
 
 MAX_ADDED_MS = 1.5
 FEW, MANY = 2, 200
-ROUNDS = 10
+ROUNDS = 50  # Short ones, so that a slow spell of the machine falls on both sides alike.
 TABS = 20
 AGENTS, TABS_EACH, COMMANDS_A_SECOND = 10_000, 2, 5_000
 NODE_CORES, NODE_TAB_MB, BUSY = 8, 8192, 0.5
@@ -181,7 +181,7 @@ def estimate(g, n, c, m, a):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="too few commands to measure by, to see that it runs")
-    commands, idle_s = (200, 2) if parser.parse_args().quick else (1200, 10)
+    commands, idle_s = (200, 2) if parser.parse_args().quick else (3000, 10)
     print(f"{platform.platform()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, {commands} commands a figure")
     with ExitStack() as stack:
         added_ms, figures = Bench(stack, commands).real_node()
