@@ -35,6 +35,10 @@ class Answer:
     def __getitem__(self, key: str | int) -> Any:
         return json.loads(self.texts[0])[key]
 
+    def expect_refusal(self, saying: str) -> None:
+        is_refusal = self.is_error and self.text.startswith("Tab safety:") and saying in self.text
+        expect(is_refusal, f"safari_{self.tool} should have been refused with {saying!r}, and said: {self.text}")
+
 
 class Actor:
     """Tools are named without `safari_`. `witness` is shown every answer."""
@@ -56,8 +60,5 @@ class Actor:
         expect(not answer.is_error, f"safari_{tool} failed: {answer.text}")
         return answer
 
-    async def is_refused(self, saying: str, tool: str, /, **arguments: Any) -> Answer:
-        answer = await self.attempt(tool, **arguments)
-        is_refusal = answer.is_error and answer.text.startswith("Tab safety:") and saying in answer.text
-        expect(is_refusal, f"safari_{tool} should have been refused with {saying!r}, and said: {answer.text}")
-        return answer
+    async def is_refused(self, saying: str, tool: str, /, **arguments: Any) -> None:
+        (await self.attempt(tool, **arguments)).expect_refusal(saying)

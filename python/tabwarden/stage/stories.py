@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from tabwarden.stage.actor import Actor, expect
 from tabwarden.stage.site import Site
@@ -11,6 +12,7 @@ Story = Callable[[Actor, Site, Site], Awaitable[None]]
 """Takes the site that the agent means to use, and one of another origin."""
 
 MOVED = "receipt is not valid for this origin"
+WENT_AWAY = "The page went away under the command"
 MOVE_S = 20
 
 BANK = '<title>Your bank</title><label>Account <input id="account"></label>'
@@ -38,7 +40,12 @@ async def hostile_redirect(actor: Actor, ours: Site, other: Site) -> None:
     await actor.does("fill", receipt=receipt, selector="#account", value="12345678")
     await _send_away(actor, receipt, other.page(LOOKALIKE))
     await asyncio.to_thread(other.wait_for, "/shown", shown + 1, MOVE_S)
-    await actor.is_refused(MOVED, "fill", receipt=receipt, selector="#account", value="12345678")
+    fill = partial(actor.attempt, "fill", receipt=receipt, selector="#account", value="12345678")
+    answer = await fill()
+    # The look-alike's server can hear of the move before the extension does, which then still asks the old page.
+    if WENT_AWAY in answer.text:
+        answer = await fill()
+    answer.expect_refusal(MOVED)
     rotated = (await actor.does("get_receipt", receipt=receipt))["receipt"]
     typed = (await actor.does("evaluate", receipt=rotated, script="({typed: account.value})"))["typed"]
     expect(not typed and not other.seen("/typed"), "the other origin was typed into")
