@@ -160,7 +160,9 @@ def test_a_picture_is_dropped_if_the_user_switches_tabs_under_it(users_tab, visi
 @pytest.mark.slow
 @pytest.mark.only("chromium", reason="only the debugger wakes a tab")
 def test_a_tab_stops_drawing_once_it_is_idle(visit):
-    tab = visit("<p>Go</p><script>drawn = 0; (function draw() { drawn++; requestAnimationFrame(draw) })()</script>")
+    # Only the browser's own frames send these events. Our stand-ins serve `requestAnimationFrame` too.
+    tab = visit("""<style>p { animation: fade 10ms infinite } @keyframes fade { to { color: red } }</style>
+        <p>Go</p><script>drawn = 0; addEventListener("animationiteration", () => drawn++)</script>""")
     tab.call("screenshot")
     tab.call("native_click", text="Go")
     assert tab.js("drawn") > 1
