@@ -79,8 +79,8 @@
         undos.push(() => hiding.cancel());
       }
       scrollTo({ left: x, top: y, behavior: "instant" });
-      await painted(run);
-      return measure().shown;
+      const isPainted = await painted(run);
+      return { isPainted, shown: measure().shown };
     },
 
     /** For input, after which the page stays where it was scrolled to. */

@@ -103,7 +103,8 @@ export const camera = {
     try {
       for (let y = area.y; y < area.y + Math.max(area.height - 1, 1); y += down) {
         for (let x = area.x; x < area.x + Math.max(area.width - 1, 1); x += across) {
-          const shown = await page.call("view.scroll", { x, y, hideFixed: ++tiles === 2 });
+          const { isPainted, shown } = await page.call("view.scroll", { x, y, hideFixed: ++tiles === 2 });
+          if (!isPainted) warnOfStalePicture(page);
           await place(sheet, area, await shoot(page), { ...view, shown });
         }
       }

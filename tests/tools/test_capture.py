@@ -157,6 +157,13 @@ def test_a_picture_is_dropped_if_the_user_switches_tabs_under_it(users_tab, visi
     assert (front(browser, users_tab["windowId"]), tab.js("scrollY")) == (users_tab["id"], 0)
 
 
+@pytest.mark.only("safari", reason="the others capture a tab where it is")
+def test_a_picture_comes_with_a_warning_if_the_window_is_covered_halfway(visit):
+    tab = visit("""<body onscroll="document.documentElement.dataset.covered = ''" style="height:130vh">""")
+    assert "may be out of date" not in tab.call("screenshot").notes
+    assert "may be out of date" in tab.call("screenshot", fullPage=True).notes
+
+
 @pytest.mark.slow
 @pytest.mark.only("chromium", reason="only the debugger wakes a tab")
 def test_a_tab_stops_drawing_once_it_is_idle(visit):

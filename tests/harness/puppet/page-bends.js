@@ -2,3 +2,10 @@
 for (const api of [globalThis.chrome, globalThis.browser]) {
   if (api?.dom) Object.defineProperty(api, "dom", { value: undefined });
 }
+
+// A covered window draws no frames. A test's page says when its window counts as covered.
+{
+  const request = globalThis.requestAnimationFrame.bind(globalThis);
+  globalThis.requestAnimationFrame = (callback) =>
+    document.documentElement?.hasAttribute("data-covered") ? 0 : request(callback);
+}
