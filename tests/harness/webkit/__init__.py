@@ -16,6 +16,7 @@ NEEDS = "WebKit is absent: `apt install gir1.2-webkit2-4.1 python3-gi xvfb xauth
 OF_THE_BROWSER = {"test_capture", "test_contract", "test_navigation", "test_tabs"}
 DIFFERENCES = {
     "test_a_click_waits_for_the_page_that_it_leads_to[script]": "this WebKit has no Navigation API to say so",
+    "test_a_click_is_answered_when_its_page_is_too_busy_to_say_goodbye[script]": "it too needs the Navigation API",
     "test_links_that_scripts_make_or_take_over": "its page needs the Navigation API",
     "test_a_form_from_another_origin_is_read_and_clicked_by_naming_its_frame": "the stand-in lacks frames",
     "test_acts_on_a_page_that_allows_no_scripts[sandbox allow-forms]": "the host can run no script there",
