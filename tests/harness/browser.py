@@ -38,9 +38,6 @@ SAFARI_B = {
 }
 FIREFOX_ONLY_LOOPBACK = {"network.dns.disabled": True, "dom.ipc.processPrelaunch.enabled": False}
 SCREEN = "--screen-info={1920x1200}"  # Chromium sizes no window to lie mostly off the screen.
-# Else `captureVisibleTab` can catch tiles that a scroll has shown and Chromium has not yet filled.
-# Only the Safari build makes that call.
-WHOLE_FRAMES = "--run-all-compositor-stages-before-draw"
 
 # name: (the extension's build, the browser that runs it, the bends that are on from the start)
 SETUPS = {
@@ -113,8 +110,6 @@ class Browser:
         else:
             _turn_on_developer_mode(profile)
             flags = [*flags, *ONLY_LOOPBACK, SCREEN, "--remote-debugging-port=0"]
-            if self.build == "safari":
-                flags.append(WHOLE_FRAMES)
         spawn = partial(self._spawn, [find_browser(self.engine).path, *flags])
         asyncio.run(STARTERS[self.engine](spawn, profile, self.extension, headless=True))
         return self
