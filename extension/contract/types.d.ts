@@ -86,7 +86,7 @@ interface PageCommands {
   "scroll.to": { args: { x: number; y: number; }; result: string };
   "scroll.toElement": { args: { ref?: string; selector?: string; text?: string; block: "start" | "center" | "end" | "nearest"; timeout: number; }; result: string };
   "snapshot.find": { args: { text?: string; role?: string; selector?: string; limit: number; offset: number; } & { refNumber: number }; result: { text: string; total: number; withheld: number; } & { tookNumber?: boolean } };
-  "snapshot.take": { args: { selector?: string; diff: boolean; offset: number; } & { refNumber: number }; result: { text: string; } & { tookNumber?: boolean } };
+  "snapshot.take": { args: { selector?: string; diff: boolean; interactive: boolean; viewport: boolean; offset: number; } & { refNumber: number }; result: { text: string; } & { tookNumber?: boolean } };
   "snapshot.tree": { args: { selector?: string; maxDepth: number; }; result: { tree: unknown; isCut: boolean; } };
   "speed.metrics": { args: { }; result: unknown };
   "storage.cookies": { args: { }; result: string };

@@ -223,5 +223,5 @@ var aria = (() => {
   /** @param {string} role */
   const isControl = (role) => PRESSABLE.has(role) || FIELDS.has(role);
 
-  return { pass, roleOf, nameOf, statesOf, isControl, likeness, likenessOf };
+  return { pass, roleOf, nameOf, statesOf, isControl, rowLabel, likeness, likenessOf };
 })();

@@ -1,4 +1,5 @@
-// What is drawn, as a tree of roles and text without the wrappers. It reads styles and never layout.
+// What is drawn, as a tree of roles and text without the wrappers. It reads styles, and layout only
+// when it is to keep to the screen.
 var outline = (() => {
   /**
    * @typedef {object} Item an element, or with the role "text" a run of text
@@ -14,6 +15,9 @@ var outline = (() => {
    * @property {boolean} isDrawn
    * @property {boolean} isInControl
    * @property {CSSStyleDeclaration} [style]
+   * @property {ReturnType<Look["around"]>} [view] set while only what is on screen counts
+   *
+   * @typedef {InstanceType<typeof onScreen.Look>} Look
    */
 
   const MAX_DEPTH = 600;
@@ -61,11 +65,12 @@ var outline = (() => {
     return words === name || compact(words) === compact(name);
   }
 
-  /** @param {Element} element @returns {Node[] | string} */
-  function drawnChildren(element) {
+  /** @param {Element} element @param {boolean} needsNodes @returns {Node[] | string} */
+  function drawnChildren(element, needsNodes) {
     const tag = element.localName;
     if (CHILDLESS.has(tag)) return "";
-    if (tag !== "details" || element.hasAttribute("open")) return dom.soleText(element) ?? dom.childrenOf(element);
+    if (tag !== "details" || element.hasAttribute("open"))
+      return (needsNodes ? null : dom.soleText(element)) ?? dom.childrenOf(element);
     return [...element.querySelectorAll(":scope > summary:first-of-type")];
   }
 
@@ -176,6 +181,11 @@ var outline = (() => {
     /** @type {ReturnType<typeof spansOf>} */ spans = new Map();
     focused = dom.activeElement();
 
+    /** @param {Look} [look] */
+    constructor(look) {
+      this.look = look;
+    }
+
     endRun() {
       const { run, isExact, followsItem } = this;
       this.isExact = this.followsItem = false;
@@ -189,14 +199,17 @@ var outline = (() => {
 
     /** @param {Element} element @param {Place} place */
     visitChildren(element, place) {
-      const file = pageText.ofFileIn(element);
+      const { view } = place;
+      const file = view ? null : pageText.ofFileIn(element);
       if (file !== null) return void (this.items = this.items.concat(file ? linesOf(file) : []));
-      const children = drawnChildren(element);
-      for (const area of imageMaps.areasOf(element)) if (area.href) this.addItem(area, "link", true, place, false);
+      const children = drawnChildren(element, !!view);
+      for (const area of imageMaps.areasOf(element))
+        if (area.href && view?.isSeen !== false) this.addItem(area, "link", true, place, false);
       if (typeof children === "string") return this.addText(children, place);
       for (const node of children) {
         if (node.nodeType === Node.ELEMENT_NODE) this.visit(/** @type {Element} */ (node), place);
-        else if (node.nodeType === Node.TEXT_NODE) this.addText(node.nodeValue ?? "", place);
+        else if (node.nodeType === Node.TEXT_NODE)
+          this.addText((view ? this.look?.textOf(node, element, view) : node.nodeValue) ?? "", place);
       }
     }
 
@@ -232,7 +245,10 @@ var outline = (() => {
       // A hidden file field still takes an upload.
       const isHiddenUpload = display === "none" && tag === "input" && element.matches("[type=file]");
       if (display === "none" && !isHiddenUpload) return;
-      const isDrawn = style.visibility === "visible";
+      const isVisible = style.visibility === "visible";
+      // What is off screen may still hold something that is on it.
+      const view = around.view && this.look?.into(element, style, around.view);
+      const isDrawn = isVisible && view?.isSeen !== false;
       if (!isDrawn && dom.isFrame(element)) return;
       if (isDrawn && (tag === "object" || dom.isFrame(element))) this.embedded.push(element);
       const isInline = (display === "inline" && !OWN_LINE.has(tag)) || display === "contents";
@@ -241,12 +257,13 @@ var outline = (() => {
       const isTarget = aria.isControl(role) || (isDrawn && takesInput(element, style, around));
       const place = {
         depth: around.depth + 1,
-        isDrawn,
+        isDrawn: isVisible,
         isInControl:
           around.isInControl ||
           (isTarget && (role === "link" || role === "button" || style.cursor === "pointer")) ||
           tag === "label",
         style,
+        view: role === "link" || role === "button" || role === "heading" ? undefined : view,
       };
       if (!isInline && !isTarget && style.contentVisibility === "hidden") return;
       if (role || isTarget) return this.addItem(element, role, isTarget, place, isHiddenUpload);
@@ -307,10 +324,10 @@ var outline = (() => {
   }
 
   return {
-    /** With open dialogs first. @param {Element} root @param {Run} run @returns {Promise<Item[]>} */
-    async of(root, run) {
-      const walk = new Walk();
-      aria.pass(() => walk.visit(root, { depth: 0, isDrawn: true, isInControl: false }));
+    /** With open dialogs first. @param {Element} root @param {Run} run @param {Look} [look] @returns {Promise<Item[]>} */
+    async of(root, run, look) {
+      const walk = new Walk(look);
+      aria.pass(() => walk.visit(root, { depth: 0, isDrawn: true, isInControl: false, view: look?.around(root) }));
       walk.endRun();
       omissions.noteEmbedded(walk.embedded);
       await makeStubs(walk.frames, run);

@@ -14,25 +14,27 @@
   const MAX_TREE_NODES = 500;
   const NOTHING = "(Nothing is drawn here.)";
   const ONLY_A_PICTURE = "(There is only a picture here. safari_screenshot shows it.)";
+  const NO_CONTROLS = "(There are no controls here. For the text, leave out interactive.)";
+  const NOTHING_ON_SCREEN = "(Nothing of this is on screen.)";
   const quote = JSON.stringify;
 
-  /** The last snapshot of each scope, as the base of a diff. @type {Map<string, Entry[]>} */
+  /** The last snapshot of each scope and kind, as the base of a diff. @type {Map<string, Entry[]>} */
   const bases = new Map();
   /** Later parts are cut from the text that the first part came from. @type {{key: string, text: string} | undefined} */
   let latest;
 
-  /** @param {string | undefined} selector @param {Run} run */
-  function outlineOf(selector, run) {
+  /** @param {string | undefined} selector @param {Run} run @param {InstanceType<typeof onScreen.Look>} [look] */
+  function outlineOf(selector, run, look) {
     omissions.requirePage();
-    const file = selector ? null : pageText.ofFile();
+    const file = selector || look ? null : pageText.ofFile();
     if (file) return outline.ofText(file);
     if (dom.mayMissClosedRoots()) {
       warden.note("Closed shadow roots, which this page may have, need Safari 26. safari_screenshot shows them.");
     }
-    if (!selector) return document.documentElement ? outline.of(document.documentElement, run) : [];
+    if (!selector) return document.documentElement ? outline.of(document.documentElement, run, look) : [];
     const root = lookup.element({ selector });
     if (!dom.isVisible(root)) throw new Error(`Element not visible: ${dom.describe(root)}. See safari_get_element.`);
-    return outline.of(root, run);
+    return outline.of(root, run, look);
   }
 
   /** @param {Item[]} items @param {Line[]} [lines] @param {Line} [parent] */
@@ -117,7 +119,8 @@
   /** @param {Entry[] | undefined} before @param {Entry[]} now */
   function changes(before, now) {
     const all = now.map(({ text }) => text);
-    if (!before) return ["(No earlier snapshot of this page, so here is all of it.)", ...all];
+    const kind = bases.size ? "with these arguments" : "of this page";
+    if (!before) return [`(No earlier snapshot ${kind}, so here is all of it.)`, ...all];
     const [added, removed] = [missingFrom(now, before), missingFrom(before, now)];
     if (!added.length && !removed.length) {
       const isSame = all.every((text, index) => text === before[index].text);
@@ -179,16 +182,25 @@
     return node;
   }
 
+  /** @param {Item[]} items before any were left out @param {boolean} isOfScreen */
+  function whyEmpty(items, isOfScreen) {
+    if (document.contentType.startsWith("image/")) return ONLY_A_PICTURE;
+    return items.length ? NO_CONTROLS : isOfScreen ? NOTHING_ON_SCREEN : NOTHING;
+  }
+
   warden.define("snapshot", {
-    async take({ refNumber, selector = "", diff, offset }, run) {
-      const key = quote([selector, diff]);
+    async take({ refNumber, selector = "", diff, interactive, viewport, offset }, run) {
+      const scope = quote([selector, !!interactive, !!viewport]);
+      const key = quote([scope, diff]);
       if (offset && latest?.key === key) return { text: latest.text };
-      const items = await outlineOf(selector, run);
+      const look = viewport ? new onScreen.Look() : undefined;
+      const items = await outlineOf(selector, run, look);
       const tookNumber = refs.begin(refNumber, aria.likenessOf);
-      const lines = entriesOf(flatten(items));
-      const shown = diff ? changes(bases.get(selector), lines) : lines.map((line) => line.text);
-      const text = shown.join("\n") || (document.contentType.startsWith("image/") ? ONLY_A_PICTURE : NOTHING);
-      bases.set(selector, lines);
+      const lines = entriesOf(flatten(interactive ? controls.of(items) : items));
+      const shown = diff ? changes(bases.get(scope), lines) : lines.map((line) => line.text);
+      const body = shown.join("\n") || whyEmpty(items, !!viewport);
+      const text = look ? [...look.remarks(), body].join("\n") : body;
+      bases.set(scope, lines);
       latest = { key, text };
       return { text, tookNumber };
     },

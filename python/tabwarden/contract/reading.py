@@ -15,7 +15,7 @@ _READING = _TEXT + page("reading")
 _EXTRACT = _STRUCTURE + page("extract")
 _STYLES = page("dom", "audit-styles")
 _MOBILE = _STYLES + page("audit-mobile")
-_SNAPSHOT = _STRUCTURE + page("vendor/ivya", "aria", "outline", "snapshot")
+_SNAPSHOT = _STRUCTURE + page("vendor/ivya", "aria", "on-screen", "outline", "controls", "snapshot")
 
 
 class Range(Args):
@@ -91,7 +91,9 @@ UNTIL = Read[Until, Sighting | None]("waiting.until", _TEXT + page("waiting"))
 
 
 class Snapshot(Within):
-    diff: bool = Field(False, description="Only what changed since the last snapshot")
+    diff: bool = Field(False, description="Only what changed since the last one")
+    interactive: bool = Field(False, description="Only controls and their headings")
+    viewport: bool = Field(False, description="Only what is on screen")
     offset: Count = 0
 
 
@@ -121,7 +123,9 @@ class Tree(TypedDict):
     isCut: bool
 
 
-SNAPSHOT = Read[Snapshot, Lines]("snapshot.take", _SNAPSHOT, gives_refs=True)
+SNAPSHOT = Read[Snapshot, Lines](
+    "snapshot.take", _SNAPSHOT, gives_refs=True, since_protocol_2=("interactive", "viewport")
+)
 FIND = Read[Find, Matches]("snapshot.find", _SNAPSHOT, gives_refs=True)
 TREE = Read[Depth, Tree]("snapshot.tree", _SNAPSHOT)
 

@@ -34,6 +34,8 @@ async def snapshot(page: Reader, args: Snapshot) -> object:
     if args.path:
         args.offset = 0
     found = await page_or_file(page, page.read(reading.SNAPSHOT, args))
+    if isinstance(found, ShownFile) and (args.interactive or args.viewport):
+        page.note("The tab shows a file, such as a PDF. This is all of its text, whatever is on screen.")
     text = "\n".join(_lines_of(found)) if isinstance(found, ShownFile) else found["text"]
     # Half of a ref would be another ref.
     return await page.save(args.path, text) if args.path else args.excerpt(text, whole_lines=True)

@@ -1,0 +1,160 @@
+// Which boxes and which text lie in the viewport, and in the part of each pane and frame that it shows.
+// An IntersectionObserver would know, but says nothing in a hidden tab.
+var onScreen = (() => {
+  /**
+   * @typedef {{left: number, top: number, right: number, bottom: number}} Area in this document's viewport
+   *
+   * @typedef {object} View where an element's children can be seen, by how they are positioned
+   * @property {Area} flow
+   * @property {Area} absolute
+   * @property {Area} fixed
+   * @property {Area} whole the viewport of their document
+   * @property {boolean} isSeen whether the element itself can be
+   */
+
+  const MAX_PANES = 5;
+  /** Shorter text is shown whole if any of it is on screen. */
+  const LONG_TEXT = 400;
+
+  /** @param {Area} area @param {boolean} isSeen @returns {View} */
+  const viewOf = (area, isSeen) => ({ flow: area, absolute: area, fixed: area, whole: area, isSeen });
+
+  /** A box without a width or a height counts by where it is. @param {DOMRect} box @param {Area} area */
+  function meets(box, { left, top, right, bottom }) {
+    if (right <= left || bottom <= top) return false;
+    return (
+      box.left < right &&
+      box.top < bottom &&
+      (box.right > left || box.left === left) &&
+      (box.bottom > top || box.top === top)
+    );
+  }
+
+  /** @param {Area} area @param {DOMRect} box @param {boolean} across @param {boolean} down @returns {Area} */
+  const cut = (area, box, across, down) => ({
+    left: across ? Math.max(area.left, box.left) : area.left,
+    right: across ? Math.min(area.right, box.right) : area.right,
+    top: down ? Math.max(area.top, box.top) : area.top,
+    bottom: down ? Math.min(area.bottom, box.bottom) : area.bottom,
+  });
+
+  /** The overflow of the root, or else of the body, is the viewport's. @param {Element} element @param {string} display */
+  function hasOwnOverflow(element, display) {
+    const { documentElement: root, body } = element.ownerDocument;
+    if (element === root || (element === body && getComputedStyle(root).overflow === "visible")) return false;
+    return display !== "inline" && display !== "contents";
+  }
+
+  /** @param {Element} scroller @param {boolean} [isPage] */
+  function hiddenIn(scroller, isPage) {
+    const { scrollTop, scrollLeft, scrollHeight, scrollWidth, clientHeight, clientWidth } = scroller;
+    const { flexDirection, direction } = getComputedStyle(scroller);
+    const [height, width] = [scrollHeight - clientHeight, scrollWidth - clientWidth];
+    // What starts at its far end, as a chat or Arabic does, scrolls to negative positions.
+    const above = scrollTop < 0 || (!isPage && flexDirection === "column-reverse") ? height + scrollTop : scrollTop;
+    const left = scrollLeft < 0 || direction === "rtl" ? width + scrollLeft : scrollLeft;
+    const sides = { above, below: height - above, "to the left": left, "to the right": width - left };
+    const hidden = Object.entries(sides).filter(([, pixels]) => pixels > 1);
+    return hidden.map(([side, pixels]) => `${Math.round(pixels)} px ${side}`).join(", ");
+  }
+
+  /** As a selector would have it. @param {Element} element */
+  function nameOf(element) {
+    const [id, firstClass] = [element.getAttribute("id"), element.classList[0]];
+    return dom.clip(
+      element.localName + (id ? `#${CSS.escape(id)}` : firstClass ? `.${CSS.escape(firstClass)}` : ""),
+      80,
+    );
+  }
+
+  /** The first of `0..length` that passes, where all later ones do. @param {number} length @param {(index: number) => boolean} passes */
+  function firstThat(length, passes) {
+    let [low, high] = [0, length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (passes(middle)) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  }
+
+  /** One look at the page. */
+  class Look {
+    /** Those that are seen and scroll. @type {{element: Element, scroller: Element, size: number}[]} */
+    panes = [];
+    range = document.createRange();
+
+    /** The view that an element lies in. @param {Element} element @returns {View} */
+    around(element) {
+      const outer = [];
+      for (let each = dom.parentOf(element); each; each = dom.parentOf(each)) outer.push(each);
+      const viewport = viewOf({ left: 0, top: 0, right: innerWidth, bottom: innerHeight }, true);
+      return outer.reduceRight((view, each) => this.into(each, getComputedStyle(each), view), viewport);
+    }
+
+    /** @param {Element} element @param {CSSStyleDeclaration} style @param {View} around @returns {View} */
+    into(element, style, around) {
+      const { position, display, overflowX, overflowY } = style;
+      const isOut = position === "fixed" || position === "absolute";
+      const area = !isOut ? around.flow : element.matches(":modal, :popover-open") ? around.whole : around[position];
+      if (display === "contents") this.range.selectNodeContents(element);
+      const local = (display === "contents" ? this.range : element).getBoundingClientRect();
+      // What has no box, such as a hidden file field, is where its parent is.
+      if (!local.width && !local.height && !local.x && !local.y && !isOut) return around;
+      const box = dom.rectOf(element, local);
+      const isSeen = meets(box, area);
+      const isFrame = dom.isFrame(element);
+      // The browser has not made room for what it has put off drawing.
+      const cutsAll = isFrame || (!isSeen && style.contentVisibility === "auto");
+      const cuts = (overflowX !== "visible" || overflowY !== "visible") && hasOwnOverflow(element, display);
+      const flow =
+        cutsAll || cuts ? cut(area, box, cutsAll || overflowX !== "visible", cutsAll || overflowY !== "visible") : area;
+      const scrolls = cuts && /auto|scroll/.test(overflowX + overflowY) && !element.matches("select, textarea");
+      const scroller = isFrame ? dom.documentOf(element)?.scrollingElement : scrolls && element;
+      if (isSeen && scroller && style.visibility === "visible") {
+        this.panes.push({ element, scroller, size: box.width * box.height });
+      }
+      if (isFrame) return viewOf(flow, isSeen);
+      const holdsFixed = flow !== around.fixed && style.transform !== "none";
+      const absolute = holdsFixed || position !== "static" ? flow : around.absolute;
+      return { flow, absolute, fixed: holdsFixed ? flow : around.fixed, whole: around.whole, isSeen };
+    }
+
+    /** What is seen of a text node. @param {Node} node @param {Element} parent @param {View} view */
+    textOf(node, parent, { flow, isSeen }) {
+      const text = node.nodeValue ?? "";
+      if (!text.trim()) return isSeen ? text : "";
+      /** @param {number} start @param {number} end */
+      const boxOf = (start, end) => {
+        this.range.setStart(node, start);
+        this.range.setEnd(node, end);
+        const local = this.range.getBoundingClientRect();
+        return local.width || local.height ? dom.rectOf(parent, local) : undefined;
+      };
+      const box = boxOf(0, text.length);
+      if (!(box ? meets(box, flow) : isSeen)) return "";
+      // The hub can't mask a part of a secret.
+      if (!box || text.length < LONG_TEXT || dom.withoutSecrets(text) !== text) return text;
+      const start = firstThat(text.length, (at) => (boxOf(0, at + 1)?.bottom ?? -Infinity) > flow.top);
+      const end = firstThat(text.length, (at) => (boxOf(at, text.length)?.top ?? Infinity) >= flow.bottom);
+      return text.slice(start, end).toWellFormed();
+    }
+
+    /** How much is out of view, in the page and in its largest panes. */
+    remarks() {
+      const page = hiddenIn(document.scrollingElement ?? document.documentElement ?? document.createElement("p"), true);
+      const panes = this.panes
+        .sort((one, other) => other.size - one.size)
+        .map(({ element, scroller }) => ({ element, hidden: hiddenIn(scroller, scroller !== element) }))
+        .filter(({ hidden }) => hidden);
+      const whole = `${window === top ? "page" : "frame"}, of which ${innerWidth}x${innerHeight} px show`;
+      return [
+        `[The ${whole}, ${page ? `has ${page}` : "does not scroll"}.]`,
+        ...panes.slice(0, MAX_PANES).map(({ element, hidden }) => `[The pane ${nameOf(element)} has ${hidden}.]`),
+        ...(panes.length > MAX_PANES ? [`[${panes.length - MAX_PANES} smaller panes scroll too.]`] : []),
+      ];
+    }
+  }
+
+  return { Look };
+})();
