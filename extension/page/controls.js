@@ -49,10 +49,12 @@ var controls = (() => {
   function tellApart(all) {
     const acted = all.filter(({ likeness }) => likeness);
     for (const twins of Map.groupBy(acted, ({ role, name }) => `${role} ${name}`).values()) {
-      const hasOneAddress = twins.every(({ states }) => states?.href === twins[0].states?.href);
+      const address = twins[0].states?.href;
+      if (twins.some(({ states }) => states?.href !== address)) continue;
+      const mayDiffer = !address || /^(#$|javascript:)/i.test(address);
       for (const { name, element, states = {} } of twins) {
-        if (name && hasOneAddress) states.href = undefined;
-        if (element && hasOneAddress && (twins.length > 1 || !name))
+        if (name) states.href = undefined;
+        if (element && mayDiffer && (twins.length > 1 || !name))
           states.row = dom.clip(aria.rowLabel(element), MAX_WORDS);
       }
     }

@@ -1,4 +1,4 @@
-"""Real applications, driven through the plain tools and judged by their servers' state."""
+"""Real applications, driven through the core tools and judged by their servers' state."""
 
 import os
 import socket
@@ -23,6 +23,14 @@ def _end(server):
             with suppress(psutil.NoSuchProcess):
                 process.kill()
     server.wait()
+
+
+@pytest.fixture
+def agent(new_agent):
+    """The core tools must do every job here."""
+    agent = new_agent("--tools", "core")
+    yield agent
+    agent.close_tabs()
 
 
 @pytest.fixture

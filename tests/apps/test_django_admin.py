@@ -59,7 +59,12 @@ def test_log_in_add_a_related_object_upload_and_delete(admin, agent, home, ref, 
     assert rows("select title, author_id, manuscript from library_book") == [("Notes", 1, "notes.bin")]
     assert (tmp_path / "media/notes.bin").read_bytes() == manuscript
 
-    tab.call("click", ref=ref(tab, "checkbox", "Notes"))
+    whole, controls, screen = (
+        tab.call("snapshot", **kind).text for kind in ({}, {"interactive": True}, {"viewport": True})
+    )
+    assert set(re.findall(r"ref=\d\S+", controls)) == set(re.findall(r"ref=\d\S+", whole))
+    assert len(controls) < len(whole) and "was added successfully" in screen
+    tab.call("click", ref=re.search(r'ref=(\S+) checkbox ".*Notes', controls)[1])
     tab.call("select_option", ref=ref(tab, "combobox", "Action"), value="Delete selected books")
     tab.call("click", ref=ref(tab, "button", "Go"))
     assert rows("select count(*) from library_book") == [(1,)]

@@ -74,7 +74,7 @@ def test_upload_run_a_cell_run_a_command_and_download(lab, files, agent, home, r
 
     tab.call("click", ref=ref(tab, "button", "Refresh the file browser"))
     tab.call("wait_for", selector=".jp-DirListing-item[title*='result.txt']")
-    tab.call("right_click", selector=".jp-DirListing-item[title*='result.txt']")
+    tab.call("click", button="right", selector=".jp-DirListing-item[title*='result.txt']")
     tab.call("click", ref=ref(tab, "menuitem", "Download"))
     saved = tab.call("wait_for_download", path="result.txt").json
     assert Path(saved["path"]).read_bytes() == (files / "result.txt").read_bytes() == b"Sum: 42\n"

@@ -36,13 +36,13 @@ class BrowserMethods(ABC, Generic[TabT]):
         node: str | None = None,
         labels: Mapping[str, Any] | None = None,
     ) -> TabT:
-        """Open a background tab. Returns the receipt that every call on it needs."""
+        """Open a background tab. Returns the receipt that calls on it need."""
         return await self._open(
             "safari_new_tab", {"url": url, "browser": browser, "identity": identity, "node": node, "labels": labels}
         )
 
     async def list_tabs(self) -> list[dict[str, Any]]:
-        """List this session's tabs. One that has left its origin shows `moved`, and no receipt."""
+        """This session's tabs. One that left its origin is `moved`, with no receipt."""
         return cast(list[dict[str, Any]], await self._call("safari_list_tabs", {}))
 
     async def list_browsers(self) -> list[dict[str, Any]]:
@@ -50,7 +50,7 @@ class BrowserMethods(ABC, Generic[TabT]):
         return cast(list[dict[str, Any]], await self._call("safari_list_browsers", {}))
 
     async def doctor(self, *, browser: str | None = None) -> str:
-        """Check the link to the browser, and say how to fix it."""
+        """Diagnose the link to the browser."""
         return cast(str, await self._call("safari_doctor", {"browser": browser}))
 
     async def reload_extension(self, *, browser: str | None = None) -> dict[str, Any]:
@@ -99,7 +99,7 @@ class TabMethods(ABC):
         return await self._call("safari_check_pwa", {"frame": frame})
 
     async def run_script(self, steps: Sequence[Mapping[str, Any]]) -> Any:
-        """Run steps in order, stopping at the first that fails. A step goes to the tab last used in the batch."""
+        """Run tools in order, up to the first failure. A step goes to the tab last used."""
         return await self._call("safari_run_script", {"steps": steps})
 
     async def screenshot(
@@ -110,7 +110,7 @@ class TabMethods(ABC):
         full_page: bool | None = None,
         path: str | PathLike[str] | None = None,
     ) -> Any:
-        """A JPEG of the tab's viewport or whole page. To read or act, snapshot costs less."""
+        """A JPEG of the viewport or page. snapshot costs less."""
         return await self._call(
             "safari_screenshot", {"maxWidth": max_width, "part": part, "fullPage": full_page, "path": path}
         )
@@ -144,7 +144,7 @@ class TabMethods(ABC):
     async def get_console(
         self, *, frame: int | str | None = None, max_length: float | None = None, offset: float | None = None
     ) -> Any:
-        """The captured console messages. Starts the capture if it is off."""
+        """Console messages. Starts the capture if it is off."""
         return await self._call("safari_get_console", {"frame": frame, "maxLength": max_length, "offset": offset})
 
     async def console_filter(
@@ -167,7 +167,7 @@ class TabMethods(ABC):
     async def wait_for_download(
         self, *, timeout: float | None = None, path: str | PathLike[str] | None = None
     ) -> dict[str, Any]:
-        """Wait until the tab's oldest uncollected download is complete. Returns its path, name and size."""
+        """Wait for the tab's oldest uncollected download, and get its path."""
         return cast(dict[str, Any], await self._call("safari_wait_for_download", {"timeout": timeout, "path": path}))
 
     async def handle_dialog(
@@ -178,14 +178,14 @@ class TabMethods(ABC):
         text: str | None = None,
         times: float | None = None,
     ) -> str:
-        """Set the answer to the page's next dialog, before the action that raises it. All others are dismissed."""
+        """Set the answer to the next dialog, before raising it. Others are dismissed."""
         return cast(
             str,
             await self._call("safari_handle_dialog", {"frame": frame, "action": action, "text": text, "times": times}),
         )
 
     async def wait_for_new_tab(self, *, timeout: float | None = None, url_contains: str | None = None) -> str:
-        """Wait for a popup of this session's tabs, or take one that has just opened, and switch to it."""
+        """Switch to a popup that has just opened, or wait for one."""
         return cast(str, await self._call("safari_wait_for_new_tab", {"timeout": timeout, "urlContains": url_contains}))
 
     async def resize(self, *, width: float, height: float) -> str:
@@ -278,7 +278,7 @@ class TabMethods(ABC):
         max_length: float | None = None,
         filter: str | None = None,
     ) -> list[Any]:
-        """List the page's links."""
+        """The page's links."""
         return cast(
             list[Any],
             await self._call(
@@ -310,7 +310,7 @@ class TabMethods(ABC):
     async def fill(
         self, *, frame: int | str | None = None, ref: str | None = None, selector: str | None = None, value: str
     ) -> Any:
-        """Replace the value of a field or an editor, and check that the page kept it."""
+        """Set a field's or editor's value, and check that it stayed."""
         return await self._call("safari_fill", {"frame": frame, "ref": ref, "selector": selector, "value": value})
 
     async def clear_field(
@@ -320,7 +320,7 @@ class TabMethods(ABC):
         return cast(str, await self._call("safari_clear_field", {"frame": frame, "ref": ref, "selector": selector}))
 
     async def fill_form(self, *, frame: int | str | None = None, fields: Sequence[Mapping[str, Any]]) -> Any:
-        """Fill fields in order, stopping at the first that fails. "true" ticks a box."""
+        """Fill fields in order, up to the first failure. "true" ticks a box."""
         return await self._call("safari_fill_form", {"frame": frame, "fields": fields})
 
     async def fill_and_submit(
@@ -337,7 +337,7 @@ class TabMethods(ABC):
     async def select_option(
         self, *, frame: int | str | None = None, ref: str | None = None, selector: str | None = None, value: str
     ) -> Any:
-        """Choose in a <select>. For several options, give a JSON list."""
+        """Choose in a <select>. For several, give a JSON list."""
         return await self._call(
             "safari_select_option", {"frame": frame, "ref": ref, "selector": selector, "value": value}
         )
@@ -351,7 +351,7 @@ class TabMethods(ABC):
         key: str,
         modifiers: Sequence[str] | None = None,
     ) -> Any:
-        """Press a key in the focused or named element. Modifiers: cmd, ctrl, shift, alt."""
+        """Press a key in the focused or named element."""
         return await self._call(
             "safari_press_key", {"frame": frame, "ref": ref, "selector": selector, "key": key, "modifiers": modifiers}
         )
@@ -359,7 +359,7 @@ class TabMethods(ABC):
     async def type_text(
         self, *, frame: int | str | None = None, ref: str | None = None, selector: str | None = None, text: str
     ) -> Any:
-        """Type key by key into the focused or named field, adding to its text."""
+        """Add text key by key to the focused or named field."""
         return await self._call("safari_type_text", {"frame": frame, "ref": ref, "selector": selector, "text": text})
 
     async def verify_state(
@@ -459,19 +459,19 @@ class TabMethods(ABC):
         )
 
     async def navigate(self, url: str, *, timeout: float | None = None) -> dict[str, Any]:
-        """Load a URL, and wait until it is parsed. Returns a new receipt if the origin changed."""
+        """Load a URL. A new origin gives a new receipt."""
         return cast(dict[str, Any], await self._call("safari_navigate", {"url": url, "timeout": timeout}, renews=True))
 
     async def go_back(self) -> dict[str, Any]:
-        """Go back in the tab's history. Returns a new receipt if the origin changed."""
+        """Go back. A new origin gives a new receipt."""
         return cast(dict[str, Any], await self._call("safari_go_back", {}, renews=True))
 
     async def go_forward(self) -> dict[str, Any]:
-        """Go forward in the tab's history. Returns a new receipt if the origin changed."""
+        """Go forward in the tab's history. A new origin gives a new receipt."""
         return cast(dict[str, Any], await self._call("safari_go_forward", {}, renews=True))
 
     async def reload(self, *, hard: bool | None = None, hard_reload: bool | None = None) -> dict[str, Any]:
-        """Load the page again; with `hard`, past the cache."""
+        """Reload; with `hard`, past the cache."""
         return cast(
             dict[str, Any], await self._call("safari_reload", {"hard": hard, "hardReload": hard_reload}, renews=True)
         )
@@ -484,7 +484,7 @@ class TabMethods(ABC):
         max_length: float | None = None,
         offset: float | None = None,
     ) -> Any:
-        """The page's newest resource loads, with their times and sizes."""
+        """The newest resource loads, with times and sizes."""
         return await self._call(
             "safari_network", {"frame": frame, "limit": limit, "maxLength": max_length, "offset": offset}
         )
@@ -565,8 +565,9 @@ class TabMethods(ABC):
         x: float | None = None,
         y: float | None = None,
         modifiers: Sequence[str] | None = None,
+        button: Literal["left", "right"] | None = None,
     ) -> str:
-        """Click by ref, selector, text or point. The reply mentions any navigation, dialog, popup or download."""
+        """Click by ref, selector, text or point. Reports any navigation, dialog, popup or download."""
         return cast(
             str,
             await self._call(
@@ -579,6 +580,7 @@ class TabMethods(ABC):
                     "x": x,
                     "y": y,
                     "modifiers": modifiers,
+                    "button": button,
                 },
             ),
         )
@@ -650,7 +652,7 @@ class TabMethods(ABC):
         y: float | None = None,
         modifiers: Sequence[str] | None = None,
     ) -> str:
-        """Move the pointer onto an element, so that CSS :hover applies."""
+        """Move the pointer onto an element."""
         return cast(
             str,
             await self._call(
@@ -711,7 +713,7 @@ class TabMethods(ABC):
         direction: Literal["up", "down", "left", "right"] | None = None,
         amount: float | None = None,
     ) -> str:
-        """Turn the wheel over the page, or over an element and its pane."""
+        """Scroll the page, or an element's pane."""
         return cast(
             str,
             await self._call(
@@ -760,7 +762,7 @@ class TabMethods(ABC):
         path: str | PathLike[str] | None = None,
         format: Literal["text", "markdown"] | None = None,
     ) -> Any:
-        """Get the page's title, URL and visible text; with a selector, only that element's text or value."""
+        """The title, URL and visible text, or one element's text or value."""
         return await self._call(
             "safari_read_page",
             {
@@ -794,7 +796,7 @@ class TabMethods(ABC):
         max_length: float | None = None,
         format: Literal["text", "markdown"] | None = None,
     ) -> dict[str, Any]:
-        """Load a URL and get its text. Returns a new receipt if the origin changed."""
+        """Load a URL and get its text. A new origin gives a new receipt."""
         return cast(
             dict[str, Any],
             await self._call(
@@ -813,7 +815,7 @@ class TabMethods(ABC):
         state: Literal["present", "visible", "gone"] | None = None,
         timeout: float | None = None,
     ) -> str:
-        """Wait for a selector or a text, also across page loads within the origin."""
+        """Wait for a selector or text, across the origin's page loads."""
         return cast(
             str,
             await self._call(
@@ -825,7 +827,7 @@ class TabMethods(ABC):
     async def get_element(
         self, *, frame: int | str | None = None, ref: str | None = None, selector: str | None = None
     ) -> Any:
-        """Get an element's tag, text, box, attributes and state."""
+        """An element's tag, text, box, attributes and state."""
         return await self._call("safari_get_element", {"frame": frame, "ref": ref, "selector": selector})
 
     async def query_all(
@@ -873,7 +875,7 @@ class TabMethods(ABC):
         timeout: float | None = None,
         path: str | PathLike[str] | None = None,
     ) -> Any:
-        """Run JavaScript in the page, once. Takes expressions, statements, `return` and `await`."""
+        """Run JavaScript in the page: an expression, or statements with return and await."""
         return await self._call(
             "safari_evaluate",
             {
@@ -974,7 +976,7 @@ class TabMethods(ABC):
         max_length: float | None = None,
         path: str | PathLike[str] | None = None,
     ) -> Any:
-        """Show the page's text and controls, with the refs that other tools take."""
+        """The page's text and controls, with refs for other tools."""
         return await self._call(
             "safari_snapshot",
             {
@@ -999,7 +1001,7 @@ class TabMethods(ABC):
         limit: float | None = None,
         offset: float | None = None,
     ) -> str:
-        """Search the snapshot by words or role. Returns matches (>) with refs and context."""
+        """Search the snapshot, or a selector's, by words or role."""
         return cast(
             str,
             await self._call(
@@ -1136,15 +1138,15 @@ class TabMethods(ABC):
         )
 
     async def switch_tab(self) -> dict[str, Any]:
-        """Make a tab the one that calls without a receipt go to. Nothing changes on screen."""
+        """Choose the tab for calls without a receipt. The screen is unchanged."""
         return cast(dict[str, Any], await self._call("safari_switch_tab", {}))
 
     async def close_tab(self) -> str:
-        """Close a tab, wherever it has gone and whatever it is doing."""
+        """Close a tab, in any state."""
         return cast(str, await self._call("safari_close_tab", {}))
 
     async def get_receipt(self) -> dict[str, Any]:
-        """Get a receipt for the origin that the tab has moved to. First decide whether you trust that site."""
+        """Get a receipt for the origin that the tab moved to, only if you trust that site."""
         return cast(dict[str, Any], await self._call("safari_get_receipt", {}, renews=True))
 
     async def delegate_receipt(
@@ -1167,8 +1169,7 @@ class TabMethods(ABC):
         verify_preview: bool | None = None,
         force_native: bool | None = None,
     ) -> Any:
-        """Give files to a file input (even hidden), a button that opens a chooser, a drop zone, or the open
-        chooser."""
+        """Give files to a file input (even hidden), upload button, drop zone or open chooser."""
         return await self._call(
             "safari_upload_file",
             {

@@ -22,7 +22,7 @@ _REACT_SELECT = ACTING + page("act/react-select") + main("react-select")
 
 
 class Modified(Args):
-    modifiers: list[str] = Field(default_factory=list, max_length=8, description="Held: cmd, ctrl, shift, alt")
+    modifiers: list[str] = Field(default_factory=list, max_length=8, description="cmd, ctrl, shift, alt")
 
 
 class Pointing(Modified, Target):
@@ -73,7 +73,7 @@ class FillAndSubmit(FillForm):
 
 
 class Choose(Element):
-    value: Typed = Field(description="An option's value or label")
+    value: Typed = Field(description="Value or label")
 
 
 class Verify(Element):

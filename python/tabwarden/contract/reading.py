@@ -91,7 +91,7 @@ UNTIL = Read[Until, Sighting | None]("waiting.until", _TEXT + page("waiting"))
 
 
 class Snapshot(Within):
-    diff: bool = Field(False, description="Only what changed since the last one")
+    diff: bool = Field(False, description="Only changes since the last")
     interactive: bool = Field(False, description="Only controls and their headings")
     viewport: bool = Field(False, description="Only what is on screen")
     offset: Count = 0
@@ -104,7 +104,7 @@ class Lines(TypedDict):
 class Find(Args):
     text: Phrase | None = Field(None, validation_alias=AliasChoices("text", "query"))
     role: Phrase | None = None
-    selector: Selector | None = Field(None, description="Search inside this")
+    selector: Selector | None = None
     limit: Count = Field(20, gt=0, le=1000)
     offset: Count = 0
 
@@ -138,7 +138,7 @@ class Tables(Within):
 
 class Links(Range):
     limit: Count = Field(100, gt=0, le=MAX_ITEMS)
-    filter: Phrase | None = Field(None, description="Part of the URL or text")
+    filter: Phrase | None = Field(None, description="In the URL or text")
 
 
 TABLES = Read[Tables, Items]("extract.tables", _EXTRACT)

@@ -67,7 +67,7 @@ class Paged(Limited):
 
 
 class Saved(Args):
-    path: FileToWrite | None = Field(None, description="A file for the uncut result")
+    path: FileToWrite | None = Field(None, description="Save it uncut here")
 
 
 class Listed(Limited, Range):

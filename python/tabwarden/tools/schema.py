@@ -28,6 +28,8 @@ def flat_schema(*models: type[BaseModel]) -> dict[str, Any]:
 
 def _of_field(field: FieldInfo) -> dict[str, Any]:
     default = None if field.is_required() or field.default_factory else field.default
+    if isinstance(default, float) and default.is_integer():
+        default = int(default)
     remarks = {"description": field.description, "default": default}
     return {**_of_type(field.annotation), **{key: remark for key, remark in remarks.items() if remark}}
 

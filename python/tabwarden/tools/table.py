@@ -17,6 +17,13 @@ from tabwarden.tools.schema import flat_schema
 from tabwarden.tools.spelling import unknown_names, without_filler
 
 MAX_REMARKS = 5
+EXPLAINED_BY = {
+    "frame": "safari_snapshot",
+    "modifiers": "safari_click",
+    "index": "safari_switch_tab",
+    "receiptUrl": "safari_switch_tab",
+}
+"""An argument that several tools take is described on one, since a model reads the whole list in every conversation."""
 
 AnyHandler = TypeVar("AnyHandler", bound=Handler)
 
@@ -40,7 +47,11 @@ class Tool(Guarded):
 
     @cached_property
     def schema(self) -> dict[str, Any]:
-        return flat_schema(self.place, self.model)
+        schema = flat_schema(self.place, self.model)
+        for argument, explainer in EXPLAINED_BY.items():
+            if self.name != explainer:
+                schema["properties"].get(argument, {}).pop("description", None)
+        return schema
 
     def parse(self, arguments: dict[str, Any]) -> tuple[Place, Args]:
         meant = without_filler(self.schema, arguments)

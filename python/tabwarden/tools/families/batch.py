@@ -28,13 +28,13 @@ class Batch(Service):
 
 
 class FirstTab(InTab):
-    receipt: Receipt | None = Field(None, description="The tab to start on")
+    receipt: Receipt | None = Field(None, description="First tab")
 
 
 class Step(Args):
-    action: str = Field(description="A tool's name in camelCase, without safari_")
+    action: str = Field(description="A tool, such as readPage")
     args: dict[str, Any] = Field(default_factory=dict)
-    args_json: str = Field("", description="args as JSON text, where args can hold nothing")
+    args_json: str = Field("", description="Or args as JSON text")
     receipt: Receipt | None = None
 
     @model_validator(mode="after")
@@ -63,7 +63,7 @@ def tool_for(action: str) -> Tool:
 
 @tool(core=True, place=FirstTab)
 async def run_script(batch: Batch, args: RunScript) -> None:
-    """Run steps in order, stopping at the first that fails. A step goes to the tab last used in the batch."""
+    """Run tools in order, up to the first failure. A step goes to the tab last used."""
     whole, results = batch.outcome, []
     for step in args.steps:
         try:

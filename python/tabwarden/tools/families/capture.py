@@ -28,14 +28,14 @@ MAX_LENGTH = 1_000_000
 
 
 class Sized(Args):
-    max_width: Count | None = Field(None, description="Shrinks to this many pixels; 0 for no limit")
-    part: Count = Field(1, gt=0, description="The first to give, of a picture that comes in parts")
+    max_width: Count | None = Field(None, description="In pixels; 0 for no limit")
+    part: Count = Field(1, gt=0, description="Of a long picture")
     max_side: ClientLimit = 0
 
 
 class Screenshot(Sized):
     full_page: bool = False
-    path: FileToWrite | None = Field(None, description="A JPEG file to write in its place")
+    path: FileToWrite | None = Field(None, description="Save it here instead")
 
 
 class ScreenshotElement(Element, Sized):
@@ -77,7 +77,7 @@ def _for_reply(page: Reader, args: Sized, parts: list[str]) -> Images:
 
 @tool(core=True, place=InTab, spans_frames=True)
 async def screenshot(page: Reader, args: Screenshot) -> object:
-    """A JPEG of the tab's viewport or whole page. To read or act, safari_snapshot costs less."""
+    """A JPEG of the viewport or page. safari_snapshot costs less."""
     if not args.path:
         return _for_reply(page, args, await _shoot(page, args, full_page=args.full_page))
     args.max_side = 0  # No client is shown it.

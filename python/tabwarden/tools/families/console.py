@@ -31,7 +31,7 @@ async def start_console(page: Reader, args: Args) -> str:
 
 @tool(core=True)
 async def get_console(page: Reader, args: Paged) -> object:
-    """The captured console messages. Starts the capture if it is off."""
+    """Console messages. Starts the capture if it is off."""
     return await _read(page, args)
 
 

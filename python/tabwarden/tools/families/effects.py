@@ -20,8 +20,8 @@ from tabwarden.tools.table import tool
 
 class HandleDialog(Args):
     action: Literal["accept", "dismiss"] = "accept"
-    text: Typed = Field("", description="The answer to a prompt")
-    times: int = Field(1, ge=1, le=100, description="How many dialogs in a row get this answer")
+    text: Typed = Field("", description="For a prompt")
+    times: int = Field(1, ge=1, le=100, description="Dialogs in a row")
 
 
 class WaitForNewTab(Args):
@@ -35,7 +35,7 @@ class ClickAndOpenPopup(Element):
 
 @tool(core=True)
 async def handle_dialog(page: Actor, args: HandleDialog) -> str:
-    """Set the answer to the page's next dialog, before the action that raises it. All others are dismissed."""
+    """Set the answer to the next dialog, before raising it. Others are dismissed."""
     times = args.times if args.times > 1 else None  # An older extension knows only one.
     decision = hooks.Decision(accept=args.action == "accept", text=args.text, times=times)
     await page.act(hooks.ARM_DIALOG, decision)
@@ -44,7 +44,7 @@ async def handle_dialog(page: Actor, args: HandleDialog) -> str:
 
 @tool(core=True, place=InTab, read_only=True)
 async def wait_for_new_tab(tabs: SessionTabs, args: WaitForNewTab) -> str:
-    """Wait for a popup of this session's tabs, or take one that has just opened, and switch to it."""
+    """Switch to a popup that has just opened, or wait for one."""
     title, url = await tabs.switch_to_popup(args.url_contains, args.timeout)
     return f"Found new tab: {title} ({url})"
 

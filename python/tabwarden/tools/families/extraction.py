@@ -63,7 +63,7 @@ async def extract_images(page: Reader, args: ExtractImages) -> list[Any]:
 
 @tool(core=True)
 async def extract_links(page: Reader, args: ExtractLinks) -> list[Any]:
-    """List the page's links."""
+    """The page's links."""
     return args.part_of(await page.read(reading.LINKS, args), page)
 
 

@@ -13,7 +13,7 @@ from tabwarden.tools.table import tool
 
 @tool(core=True)
 async def fill(page: Actor, args: inputs.Fill) -> object:
-    """Replace the value of a field or an editor, and check that the page kept it."""
+    """Set a field's or editor's value, and check that it stayed."""
     return await page.act(inputs.FILL, args)
 
 
@@ -26,7 +26,7 @@ async def clear_field(page: Actor, args: Element) -> str:
 
 @tool(core=True)
 async def fill_form(page: Actor, args: inputs.FillForm) -> object:
-    """Fill fields in order, stopping at the first that fails. "true" ticks a box."""
+    """Fill fields in order, up to the first failure. "true" ticks a box."""
     return await page.act(inputs.FILL_FORM, args)
 
 
@@ -39,19 +39,19 @@ async def fill_and_submit(page: Actor, args: inputs.FillAndSubmit) -> dict[str, 
 
 @tool(core=True)
 async def select_option(page: Actor, args: inputs.Choose) -> object:
-    """Choose in a <select>. For several options, give a JSON list."""
+    """Choose in a <select>. For several, give a JSON list."""
     return await page.act(inputs.SELECT, args)
 
 
 @tool(core=True)
 async def press_key(page: Actor, args: inputs.Press) -> object:
-    """Press a key in the focused or named element. Modifiers: cmd, ctrl, shift, alt."""
+    """Press a key in the focused or named element."""
     return await page.act(inputs.PRESS, inputs.PressWithClipboard(**args.model_dump()))
 
 
 @tool(core=True)
 async def type_text(page: Actor, args: inputs.Type) -> object:
-    """Type key by key into the focused or named field, adding to its text."""
+    """Add text key by key to the focused or named field."""
     return await page.act(inputs.TYPE, args)
 
 

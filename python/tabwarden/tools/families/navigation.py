@@ -22,23 +22,23 @@ class Reload(Args):
 
 @tool(core=True, opens_tab=True)
 async def navigate(tab: Navigator, args: Navigate) -> dict[str, Any]:
-    """Load a URL, and wait until it is parsed. Returns a new receipt if the origin changed."""
+    """Load a URL. A new origin gives a new receipt."""
     return await tab.go(args.url, args.timeout / 1000)
 
 
 @tool(core=True)
 async def go_back(tab: Navigator, args: Args) -> dict[str, Any]:
-    """Go back in the tab's history. Returns a new receipt if the origin changed."""
+    """Go back. A new origin gives a new receipt."""
     return await tab.step(-1)
 
 
 @tool()
 async def go_forward(tab: Navigator, args: Args) -> dict[str, Any]:
-    """Go forward in the tab's history. Returns a new receipt if the origin changed."""
+    """Go forward in the tab's history. A new origin gives a new receipt."""
     return await tab.step(1)
 
 
 @tool(core=True)
 async def reload(tab: Navigator, args: Reload) -> dict[str, Any]:
-    """Load the page again; with `hard`, past the cache."""
+    """Reload; with `hard`, past the cache."""
     return await tab.reload(hard=args.hard or args.hard_reload)

@@ -37,7 +37,7 @@ class Throttle(Args):
 
 @tool(core=True)
 async def network(page: Reader, args: Newest) -> object:
-    """The page's newest resource loads, with their times and sizes."""
+    """The newest resource loads, with times and sizes."""
     return args.excerpt(await page.read(hooks.TIMINGS, args))
 
 

@@ -1,12 +1,18 @@
 """The mouse, and scrolling."""
 
+from typing import Annotated, Literal
+
 from tabwarden.contract import inputs
-from tabwarden.contract.arguments import Ref, Selector, Target
+from tabwarden.contract.arguments import AnyCase, Ref, Selector, Target
 from tabwarden.guard.pages import Actor
 from tabwarden.tools.table import tool
 
 # A page that gives up searching at its own time limit still has to answer.
 ANSWER_S = 5
+
+
+class Click(inputs.Pointing):
+    button: Annotated[Literal["left", "right"], AnyCase] = "left"
 
 
 class Drag(inputs.Modified):
@@ -21,9 +27,9 @@ class Drag(inputs.Modified):
 
 
 @tool(core=True)
-async def click(page: Actor, args: inputs.Pointing) -> str:
-    """Click by ref, selector, text or point. The reply mentions any navigation, dialog, popup or download."""
-    return await page.act(inputs.CLICK, args)
+async def click(page: Actor, args: Click) -> str:
+    """Click by ref, selector, text or point. Reports any navigation, dialog, popup or download."""
+    return await page.act(inputs.RIGHT_CLICK if args.button == "right" else inputs.CLICK, args)
 
 
 @tool()
@@ -40,7 +46,7 @@ async def right_click(page: Actor, args: inputs.Pointing) -> str:
 
 @tool(core=True, destructive=False)
 async def hover(page: Actor, args: inputs.Pointing) -> str:
-    """Move the pointer onto an element, so that CSS :hover applies."""
+    """Move the pointer onto an element."""
     return await page.act(inputs.HOVER, args)
 
 
@@ -54,7 +60,7 @@ async def drag(page: Actor, args: Drag) -> str:
 
 @tool(core=True, destructive=False)
 async def scroll(page: Actor, args: inputs.Scroll) -> str:
-    """Turn the wheel over the page, or over an element and its pane."""
+    """Scroll the page, or an element's pane."""
     return await page.act(inputs.SCROLL, args)
 
 

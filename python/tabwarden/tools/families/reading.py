@@ -52,7 +52,7 @@ class QueryAll(reading.Query, Listed):
 
 @tool(core=True)
 async def read_page(page: Reader, args: ReadPage) -> object:
-    """Get the page's title, URL and visible text; with a selector, only that element's text or value."""
+    """The title, URL and visible text, or one element's text or value."""
     asked = page.read(reading.MARKDOWN if args.format == "markdown" else reading.TEXT, args)
     shown = await (asked if args.selector else page_or_file(page, asked))
     found = asdict(shown) if isinstance(shown, ShownFile) else shown
@@ -71,7 +71,7 @@ async def get_source(page: Reader, args: GetSource) -> object:
 
 @tool(core=True, opens_tab=True)
 async def navigate_and_read(tab: Navigator, args: NavigateAndRead) -> dict[str, Any]:
-    """Load a URL and get its text. Returns a new receipt if the origin changed."""
+    """Load a URL and get its text. A new origin gives a new receipt."""
     tab.require_reading()
     landed = await tab.go(args.url, args.timeout / 1000)
     try:
@@ -87,7 +87,7 @@ async def navigate_and_read(tab: Navigator, args: NavigateAndRead) -> dict[str, 
 
 @tool(core=True)
 async def wait_for(page: Reader, args: WaitFor) -> str:
-    """Wait for a selector or a text, also across page loads within the origin."""
+    """Wait for a selector or text, across the origin's page loads."""
     if not args.selector and not (args.text or "").strip():
         raise TabwardenError("Give a selector or a text to wait for. For a fixed time, use safari_wait.")
     found = await (page_or_file(page, _watch(page, args)) if args.text else _watch(page, args))
@@ -128,7 +128,7 @@ async def _watch(page: Reader, args: WaitFor) -> reading.Sighting | None:
 
 @tool(core=True, actions=("getElementInfo",))
 async def get_element(page: Reader, args: Element) -> object:
-    """Get an element's tag, text, box, attributes and state."""
+    """An element's tag, text, box, attributes and state."""
     return await page.read(reading.ELEMENT, args)
 
 

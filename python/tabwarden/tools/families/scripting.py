@@ -44,7 +44,7 @@ async def _run(page: Actor, script: str, args: ScriptArgs) -> object:
 
 @tool(core=True)
 async def evaluate(page: Actor, args: Evaluate) -> object:
-    """Run JavaScript in the page, once. Takes expressions, statements, `return` and `await`."""
+    """Run JavaScript in the page: an expression, or statements with return and await."""
     if not args.path:
         return await _run(page, args.script, args)
     text = await page.act(hooks.EVALUATE, hooks.Script(script=args.script), timeout=args.timeout / 1000)

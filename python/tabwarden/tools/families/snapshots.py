@@ -30,7 +30,7 @@ def _find_in(file: ShownFile, args: reading.Find) -> reading.Matches:
 
 @tool(core=True)
 async def snapshot(page: Reader, args: Snapshot) -> object:
-    """Show the page's text and controls, with the refs that other tools take."""
+    """The page's text and controls, with refs for other tools."""
     if args.path:
         args.offset = 0
     found = await page_or_file(page, page.read(reading.SNAPSHOT, args))
@@ -43,7 +43,7 @@ async def snapshot(page: Reader, args: Snapshot) -> object:
 
 @tool(core=True)
 async def find(page: Reader, args: reading.Find) -> str:
-    """Search the snapshot by words or role. Returns matches (>) with refs and context."""
+    """Search the snapshot, or a selector's, by words or role."""
     if not ((args.text or "").strip() or args.role):
         raise TabwardenError("Give text or role to look for. For everything, use safari_snapshot.")
     found = await page_or_file(page, page.read(reading.FIND, args))

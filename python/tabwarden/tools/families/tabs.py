@@ -16,8 +16,8 @@ MAX_TTL_S = 30 * 24 * 3600
 
 class NewTab(Args):
     url: str = ""
-    browser: str | None = Field(None, description="A paired browser's name")
-    identity: str | None = Field(None, description='Own cookies and storage: a name that lasts, or "session"')
+    browser: str | None = Field(None, description="Its paired name")
+    identity: str | None = Field(None, description='Own cookies: a lasting name, or "session"')
     node: str | None = Field(None, description="In a fleet")
     labels: dict[str, Text] = Field(default_factory=dict, description="In a fleet", max_length=32)
 
@@ -38,7 +38,7 @@ class Delegate(Args):
 
 @tool(core=True, has_indexes=True, destructive=False)
 async def new_tab(tabs: SessionTabs, args: NewTab) -> dict[str, Any]:
-    """Open a background tab. Returns the receipt that every call on it needs."""
+    """Open a background tab. Returns the receipt that calls on it need."""
     if args.node or args.labels:
         raise TabwardenError("`node` and `labels` choose in a fleet, and this server has no `--nats`. Leave them out.")
     return await tabs.open(args.url or "about:blank", args.browser, args.identity)
@@ -46,26 +46,26 @@ async def new_tab(tabs: SessionTabs, args: NewTab) -> dict[str, Any]:
 
 @tool(core=True, has_indexes=True, read_only=True)
 async def list_tabs(tabs: SessionTabs, args: Args) -> list[dict[str, Any]]:
-    """List this session's tabs. One that has left its origin shows `moved`, and no receipt."""
+    """This session's tabs. One that left its origin is `moved`, with no receipt."""
     return await tabs.listing()
 
 
 @tool(core=True, place=ListedTab, has_indexes=True)
 async def switch_tab(tab: TabView, args: Args) -> dict[str, Any]:
-    """Make a tab the one that calls without a receipt go to. Nothing changes on screen."""
+    """Choose the tab for calls without a receipt. The screen is unchanged."""
     return await tab.describe()
 
 
 @tool(core=True, place=ListedTab, has_indexes=True)
 async def close_tab(tab: TabControl, args: Args) -> str:
-    """Close a tab, wherever it has gone and whatever it is doing."""
+    """Close a tab, in any state."""
     await tab.close()
     return "Tab closed"
 
 
 @tool(core=True, place=ListedTab, has_indexes=True, destructive=False)
 async def get_receipt(tab: TabControl, args: Args) -> dict[str, Any]:
-    """Get a receipt for the origin that the tab has moved to. First decide whether you trust that site."""
+    """Get a receipt for the origin that the tab moved to, only if you trust that site."""
     return await tab.rotate()
 
 

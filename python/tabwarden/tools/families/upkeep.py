@@ -19,7 +19,7 @@ async def list_browsers(upkeep: Upkeep, args: Args) -> list[dict[str, Any]]:
 
 @tool(core=True, read_only=True)
 async def doctor(upkeep: Upkeep, args: InBrowser) -> str:
-    """Check the link to the browser, and say how to fix it."""
+    """Diagnose the link to the browser."""
     return "\n".join(map(str, await upkeep.examine(args.browser)))
 
 

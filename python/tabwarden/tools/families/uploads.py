@@ -25,8 +25,8 @@ class FileArgs(Element):
 
 
 class Upload(Element):
-    file_path: FileToRead | list[FileToRead] = Field(description="A path, or a list of paths")
-    verify_preview: bool = Field(False, description="Fail unless the page shows the file")
+    file_path: FileToRead | list[FileToRead] = Field(description="One path, or a list")
+    verify_preview: bool = Field(False, description="Fail unless the page shows it")
     force_native: bool = Field(False, description="Ignored")
 
     @field_validator("file_path", mode="before")
@@ -58,7 +58,7 @@ def _media_type(name: str) -> str:
 
 @tool(core=True)
 async def upload_file(page: Actor, args: Upload) -> object:
-    """Give files to a file input (even hidden), a button that opens a chooser, a drop zone, or the open chooser."""
+    """Give files to a file input (even hidden), upload button, drop zone or open chooser."""
     first, *more = await _read(page, [args.file_path] if isinstance(args.file_path, str) else args.file_path)
     given = inputs.GiveFile(
         ref=args.ref, selector=args.selector, file=first, more=more, verify_preview=args.verify_preview
