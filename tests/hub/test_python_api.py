@@ -124,7 +124,7 @@ def test_the_manual_and_the_examples_run(new_home, a):
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout
 
-    manual = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
+    manual = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
     assert run("-c", manual, a.page("<input id=name>")) == "{'name': 'Ada', 'total': 2}\n"
     links = "".join(f"<a href=/crawled/{number}#top>Next</a>" for number in range(40))
     pages = {a.page(f"<title>{number}</title>{links}", f"/crawled/{number}"): str(number) for number in range(40)}

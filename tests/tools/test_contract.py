@@ -1,7 +1,6 @@
 """What clients of safari-mcp, and MCP clients in general, rely on."""
 
 import json
-import runpy
 import subprocess
 from pathlib import Path
 
@@ -123,8 +122,3 @@ def test_the_tool_list_is_small_and_plain(home):
 def test_a_chosen_tool_set_keeps_the_ways_out(home):
     listed = json.loads(list_tools(home, SAFARI_MCP_TOOLS=" safari_new_tab, Click ,"))["result"]["tools"]
     assert {tool["name"][7:] for tool in listed} == {"new_tab", "click", "get_receipt", "close_tab"}
-
-
-def test_the_reference_is_current():
-    reference = runpy.run_path(ROOT / "scripts/write_tool_reference.py")["reference"]()
-    assert (ROOT / "docs/tools.md").read_text() == reference, "run scripts/write_tool_reference.py"
