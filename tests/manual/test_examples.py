@@ -53,7 +53,8 @@ class Transcript:
         self._values |= zip(new, found.groups(), strict=True)
 
     def check(self, step, reply):
-        said = f"{reply.text}\n{reply.notes}"
+        # The Safari build adds a remark of its own on a download.
+        said = re.sub(r"(?m)^Safari shows no extension its downloads.*", "", f"{reply.text}\n{reply.notes}")
         assert reply.is_error == ("Tab safety:" in step.get("→", "")), said
         self.compare(step.get("→", "…"), said)
 
@@ -84,7 +85,7 @@ def test_the_readmes_run(new_agent, portal, shop):
 
     run(opening, asks=True)
     shop.cart_may_leave.set()
-    eventually(lambda: "moved" in agent.call("list_tabs").json[0])
+    eventually(lambda: shop.localize("https://pay.example") in agent.call("list_tabs").text)
     run(filling, asks=False)
     run(going_on, asks=True)
     agent.close_tabs()
