@@ -20,8 +20,8 @@ const REPORTS = "/.tabwarden-fence";
 /** The fenced tab of each trusted input that still counts as a click. @type {Set<{tab: FencedTab}>} */
 const gestures = new Set();
 
-/** New tabs whose first page has yet to come. @type {Set<number>} */
-const newTabs = new Set();
+/** New tabs, and from when the rules knew each, until it starts a load after that. @type {Map<number, number>} */
+const newTabs = new Map();
 
 /**
  * The rules see neither the sockets of shared and service workers, nor whose a worker from a `data:` URL is, nor what
@@ -70,9 +70,8 @@ function rules(tabs, workers, known, openers) {
  * @param {{tabId: number, frameId: number, url: string, error?: string}} failure
  * @param {(number: number) => Promise<void>} settle
  */
-async function onFirstLoad({ tabId, frameId, url, error }, settle) {
-  if (frameId !== 0 || url === "about:blank" || !newTabs.delete(tabId)) return;
-  if (error !== "net::ERR_BLOCKED_BY_CLIENT") return;
+async function onFailedLoad({ tabId, frameId, url, error }, settle) {
+  if (frameId !== 0 || error !== "net::ERR_BLOCKED_BY_CLIENT" || !newTabs.delete(tabId)) return;
   await settle(tabId);
   const own = fencedTabs.get(tabId);
   if (!own || lets(sitesOf(own), url, true)) await api.tabs.reload(tabId).catch(() => {}); // It may have closed.
@@ -120,11 +119,18 @@ export const fence = {
   },
 
   watch(settle) {
-    api.tabs.onCreated.addListener(({ id }) => id !== undefined && newTabs.add(id));
+    api.tabs.onCreated.addListener(async ({ id }) => {
+      if (id === undefined) return;
+      newTabs.set(id, Infinity);
+      await settle(id);
+      if (newTabs.has(id)) newTabs.set(id, Date.now());
+    });
     api.tabs.onRemoved.addListener((id) => newTabs.delete(id));
-    api.webNavigation.onCommitted.addListener((load) => onFirstLoad(load, settle));
+    api.webNavigation.onBeforeNavigate.addListener(({ tabId, frameId, timeStamp }) => {
+      if (frameId === 0 && timeStamp > (newTabs.get(tabId) ?? Infinity)) newTabs.delete(tabId);
+    });
     api.webNavigation.onErrorOccurred.addListener(
-      (failure) => (fencedTabs.size || hasContexts) && onFirstLoad(failure, settle),
+      (failure) => (fencedTabs.size || hasContexts) && onFailedLoad(failure, settle),
     );
   },
 };

@@ -105,6 +105,20 @@ def test_the_users_tabs_and_other_agents_are_untouched(stage, client, a, b):
     assert [len(b.seen(path)) for path in ["/new-tab", "/on", "/popup"]] == [1, 1, 1]
 
 
+@pytest.mark.only("chromium", reason="Firefox holds a new tab's requests until we know whose it is")
+def test_a_users_new_tab_that_moves_on_before_the_rules_know_it_gets_there(stage, client, a, b):
+    browser, _ = stage.browser, client(policy=opening(a)).open(a.origin)
+    browser.set_quirks(lateToStart="declarativeNetRequest.updateSessionRules")
+    number = browser.api("tabs.create", {"url": a.page(f"<script>location = '{b.origin}/on'</script>")})["id"]
+    try:
+        eventually(
+            lambda: (browser.api("webNavigation.getFrame", {"tabId": number, "frameId": 0}) or {}).get("errorOccurred")
+        )
+    finally:
+        browser.set_quirks(lateToStart=None)
+    b.wait_for("/on")
+
+
 @fenced
 def test_two_sessions_have_a_fence_each(client, a, b, new_site):
     c = new_site("localhost")

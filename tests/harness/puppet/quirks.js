@@ -7,6 +7,7 @@ import { api, remove, native, without, wrap, wrapEvent } from "./wrap.js";
  *   withheld: origins that the user has not allowed. Their tabs have "" for a URL, and no scripts or navigation events.
  *   undecided: origins that the user is being asked about. They are withheld, and calls on their tabs wait.
  *   closedViewers: URLs whose tabs can't be scripted. Whether Safari's PDF viewer can is not known.
+ *   lateToStart, lateToAnswer: an API function whose calls wait, before or after their work, until this is unset.
  * Those on which the sources disagree:
  *   omitBlankUrl, emptyBlankUrl: a blank tab can't be scripted, and has no `url` key, or "" for it.
  *   forgetSession: each background has a `storage.session` of its own.
@@ -307,3 +308,14 @@ function actAsSafari() {
 }
 
 if (quirks.safari) actAsSafari();
+
+// A busy browser
+
+for (const path of ["declarativeNetRequest.updateSessionRules", "tabs.create"]) {
+  wrap(path, async (original, ...args) => {
+    while (quirks.lateToStart === path) await changed.promise;
+    const result = await original(...args);
+    while (quirks.lateToAnswer === path) await changed.promise;
+    return result;
+  });
+}
