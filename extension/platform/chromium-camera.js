@@ -3,12 +3,14 @@ import { devtools } from "../background/debugger.js";
 import { messageOf } from "../background/errors.js";
 import { pastNeighbours } from "../background/neighbours.js";
 import { QUALITY } from "../background/pictures.js";
-import { sleep, unlessAborted } from "../background/time.js";
+import { sleep, unlessAborted, within } from "../background/time.js";
 import { whilePainting } from "../background/waking.js";
+import { nudge } from "./chromium-sizer.js";
 
 /** Chromium's newer way, `CDPScreenshotNewSurface`, fails until a document is painted. No event says when it is. */
 const FIRST_PAINT_MS = 5000;
 const FRAME_MS = 8;
+const STUCK_MS = 1000;
 
 /** @param {import("../background/page.js").Page} page @param {object} [options] @returns {Promise<string>} */
 function shoot(page, options) {
@@ -24,11 +26,26 @@ function shoot(page, options) {
   });
 }
 
+/**
+ * Now and then the picture of a hidden tab with frames never comes, until the tab is shown or changes its size.
+ * A picture of an area changes the size by itself.
+ * @param {import("../background/page.js").Page} page
+ */
+async function shootViewport(page) {
+  // The wait grows, so that a page that is merely slow gets its turn.
+  for (let ms = STUCK_MS; ; ms *= 2) {
+    const shot = shoot(page);
+    const picture = await within(ms, shot);
+    if (picture) return picture;
+    await nudge(page.tab, within(ms, shot));
+  }
+}
+
 /** @type {import("../background/capture.js").Camera} */
 export const camera = {
   around: (page, work) => pastNeighbours(page.tab, work),
 
-  viewport: (page) => shoot(page),
+  viewport: shootViewport,
 
   async area(page, { whole, density }, { x, y, width, height }, scale) {
     // The debugger measures in pixels that the user's zoom has enlarged.

@@ -45,6 +45,19 @@ async function restore(tab) {
   }
 }
 
+/** Has the tab's surface a pixel taller until `until` settles. @param {HeldTab} tab @param {Promise<unknown>} until */
+export async function nudge(tab, until) {
+  const { width = 0, height = 0 } = await api.tabs.get(tab.browserId);
+  await apply(tab, { width, height: height + 1, deviceScaleFactor: 0, mobile: false });
+  try {
+    await until;
+  } finally {
+    await ifAttached(tab, "Emulation.clearDeviceMetricsOverride");
+    const size = sizes.get(tab);
+    if (size) await apply(tab, size.metrics);
+  }
+}
+
 api.debugger.onDetach.addListener(({ tabId }, reason) => tabId && reason === "target_closed" && ifHeld(tabId, restore));
 
 /** @type {import("../background/viewport.js").Sizer} */

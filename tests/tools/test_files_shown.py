@@ -94,6 +94,17 @@ def test_a_pdf_that_needs_a_password_says_so(agent, a):
     assert "needs a password" in agent.open(a.route(file(pdf("Secret", password="key")))).fails("read_page").text
 
 
+@pytest.mark.only("chromium", reason="only its pictures come through the debugger")
+def test_a_picture_comes_while_the_viewer_is_still_starting(agent, a):
+    # About one in six of these never comes unless the tab is nudged.
+    url = a.route(file(pdf("Secret", password="key")))
+    for _ in range(15):
+        tab = agent.open(url)
+        tab.fails("read_page")
+        assert tab.call("screenshot").content[0].type == "image"
+        tab.call("close_tab")
+
+
 def test_a_pdf_that_opens_without_a_password_is_read_and_its_pages_without_text_are_named(agent, a):
     tab = agent.open(a.route(file(pdf("Open", "", password=""))))
     assert tab.call("read_page").json["text"] == "[Page 1 of 2]\nOpen\n\n[Page 2 of 2 has no text]"
