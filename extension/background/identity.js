@@ -3,13 +3,20 @@
 import { api } from "../platform/api.js";
 import { platform } from "../platform/current.js";
 import { randomHex } from "./crypto.js";
-import { heldTabs, heldTabsChanges, hold } from "./held.js";
+import { heldTabAt, heldTabs, heldTabsChanges, hold } from "./held.js";
 import { within } from "./time.js";
 
 const FORMAT = 1;
 const ANSWER_MS = 2000;
 
-/** @typedef {{version: number, run: string, tabs: import("./held.js").StoredTab[]}} Stored */
+/**
+ * @typedef {import("./held.js").StoredTab} StoredTab
+ * @typedef {{tab: Omit<StoredTab, "browserId">, url: string, since: number}} Opening
+ * @typedef {{version: number, run: string, tabs: StoredTab[], openings?: Opening[]}} Stored
+ */
+
+/** Tabs that the browser has been asked for, and has yet to give a number. @type {Set<Opening>} */
+const openings = new Set();
 
 /** Names this run of the browser. */
 export let run = "";
@@ -19,8 +26,36 @@ export async function restoreHeldTabs() {
   const proved = stored?.version === FORMAT ? await provedTabs(stored) : undefined;
   run = stored && proved ? stored.run : randomHex(16);
   for (const tab of proved ?? []) hold(tab);
+  for (const opening of (proved && stored?.openings) || []) await finishOpening(opening);
   heldTabsChanges.addEventListener("change", saveHeldTabs);
   await Promise.all([platform.runMarker.set(run), saveHeldTabs()]);
+}
+
+/**
+ * Stores what a tab will be known by, should the background stop before `open` has held it.
+ * @template T @param {Opening["tab"]} tab @param {string} url @param {() => Promise<T>} open
+ */
+export async function whileOpening(tab, url, open) {
+  const opening = { tab, url: URL.parse(url)?.href ?? url, since: Date.now() };
+  openings.add(opening);
+  try {
+    await saveHeldTabs();
+    return await open();
+  } finally {
+    openings.delete(opening);
+  }
+}
+
+/** Only a tab that came to that very URL just then, and that nobody has looked at since, is ours. @param {Opening} opening */
+async function finishOpening({ tab, url, since }) {
+  const found = (await within(ANSWER_MS, api.tabs.query({ active: false })))?.find(
+    ({ id, lastAccessed = 0, ...seen }) =>
+      (seen.pendingUrl ?? seen.url) === url &&
+      !heldTabAt(id) &&
+      lastAccessed >= since &&
+      lastAccessed < since + ANSWER_MS,
+  );
+  if (found?.id !== undefined) hold({ ...tab, browserId: found.id });
 }
 
 /** The stored tabs under the numbers that they have now, or nothing if this may be another run. @param {Stored} stored */
@@ -73,7 +108,7 @@ let lastSave = Promise.resolve();
 export function saveHeldTabs() {
   const write = () => {
     queuedSave = undefined;
-    const held = { version: FORMAT, run, tabs: heldTabs().map((tab) => tab.stored) };
+    const held = { version: FORMAT, run, tabs: heldTabs().map((tab) => tab.stored), openings: [...openings] };
     return platform.storage.set({ held });
   };
   return (queuedSave ??= lastSave = lastSave.then(write, write));

@@ -7,7 +7,7 @@ import { CommandError } from "./errors.js";
 import { whileClaiming } from "./events.js";
 import { fenceOf, raiseFence } from "./fence.js";
 import { heldTab, hold } from "./held.js";
-import { saveHeldTabs } from "./identity.js";
+import { saveHeldTabs, whileOpening } from "./identity.js";
 import { removeTab } from "./leaving.js";
 import { askBrowser, LoadWatch, locate } from "./loading.js";
 
@@ -21,10 +21,11 @@ import { askBrowser, LoadWatch, locate } from "./loading.js";
  */
 export async function openTab({ url, fence: given, ...stored }, until) {
   const fence = given ?? fenceOf(stored.opener);
+  // Rules need a tab's number, so a fenced one starts blank.
+  const first = fence || opensBlank() ? "about:blank" : url;
   const watch = await whileClaiming(
-    // Rules need a tab's number, so a fenced one starts blank.
-    createInBackground(fence || opensBlank() ? "about:blank" : url, stored.container).then((browserId) => {
-      const tab = hold({ ...stored, browserId });
+    whileOpening(stored, first, async () => {
+      const tab = hold({ ...stored, browserId: await createInBackground(first, stored.container) });
       tab.isOpening = true;
       tab.wantedUrl = URL.parse(url)?.href;
       return new LoadWatch(tab);

@@ -92,6 +92,22 @@ def test_receipts_outlive_a_lost_socket_and_an_unloaded_background(agent, browse
     assert tab.js("++count") == 3
 
 
+@pytest.mark.only("chromium", "firefox", reason="Safari's new tabs start blank, and so have nothing to be known by")
+def test_a_tab_whose_opening_outlives_the_background_stays_its_agents(agent, browser, a):
+    url = a.page("<title>Late</title>")
+    users = browser.api("tabs.create", {"url": url, "active": False})["id"]
+    a.wait_for(url)
+    browser.set_quirks(lateToAnswer="tabs.create")
+    opening = agent.start("new_tab", url=url)
+    a.wait_for(url, 2)
+    browser.unload_background()
+    assert "outcome unknown" in opening.result().text
+    assert len(eventually(lambda: browser.do("isLinked") and agent.call("list_tabs").json)) == 1
+    agent.call("close_tab", index=1)
+    assert [tab["id"] for tab in browser.tabs(url)] == [users]
+    browser.api("tabs.remove", users)
+
+
 def test_a_click_under_a_cut_link_is_not_sent_again(browser, visit, a):
     def cut_the_link(_request):
         browser.do("cutLink")
