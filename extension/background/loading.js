@@ -152,8 +152,13 @@ export class LoadWatch {
     const failure = this.#breaksOff(end).then((hasFailed) => (hasFailed ? null : undefined));
     const document = await Promise.race([askDocument(this.tab, Math.max(end - Date.now(), 0), true), failure]);
     if (!document) await askBrowser(this.tab);
-    if (document === null && platform.errorInUrl && this.tab.url?.startsWith("http")) {
-      await this.#comes(Math.min(end, Date.now() + platform.afterFailureMs), ({ type }) => type === "parsed");
+    // For a body that it can't decode, Firefox shows an empty page before it tells of the failure.
+    else if (document.isEmpty && platform.errorInUrl) await this.standstill();
+    if (platform.errorInUrl && (this.tab.loadError || (document === null && this.tab.url?.startsWith("http")))) {
+      // An error page that came later would be taken for the end of the next load.
+      const isLast = (/** @type {LoadEvent} */ { type, url }) =>
+        type === "parsed" && (!this.tab.loadError || url.startsWith("about:"));
+      await this.#comes(Math.min(end, Date.now() + platform.afterFailureMs), isLast);
     }
     if (this.tab.loadError) return { outcome: "failed", error: this.tab.loadError };
     const doubtful = document === null && doubtfulLoads.get(this.tab);

@@ -30,7 +30,7 @@ interface PageCommands {
   "focusing.lose": { args: { isSameOrigin: boolean; }; result: null | undefined | void };
   "gate.check": { args: { }; result: null | undefined | void };
   "gate.leave": { args: { }; result: boolean };
-  "gate.whereabouts": { args: { whenParsed: boolean; wanted?: string; }; result: { url: string; title: string; status?: number; } };
+  "gate.whereabouts": { args: { whenParsed: boolean; wanted?: string; }; result: { url: string; title: string; status?: number; isEmpty: boolean; } };
   "history.go": { args: { delta: number; }; result: null | undefined | void };
   "history.reload": { args: { }; result: null | undefined | void };
   "history.staysOnOrigin": { args: { delta: number; }; result: boolean };

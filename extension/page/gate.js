@@ -198,7 +198,8 @@ function createWarden() {
       if (whenParsed && document.readyState === "loading") await run.after(parsed());
       if (whenParsed && wanted === location.origin) frameClock.wake();
       const [load] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-      return { url: location.href, title: document.title, status: load?.responseStatus };
+      const isEmpty = !document.head?.firstChild && !document.body?.firstChild;
+      return { url: location.href, title: document.title, status: load?.responseStatus, isEmpty };
     },
   });
 

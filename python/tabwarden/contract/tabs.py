@@ -111,6 +111,7 @@ class Place(TypedDict):
     url: str
     title: str
     status: NotRequired[int]
+    isEmpty: bool
 
 
 class Post(Args):
