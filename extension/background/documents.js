@@ -3,7 +3,6 @@
 import { COMMANDS } from "../contract/commands.js";
 import { api } from "../platform/api.js";
 import { platform } from "../platform/current.js";
-import { keepRunning } from "../platform/page-access.js";
 import { accessDueBy, doubtfulLoads } from "./doubts.js";
 import { CommandError, messageOf } from "./errors.js";
 import { heldTabAt } from "./held.js";
@@ -95,7 +94,7 @@ export class DocumentLink {
     const id = ++this.#lastId;
     const { shared } = this.tab.stored;
     const { atOnce, right } = COMMANDS[request.name];
-    keepRunning(this);
+    platform.keepRunning(this);
     if (!this.post({ type: "run", id, deadline, shared, atOnce, right, ...request })) throw replaced();
     try {
       return await unlessAborted(signal, new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject })));

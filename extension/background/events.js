@@ -1,7 +1,6 @@
 // Follows the browser's events for the held tabs.
 import { api } from "../platform/api.js";
 import { platform } from "../platform/current.js";
-import { lateAccessMs } from "../platform/page-access.js";
 import { accessDueBy, doubtfulLoads } from "./doubts.js";
 import { heldTabAt } from "./held.js";
 
@@ -75,7 +74,7 @@ export function followTabs() {
     ifHeld(browserId, (tab) => {
       tab.observe(seen);
       // A site without access sends no commit.
-      if (change.status === "complete") accessDueBy.set(tab, Date.now() + lateAccessMs());
+      if (change.status === "complete") accessDueBy.set(tab, Date.now() + platform.lateAccessMs);
       if (change.status === "loading" || change.status === "complete") {
         tab.announce({ type: change.status, url: seen.url });
       }
@@ -126,7 +125,7 @@ export function followTabs() {
       if (!failed.delete(tab)) tab.loadError = undefined;
       doubtfulLoads.delete(tab);
       unfinished.set(tab, url);
-      accessDueBy.set(tab, Date.now() + lateAccessMs());
+      accessDueBy.set(tab, Date.now() + platform.lateAccessMs);
       tab.store({ documentId });
       tab.observe({ url });
       tab.announce({ type: "committed", url });

@@ -32,3 +32,9 @@ export async function removeTab(tab) {
   const discarded = await api.tabs.discard(tab.browserId).catch(() => undefined);
   return discarded?.id === undefined ? removed : Promise.any([removed, api.tabs.remove(discarded.id)]);
 }
+
+/** For a tab that never had a page. @param {import("./held.js").HeldTab} tab */
+export async function discard(tab) {
+  tab.release("closed");
+  await api.tabs.remove(tab.browserId).catch(() => {}); // The browser may have been quicker.
+}

@@ -9,6 +9,7 @@ import { messageOf } from "./errors.js";
 import { whileClaiming } from "./events.js";
 import { activeBefore, keepBehind } from "./active-tabs.js";
 import { heldTabAt, heldTabs, hold } from "./held.js";
+import { discard } from "./leaving.js";
 import { LoadWatch, locate } from "./loading.js";
 import { LOAD_MS, openAsPage } from "./page-requests.js";
 import { within } from "./time.js";
@@ -25,13 +26,6 @@ const OUT_OF_REACH =
 
 /** Of the popups that are still loading, by id. @type {Map<string, Promise<Arrival | undefined>>} */
 const arrivals = new Map();
-
-/** @param {HeldTab} tab */
-async function discard(tab) {
-  const { browserId } = tab;
-  tab.release("closed");
-  await api.tabs.remove(browserId).catch(() => {}); // The browser may have been quicker.
-}
 
 /** @param {HeldTab} tab */
 function discardForLateFile(tab) {

@@ -1,14 +1,13 @@
 // Opening, locating and closing tabs.
 import { api } from "../platform/api.js";
 import { platform } from "../platform/current.js";
-import { opensBlank } from "../platform/page-access.js";
 import { define } from "./commands.js";
 import { CommandError } from "./errors.js";
 import { whileClaiming } from "./events.js";
 import { fenceOf, raiseFence } from "./fence.js";
 import { heldTab, hold } from "./held.js";
 import { saveHeldTabs, whileOpening } from "./identity.js";
-import { removeTab } from "./leaving.js";
+import { discard, removeTab } from "./leaving.js";
 import { askBrowser, LoadWatch, locate } from "./loading.js";
 
 /** @typedef {import("./fence.js").Fence} Fence */
@@ -22,7 +21,7 @@ import { askBrowser, LoadWatch, locate } from "./loading.js";
 export async function openTab({ url, fence: given, ...stored }, until) {
   const fence = given ?? fenceOf(stored.opener);
   // Rules need a tab's number, so a fenced one starts blank.
-  const first = fence || opensBlank() ? "about:blank" : url;
+  const first = fence || platform.opensBlank ? "about:blank" : url;
   const watch = await whileClaiming(
     whileOpening(stored, first, async () => {
       const tab = hold({ ...stored, browserId: await createInBackground(first, stored.container) });
@@ -39,7 +38,7 @@ export async function openTab({ url, fence: given, ...stored }, until) {
       watch.tab.observe({ url });
       return await saved.then(() => ({ outcome: /** @type {const} */ ("arrived") }));
     }
-    if (fence || opensBlank()) await leaveBlank(watch, url);
+    if (fence || platform.opensBlank) await leaveBlank(watch, url);
     const [arrival] = await Promise.all([firstArrival(watch, until, fence), saved]);
     return arrival;
   } finally {
@@ -60,7 +59,7 @@ async function fenceIn(tab, fence) {
 
 /** @param {LoadWatch} watch @param {string} url */
 async function leaveBlank(watch, url) {
-  if (opensBlank()) {
+  if (platform.opensBlank) {
     // The blank page's own events may carry no URL, so they must be over first.
     await watch.standstill();
     watch.forget();
@@ -76,9 +75,7 @@ async function firstArrival(watch, until, fence) {
   const { tab } = watch;
   const arrival = await watch.arrival({ until, skipBlank: true });
   if (arrival.download && tab.stored.opener) {
-    // The file is its opener's.
-    await api.tabs.remove(tab.browserId).catch(() => {}); // The browser may have been quicker.
-    tab.release("closed");
+    await discard(tab); // The file is its opener's.
   } else if (arrival.download) {
     const first = tab.browserId;
     tab.store({ browserId: await createInBackground("about:blank", tab.stored.container) });

@@ -19,6 +19,18 @@ export const common = {
 
   sizer,
 
+  /** How long after a page has come the access to its site may follow. */
+  lateAccessMs: 0,
+
+  /** Whether a new tab must start blank. */
+  opensBlank: false,
+
+  /**
+   * Called for each command, so that a hidden page is not suspended under it.
+   * @type {(link: import("../background/documents.js").DocumentLink) => void}
+   */
+  keepRunning() {},
+
   /** Only where rules can be bound to a tab. @type {import("../background/fenced-tabs.js").FencePlatform | undefined} */
   fence: undefined,
 

@@ -3,6 +3,7 @@ import { api } from "./api.js";
 import { common } from "./common.js";
 import { camera } from "./safari-camera.js";
 import { preload } from "./safari-preload.js";
+import { keepRunning } from "./safari-waking.js";
 
 const RUN_PREFIX = "run ";
 
@@ -12,6 +13,10 @@ export const platform = {
   name: "safari",
   camera,
   preload,
+  keepRunning,
+  lateAccessMs: 500,
+  // `tabs.create` with a URL has been seen to stall, or to fail after making the tab.
+  opensBlank: true,
   hasDownloads: false,
   requests: {
     ...common.requests,

@@ -42,8 +42,6 @@ class Browsers:
         self._connect_s = env_number("TABWARDEN_CONNECT_TIMEOUT", DEFAULT_CONNECT_S)
         self._connected: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
         self._launches: dict[str, asyncio.Task[None]] = {}
-        self._tab_ended = asyncio.Event()
-        """Is never left set."""
         self.links: dict[str, Link] = {}
         self.fences = Fences()
         self.on_link: list[Callable[[Link], None]] = []
@@ -86,17 +84,10 @@ class Browsers:
             if is_taken_back and (tab := self._tabs.get(int(str(event.tab), 16))):
                 self._announce("taken back", link, tab)
             self._tabs.apply(link.name, link.introduction.run, event)
-        if isinstance(event, protocol.TabEnded):
-            self._tab_ended.set()
-            self._tab_ended.clear()
 
     def _announce(self, act: str, link: Link, tab: Tab | None) -> None:
         for listener in self.on_users_act:
             listener(act, link.name, tab)
-
-    async def await_end_of(self, tab: Tab) -> None:
-        while self._tabs.get(tab.id):
-            await self._tab_ended.wait()
 
     def unpair(self, name: str) -> None:
         """Lets go of a browser whose pairing has been removed."""

@@ -30,7 +30,7 @@ async def seek_consent(
     if show := client_form.get():
         show(question)
     call.patient_until = call.patient_until or time.monotonic() + env_number("TABWARDEN_ASK_TIMEOUT", DEFAULT_WAIT_S)
-    ends = [question.ended.wait(), *([hub.browsers.await_end_of(holding.tab)] if holding else [])]
+    ends = [question.ended.wait(), *([hub.tabs.await_end_of(holding.tab)] if holding else [])]
     waits = [asyncio.ensure_future(end) for end in ends]
     try:
         await asyncio.wait(waits, timeout=call.patient_until - time.monotonic(), return_when=asyncio.FIRST_COMPLETED)

@@ -20,6 +20,7 @@ from tabwarden.guard.files import LocalFiles
 from tabwarden.guard.gate import Gate
 from tabwarden.guard.identities import Identities
 from tabwarden.guard.policy.rules import Policies
+from tabwarden.guard.popup_questions import PopupQuestions
 from tabwarden.guard.sessions import Session, relay_is_running
 from tabwarden.guard.sharing import Sharing
 from tabwarden.guard.tabs import Cause, Tab, Tabs
@@ -35,7 +36,7 @@ log = logging.getLogger(__name__)
 COMMAND_S = 30.0
 DEFAULT_GRACE_S = 60
 PAUSE_S = 30 * 60
-RECONNECT_S = 5
+TABS_KNOWN_S = 5
 TOO_MANY_POPUPS = Note(text="The page opened more popups than the tab cap has room for. The oldest were closed.")
 
 
@@ -54,6 +55,8 @@ class Hub:
         """Sessions of an earlier hub that may yet come back, and those that a fleet's gateways vouch for."""
         self.policies = Policies(home)
         self.approvals = Approvals(home, self.is_present)
+        PopupQuestions(self.approvals, self.browsers)
+        self.approvals.on_decision.append(lambda _decision: self.browsers.fences.update_all())
         self.vault = Vault(home, self.tabs)
         self.browsers.on_link.append(self.vault.learn_from)
         self.is_retiring = False
@@ -102,7 +105,7 @@ class Hub:
 
     async def await_unknown_tab(self, receipt: str) -> None:
         """The last hub may have failed to store a tab. Its browser tells of it as it connects."""
-        left = self._started + RECONNECT_S - time.monotonic()
+        left = self._started + TABS_KNOWN_S - time.monotonic()
         if left <= 0:
             return
         with suppress(InvalidReceipt):  # The gate says what is wrong with it.

@@ -109,7 +109,6 @@ class Tabs:
         self._ended: dict[int, Cause] = {int(tab): cause for tab, cause in stored["ended"].items()}
         self.is_saved = True
         self._changed = asyncio.Event()
-        """Wakes those who wait at each report of a tab, and is never left set."""
 
     def __len__(self) -> int:
         return len(self._live)
@@ -137,6 +136,14 @@ class Tabs:
                     await self._changed.wait()
         return find()
 
+    async def await_end_of(self, tab: Tab) -> None:
+        while tab.id in self._live:
+            await self._changed.wait()
+
+    def _wake(self) -> None:
+        self._changed.set()
+        self._changed.clear()
+
     def create(self, browser: str, run: str, owner: str, identity: str | None = None) -> Tab:
         tab = Tab(secrets.randbits(64), browser, run, owner, identity=identity)
         self._live[tab.id] = tab
@@ -149,6 +156,7 @@ class Tabs:
         if len(self._ended) > MAX_REMEMBERED_ENDS:
             del self._ended[next(iter(self._ended))]
         self.save()
+        self._wake()
 
     def save(self) -> None:
         """A full disk stops nothing: the file only tells the next hub who owned what."""
@@ -169,14 +177,12 @@ class Tabs:
                 self.end(tab, "closed" if tab.run == run else "restarted")
         for state in states:
             self._observe(browser, run, state)
-        self._changed.set()
-        self._changed.clear()
+        self._wake()
 
     def apply(self, browser: str, run: str, event: protocol.Event) -> None:
         if isinstance(event, protocol.TabChanged):
             self._observe(browser, run, event.tab)
-            self._changed.set()
-            self._changed.clear()
+            self._wake()
         elif (tab := self.get(int(event.tab, 16))) and tab.browser == browser:
             if isinstance(event, protocol.TabEnded):
                 self.end(tab, event.cause)

@@ -45,6 +45,10 @@ class Entry:
         return time.monotonic() - self.started
 
 
+def _head(session: str | None = None, agent: str | None = None, token: str | None = None) -> dict[str, object]:
+    return {"v": FORMAT, "time": datetime.now(UTC), "session": session, "agent": agent or None, "token": token}
+
+
 class AuditLog:
     """Each line is one unbuffered write, so a hub that is killed loses none. `logging` would cost ten times as much."""
 
@@ -58,11 +62,7 @@ class AuditLog:
     def record(self, session: Session, entry: Entry) -> None:
         touched = entry.touched
         line = {
-            "v": FORMAT,
-            "time": datetime.now(UTC),
-            "session": session.id,
-            "agent": entry.agent or None,
-            "token": session.token,
+            **_head(session.id, entry.agent, session.token),
             "tool": entry.tool,
             "origin": touched.origin and str(touched.origin),
             "verdict": entry.verdict,
@@ -77,35 +77,13 @@ class AuditLog:
 
     def record_decision(self, decision: Decision) -> None:
         session = decision.session
-        self._append(
-            {
-                "v": FORMAT,
-                "time": datetime.now(UTC),
-                "session": session and session.id,
-                "agent": (session and session.name) or None,
-                "token": session and session.token,
-                "tool": None,
-                "origin": decision.origin,
-                "verdict": decision.verdict,
-                "always": decision.always,
-                "by": decision.where,
-            }
-        )
+        head = _head(session.id, session.name, session.token) if session else _head()
+        details = {"verdict": decision.verdict, "always": decision.always, "by": decision.where}
+        self._append({**head, "tool": None, "origin": decision.origin, **details})
 
     def record_users_act(self, act: str, browser: str, tab: Tab | None, owner: Session | None) -> None:
-        self._append(
-            {
-                "v": FORMAT,
-                "time": datetime.now(UTC),
-                "session": tab and tab.owner,
-                "agent": (owner and owner.name) or None,
-                "token": owner and owner.token,
-                "tool": None,
-                "origin": tab and str(tab.origin),
-                "verdict": act,
-                "browser": browser,
-            }
-        )
+        head = _head(owner.id, owner.name, owner.token) if owner else _head(tab.owner if tab else None)
+        self._append({**head, "tool": None, "origin": tab and str(tab.origin), "verdict": act, "browser": browser})
 
     def _append(self, line: Mapping[str, object]) -> None:
         try:

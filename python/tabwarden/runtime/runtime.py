@@ -6,7 +6,6 @@ from collections import Counter
 import psutil
 
 from tabwarden.guard.hub import Hub
-from tabwarden.guard.popup_questions import PopupQuestions
 from tabwarden.guard.tabs import Tab
 from tabwarden.runtime.activity import Activity
 from tabwarden.runtime.audit import AuditLog
@@ -19,8 +18,6 @@ class Runtime:
         self.hub = hub
         self.audit = AuditLog(hub.home)
         hub.approvals.on_decision.append(self.audit.record_decision)
-        hub.approvals.on_decision.append(lambda _decision: hub.browsers.fences.update_all())
-        PopupQuestions(hub.approvals, hub.browsers)
         hub.browsers.on_users_act.append(self._audit_users_act)
         self.activity = Activity(hub.browsers)
         self.passwords = Passwords()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -51,8 +52,12 @@ def origin_patterns(name: str, given: list[str]) -> list[str]:
 
 def covers(patterns: list[str], origin: Origin) -> bool:
     """Sites sandbox what their users upload, so a sandboxed page is not the site."""
-    rules = SiteRules(Access.DENY, [(pattern, Access.ALLOW) for pattern in patterns])
-    return origin.kind == "web" and rules.decide(origin) is Access.ALLOW
+    return origin.kind == "web" and _rules_for(*patterns).decide(origin) is Access.ALLOW
+
+
+@lru_cache(maxsize=1024)
+def _rules_for(*patterns: str) -> SiteRules:
+    return SiteRules(Access.DENY, [(pattern, Access.ALLOW) for pattern in patterns])
 
 
 def _checked(name: str, value: str) -> str:
