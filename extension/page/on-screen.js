@@ -137,7 +137,11 @@ var onScreen = (() => {
       if (!box || text.length < LONG_TEXT || dom.withoutSecrets(text) !== text) return text;
       const start = firstThat(text.length, (at) => (boxOf(0, at + 1)?.bottom ?? -Infinity) > flow.top);
       const end = firstThat(text.length, (at) => (boxOf(at, text.length)?.top ?? Infinity) >= flow.bottom);
-      return text.slice(start, end).toWellFormed();
+      // WebKit starts a range at the end of the line before, so a line's first character seems to be on that one.
+      boxOf(Math.max(end - 1, 0), end);
+      const last = [...this.range.getClientRects()].at(-1);
+      const isBelow = end > 0 && !!last && dom.rectOf(parent, last).top >= flow.bottom;
+      return text.slice(start, isBelow ? end - 1 : end).toWellFormed();
     }
 
     /** How much is out of view, in the page and in its largest panes. */

@@ -2,11 +2,18 @@
 
 import re
 
+import pytest
+
 from harness import eventually
 from tabwarden.demo.site import Response
 
 ROW = "<div><a href=/small?i={0}>Link {0}</a><span>Text {0}</span><button onclick='hit={0}'>Act {0}</button></div>"
 FAR = "<div style='height:3000px'></div>"
+FRAMED = "<h2>{0}</h2>Prose<button onclick='top.hit=1'>{0} top</button>" + FAR + "<button>{0} end</button>"
+
+
+def buttons_of(tab, **arguments):
+    return re.findall(r'button "(.*?)"', tab.call("snapshot", **arguments).text)
 
 
 def lines_of(tab, **arguments):
@@ -124,34 +131,32 @@ def test_viewport_cuts_a_long_text(agent, visit, a):
         assert shown == [f"Line {number}" for number in range(first, first + len(shown))]
 
 
-def test_both_reach_into_frames_and_shadow_roots(visit, a, b, shadow_mode):
-    inner = "<h2>{0}</h2>Prose<button onclick='top.hit=1'>{0} top</button>" + FAR + "<button>{0} end</button>"
-    own, foreign = a.page(inner.format("Own")), b.page(inner.format("Foreign"))
+def test_both_reach_into_frames_and_shadow_roots(visit, a, shadow_mode):
     tab = visit(f"""
-        <iframe id=own src={own}></iframe><iframe src={foreign}></iframe>
+        <iframe id=own src={a.page(FRAMED.format("Own"))}></iframe>
         <div><template shadowrootmode={shadow_mode}><button>Shadow top</button>{FAR}<slot></slot></template>
           <button>Slotted</button></div>
-        <iframe src={a.page(inner.format("Low"))}></iframe>""")
+        <iframe src={a.page(FRAMED.format("Low"))}></iframe>""")
     tab.call("wait_for", text="Low end")
     tab.call("wait_for", text="Own end")
-
-    def buttons(**arguments):
-        return re.findall(r'button "(.*?)"', tab.call("snapshot", **arguments).text)
-
-    assert buttons(interactive=True) == ["Own top", "Own end", "Shadow top", "Slotted", "Low top", "Low end"]
-    assert buttons(viewport=True) == ["Own top", "Shadow top"]
+    assert buttons_of(tab, interactive=True) == ["Own top", "Own end", "Shadow top", "Slotted", "Low top", "Low end"]
+    assert buttons_of(tab, viewport=True) == ["Own top", "Shadow top"]
     both = tab.call("snapshot", viewport=True, interactive=True).text
     assert "Prose" not in both and '  heading "Own"' in both
     assert re.search(r"The pane iframe#own has \d+ px below", both)
     tab.call("click", ref=ref_of(both, "Own top"))
     assert tab.js("hit") == 1
 
+
+@pytest.mark.not_in_webkit("the stand-in can't list frames for a page script")
+def test_both_name_a_frame_of_another_origin_and_work_in_it(visit, b):
+    tab = visit(f"<iframe src={b.page(FRAMED.format('Foreign'))}></iframe>")
     frame = eventually(
         lambda: re.search(r'frame="(\S+#\d+)"', tab.call("snapshot", viewport=True, interactive=True).text)
     )[1]
     tab.call("wait_for", text="Foreign end", frame=frame)
-    assert buttons(interactive=True, frame=frame) == ["Foreign top", "Foreign end"]
-    assert buttons(viewport=True, frame=frame) == ["Foreign top"]
+    assert buttons_of(tab, interactive=True, frame=frame) == ["Foreign top", "Foreign end"]
+    assert buttons_of(tab, viewport=True, frame=frame) == ["Foreign top"]
 
 
 def test_each_kind_has_a_diff_of_its_own(visit):
