@@ -1,22 +1,51 @@
 """How Tabwarden's own costs grow with the page and with the number of tabs."""
 
 import json
+import re
 import statistics
 from functools import partial
 
 import psutil
 
+from benches.compare.clients import Json
 from benches.compare.lab import Lab
-from benches.compare.servers import Tabwarden
+from benches.compare.servers import Server, Tabwarden
 from benches.compare.suites import Figures
 from benches.compare.timing import TURNS, medians_ms, settle, timed
 
 CALLS = 500
 LAST_BUTTONS = {"big": "Act 499", "huge": "Act 4999"}
+LARGE_PAGES = {"/huge": (20_000, 10), "/vast": (200_000, 2)}
+"""Their elements, and how many calls are measured."""
+READINGS: dict[str, tuple[str, Json]] = {
+    "snapshot": ("safari_snapshot", {}),
+    "Markdown": ("safari_read_page", {"format": "markdown"}),
+    "find": ("safari_find", {"text": "Act"}),
+}
 
 
-def growth() -> Figures:
+def growth(_kind: type[Server]) -> Figures:
     return {**_with_the_page(), **_with_the_tabs()}
+
+
+def large_pages(_kind: type[Server]) -> Figures:
+    """The CPU of all processes for one call. Each size has a browser of its own, so that no heap holds both."""
+    figures = {}
+    for page, (elements, calls) in LARGE_PAGES.items():
+        with Lab() as lab:
+            server = Tabwarden(lab)
+            server.visit(page)
+            server.snapshot().ok()
+            settle()
+            for name, (tool, arguments) in READINGS.items():
+                server.call(tool, **arguments).ok()
+                before = lab.cpu_seconds()
+                replies = [server.call(tool, **arguments).ok().text for _ in range(calls)]
+                figures[f"{name} CPU ms, {elements}"] = (lab.cpu_seconds() - before) / calls * 1000
+                # Each says how much it went through.
+                total = re.search(r"Cut at \d+ of (\d+)", replies[-1])
+                assert total and int(total[1]) >= elements // 4, replies[-1][-200:]
+    return figures
 
 
 def _with_the_page() -> Figures:
@@ -29,7 +58,7 @@ def _with_the_page() -> Figures:
         for page, reader in readers.items():
             reader.visit(f"/{page}")
         settle()
-        return medians_ms({page: timed(partial(read, page)) for page in readers}, 2 * TURNS)
+        return medians_ms({page: timed(partial(read, page)) for page in readers}, TURNS)
 
 
 def _with_the_tabs() -> Figures:

@@ -49,6 +49,7 @@ PAGES = {
     "/small": "<h1>Small $Q</h1><button onclick='window.n=(window.n||0)+1'>Press</button><input aria-label=Name>",
     "/big": rows(2_000),
     "/huge": rows(20_000),
+    "/vast": rows(200_000),
     "/form": f"<form action=/done>{''.join(f'<label>{f} <input name={f}></label>' for f in FIELDS)}"
     "<button>Send</button></form>",
     "/done": "<h1>Got $Q</h1>",
@@ -97,6 +98,14 @@ class Lab:
             with suppress(psutil.Error):
                 resident["chrom" in Path(process.exe()).name] += process.memory_info().rss
         return resident[False] / 2**20
+
+    def cpu_seconds(self) -> float:
+        """Of all our processes, the browser's included."""
+        total = 0.0
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                total += sum(process.cpu_times()[:4])
+        return total
 
     def __enter__(self) -> Self:
         return self

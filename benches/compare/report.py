@@ -1,8 +1,11 @@
-"""One run's figures against the targets, as Markdown and as a chart."""
+"""One run's figures as Markdown and as a chart, and apart from them, how they stand to the targets."""
 
 from dataclasses import dataclass
 from html import escape
+from itertools import product
 
+from benches.compare.growth import READINGS
+from benches.compare.jobs import COUNTS, JOBS
 from benches.compare.suites import AGENTS, REDIRECTS, Run
 
 PEERS = ["safari-mcp", "playwright", "devtools", "agent-browser"]
@@ -25,18 +28,31 @@ class Row:
 
 
 ROWS = [
-    Row("evaluate, ms", "evaluate", 4),
+    Row("evaluate, ms", "evaluate", 3.5),
     Row("click, ms", "click", 3),
     Row("fill, ms", "fill", 3),
     Row("navigate, ms", "navigate", 1),
-    Row("screenshot, ms", "screenshot", 0.8),
-    Row("snapshot of 2,000 elements, ms", "snapshot", 3),
-    Row("five-field form, ms", "form", 1.5),
-    Row(f"commands a second, {AGENTS} agents", "throughput", 7),
-    Row("the same over HTTP", "throughput", 4, "tabwarden-http"),
+    Row("screenshot, ms", "screenshot", 1),
+    Row("snapshot of 2,000 elements, ms", "snapshot", 6),
+    Row("five-field form, ms", "form", 2),
+    Row(f"commands a second, {AGENTS} agents", "throughput", 8),
+    Row("the same with a stdio connection each", "throughput", 6, "tabwarden-stdio"),
+    Row("the same over HTTP", "throughput", 6, "tabwarden-http"),
+    Row("the same through the Python API", "throughput", 6, "tabwarden-python"),
     Row(f"server memory, {AGENTS} agents, MB", "memory", 1),
     Row("start to first page read, ms", "start", 1 / 1.5),
 ]
+SIZES = [
+    ("snapshot of 2,000 elements, kB", "snapshot kB", 45),
+    ("the same with `interactive`, kB", "interactive kB", 28),
+    ("the same with `viewport`, kB", "viewport kB", 4),
+    ("`tools/list`, kB", "tools kB", None),
+    ("the same with `--tools core`, kB", "core kB", 15),
+    (f"redirects of {REDIRECTS} with a stray script", "leaks", 0),
+]
+"""Each with the most that ours may be."""
+
+Table = list[list[str]]
 
 
 def _cells(run: Run, ours: str, figure: str) -> list[str]:
@@ -44,38 +60,70 @@ def _cells(run: Run, ours: str, figure: str) -> list[str]:
     return ["" if v is None else f"{v:,.0f}" if v >= 20 or figure == "leaks" else f"{v:.1f}" for v in values]
 
 
-def _limits(run: Run) -> list[tuple[str, float, float]]:
-    ours, growth, limits = run.get("tabwarden", {}), run.get("growth"), []
-    if "floor" in run and "evaluate" in ours:
-        floor = run["floor"]["evaluate"]
-        limits.append((f"evaluate over the floor of {floor:.2f} ms", ours["evaluate"] / floor, 2.0))
-    if "snapshot kB" in ours:
-        limits.append(("snapshot of 2,000 elements, kB", ours["snapshot kB"], 45.0))
-    if growth:
-        few, many = growth["hub µs, 20 tabs"], growth["hub µs, 200 tabs"]
-        limits.append(("snapshot of 20,000 elements over that of 2,000", growth["huge"] / growth["big"], 12.0))
-        limits.append((f"hub CPU for a command, 200 tabs over 20 ({few:.0f} µs)", many / few, 1.15))
-    return limits
-
-
-def markdown(run: Run) -> str:
-    lines = [["", "Tabwarden", *PEERS, "Advantage", "Target"], ["---"] * (len(PEERS) + 4)]
+def _beside_peers(run: Run) -> Table:
+    table = [["", "Tabwarden", *PEERS, "Advantage"]]
     for row in ROWS:
         advantage = row.advantage(run)
-        verdict = "" if advantage is None else f"{advantage:.2f}{'' if advantage >= row.target else ' (missed)'}"
-        lines.append([row.label, *_cells(run, row.ours, row.figure), verdict, f"{row.target:.2g}"])
-    lines.append(["snapshot of 2,000 elements, kB", *_cells(run, "tabwarden", "snapshot kB"), "", ""])
-    lines.append([f"redirects of {REDIRECTS} with a stray script", *_cells(run, "tabwarden", "leaks"), "", ""])
-    lines += [[], ["", "Tabwarden", "At most"], ["---"] * 3]
-    for label, value, most in _limits(run):
-        lines.append([label, f"{value:.2f}{'' if value <= most else ' (missed)'}", f"{most:g}"])
-    return "\n".join(f"| {' | '.join(line)} |" if line else "" for line in lines)
+        if row.ours == "tabwarden" or row.ours in run:
+            table.append([row.label, *_cells(run, row.ours, row.figure), f"{advantage:.1f}" if advantage else ""])
+    table += [[label, *_cells(run, "tabwarden", figure), ""] for label, figure, _ in SIZES]
+    return [line for line in table if any(line[1:])]
+
+
+def _jobs(run: Run) -> Table:
+    table = [["Job", "Server", *(count.capitalize() for count in COUNTS)]]
+    for job, (server, name) in product(JOBS, {"tabwarden": "Tabwarden", "playwright": "playwright"}.items()):
+        if f"{job}: calls" in (figures := run.get(server, {})):
+            table.append([job, name, *(f"{figures[f'{job}: {count}']:,.0f}" for count in COUNTS)])
+    return table
+
+
+def _ratios(run: Run) -> list[tuple[str, float, float]]:
+    """Of our own costs, each with the most that it may be."""
+    ours, ratios = run.get("tabwarden", {}), []
+    if "floor" in run and "evaluate" in ours:
+        floor = run["floor"]["evaluate"]
+        ratios.append((f"evaluate over the floor of {floor:.2f} ms", ours["evaluate"] / floor, 2.0))
+    if "huge" in ours:
+        few, many = ours["hub µs, 20 tabs"], ours["hub µs, 200 tabs"]
+        ratios.append((f"hub CPU for a command, 200 tabs over 20 ({few:.0f} µs)", many / few, 1.15))
+        ratios.append(("snapshot of 20,000 elements over that of 2,000", ours["huge"] / ours["big"], 12.0))
+    for name in READINGS:
+        if small := ours.get(f"{name} CPU ms, 20000"):
+            label = f"CPU for {name}, 200,000 elements over 20,000 ({small:,.0f} ms)"
+            ratios.append((label, ours[f"{name} CPU ms, 200000"] / small, 12.0))
+    return ratios
+
+
+def _markdown(*tables: Table) -> str:
+    filled = [[head, ["---"] * len(head), *rows] for head, *rows in tables if rows]
+    return "\n\n".join("\n".join(f"| {' | '.join(line)} |" for line in table) for table in filled)
+
+
+def figures(run: Run) -> str:
+    """The tables of the manual."""
+    ratios = [["", "Tabwarden"], *([label, f"{value:.2f}"] for label, value, _ in _ratios(run))]
+    return _markdown(_beside_peers(run), _jobs(run), ratios)
+
+
+def targets(run: Run) -> str:
+    table, ours = [["", "Measured", "Target", ""]], run.get("tabwarden", {})
+    for row in ROWS:
+        if lead := row.advantage(run):
+            label = f"advantage: {row.label.removesuffix(', ms')}"
+            table.append(
+                [label, f"{lead:.2f}", f"at least {row.target:.2g}", "met" if lead >= row.target else "missed"]
+            )
+    sizes = [(label, ours[figure], most) for label, figure, most in SIZES if figure in ours and most is not None]
+    for label, value, most in [*sizes, *_ratios(run)]:
+        table.append([label, f"{value:.2f}", f"at most {most:g}", "met" if value <= most else "missed"])
+    return _markdown(table)
 
 
 def chart(run: Run) -> str:
     """Bars of our advantage over the best peer, as SVG."""
     bars = [(row.label.rpartition(",")[0] or row.label, lead) for row in ROWS if (lead := row.advantage(run))]
-    left, width, step = 210, 440, 26
+    left, width, step = 250, 400, 26
     scale, height = width / max(lead for _, lead in bars), step * len(bars) + 56
     shapes = []
     for number, (label, lead) in enumerate(bars):

@@ -20,7 +20,7 @@ MODULES = Path(__file__).parent / "node_modules"
 
 class Server:
     REF = r'"{name} ?"[^\n]*?ref=(\w+)'
-    SUITES: ClassVar = {"start", "commands", "pages", "fleet", "race"}
+    SUITES: ClassVar = {"start", "commands", "pages", "fleet", "race", "sizes"}
 
     def __init__(self, lab: Lab, client: Client | None = None) -> None:
         self.lab = lab
@@ -81,11 +81,15 @@ class Server:
 
 class Tabwarden(Server):
     REF = r'ref=(\S+) (?:textbox|button) "{name} ?"'
+    SUITES: ClassVar = {*Server.SUITES, "jobs", "growth", "large"}
 
     def start(self, *flags: object) -> subprocess.Popen[bytes]:
         program = Path(sys.executable).with_name("tabwarden")
-        argv = [program, "--launch", self.lab.browser, "--headless", *flags]
-        return self.lab.spawn(argv, {"TABWARDEN_HOME": str(self.lab.home / "state"), "MCP_MAX_TABS": "256"})
+        return self.lab.spawn([program, "--launch", self.lab.browser, "--headless", *flags], self.settings(self.lab))
+
+    @staticmethod
+    def settings(lab: Lab) -> dict[str, str]:
+        return {"TABWARDEN_HOME": str(lab.home / "state"), "MCP_MAX_TABS": "256"}
 
     def goto(self, url: str) -> Reply:
         reply = self.call("safari_navigate" if self.scope else "safari_new_tab", url=url)
@@ -123,6 +127,21 @@ class TabwardenOverHttp(Tabwarden):
         return TabwardenOverHttp(self.lab, self.port)
 
 
+class TabwardenApart(Tabwarden):
+    """Each agent has a stdio connection, and so a relay, of its own."""
+
+    SUITES: ClassVar = {"fleet"}
+
+    def colleague(self) -> Server:
+        return TabwardenApart(self.lab)
+
+
+class TabwardenFromPython(Tabwarden):
+    """Stands for `tabwarden.connect`, which brings its own client."""
+
+    SUITES: ClassVar = {"fleet"}
+
+
 class SafariMcp(Tabwarden):
     """With its own extension in Chromium. Its snapshot stops at 800 elements, and its screenshots need macOS."""
 
@@ -153,6 +172,8 @@ class SafariMcp(Tabwarden):
 
 
 class Playwright(Server):
+    SUITES: ClassVar = {*Server.SUITES, "jobs"}
+
     def start(self, *flags: object) -> subprocess.Popen[bytes]:
         fast = ["--snapshot-mode=none", "--timeout-settle=0", "--codegen=none", "--no-webmcp", "--isolated"]
         browser = ["--headless", "--no-sandbox", "--executable-path", self.lab.browser]
@@ -272,6 +293,8 @@ class AgentBrowser(Server):
 SERVERS: dict[str, type[Server]] = {
     "tabwarden": Tabwarden,
     "tabwarden-http": TabwardenOverHttp,
+    "tabwarden-stdio": TabwardenApart,
+    "tabwarden-python": TabwardenFromPython,
     "safari-mcp": SafariMcp,
     "playwright": Playwright,
     "devtools": DevTools,

@@ -1,5 +1,7 @@
 """What is measured. Each suite gives figures by server and name, with times as medians in milliseconds."""
 
+import asyncio
+import json
 import re
 import time
 from collections import Counter, defaultdict
@@ -8,10 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
-from benches.compare.clients import Http
+import tabwarden
+from benches.compare.clients import Client, Http, Stdio
 from benches.compare.floor import floor
 from benches.compare.lab import FIELDS, Lab, wait_until
-from benches.compare.servers import Server
+from benches.compare.servers import Server, Tabwarden, TabwardenFromPython
 from benches.compare.timing import medians_ms, settle, timed
 
 Figures = dict[str, float]
@@ -19,7 +22,8 @@ Run = dict[str, Figures]
 Kinds = Mapping[str, type[Server]]
 AGENTS = 32
 REDIRECTS = 40
-STARTS = 7
+STARTS = 3
+FLEET_S = 5
 
 
 @contextmanager
@@ -107,11 +111,27 @@ def pages(kinds: Kinds) -> Run:
             server.visit("/big")
         settle()
         figures["snapshot"] = compare(servers, lambda server, _: server.ref(server.snapshot(), "Act 499"))
-        figures["snapshot kB"] = {name: len(server.snapshot().text.encode()) / 1000 for name, server in servers.items()}
         return by_server(figures)
 
 
-def calls_a_second(agents: Sequence[Server], seconds: float = 10) -> float:
+def sizes(kind: type[Server]) -> Figures:
+    def tool_list(client: Client) -> str:
+        return json.dumps(client.request("tools/list").ok().result, separators=(",", ":"), ensure_ascii=False)
+
+    with Lab() as lab:
+        server = kind(lab)
+        server.visit("/big")
+        texts = {"snapshot kB": server.snapshot().ok().text, "tools kB": tool_list(server.client)}
+        assert "Act 499" in texts["snapshot kB"]
+        if isinstance(server, Tabwarden):
+            texts["interactive kB"] = server.call("safari_snapshot", interactive=True).ok().text
+            texts["viewport kB"] = server.call("safari_snapshot", viewport=True).ok().text
+            texts["core kB"] = tool_list(Stdio(server.start("--tools", "core")))
+            assert "Act 499" in texts["interactive kB"] and "Act 9" in texts["viewport kB"]
+        return {figure: len(text.encode()) / 1000 for figure, text in texts.items()}
+
+
+def calls_a_second(agents: Sequence[Server], seconds: float = FLEET_S) -> float:
     """Every agent asks its own tab which tab it is, over and over."""
 
     def work(number: int) -> int:
@@ -128,9 +148,30 @@ def calls_a_second(agents: Sequence[Server], seconds: float = 10) -> float:
         return sum(pool.map(work, range(len(agents)))) / (time.perf_counter() - began)
 
 
+async def _from_python(lab: Lab, urls: list[str]) -> Figures:
+    """As `calls_a_second`, with a task for each agent on one connection."""
+
+    async def work(number: int) -> int:
+        count = 0
+        while time.perf_counter() - began < FLEET_S:
+            count += await tabs[number].evaluate("'tab' + location.search") == f"tab?i={number}"
+        return count
+
+    async with tabwarden.connect(launch=str(lab.browser), headless=True, env=Tabwarden.settings(lab)) as browser:
+        tabs = [await browser.new_tab(url) for url in urls]
+        for tab in tabs:
+            await tab.evaluate("1")
+        await asyncio.to_thread(settle)
+        began = time.perf_counter()
+        return {"throughput": sum(await asyncio.gather(*map(work, range(len(tabs))))) / (time.perf_counter() - began)}
+
+
 def fleet(kind: type[Server]) -> Figures:
     with Lab() as lab:
-        agents = kind(lab).fleet([f"{lab.a.origin}/small?i={number}" for number in range(AGENTS)])
+        urls = [f"{lab.a.origin}/small?i={number}" for number in range(AGENTS)]
+        if kind is TabwardenFromPython:
+            return asyncio.run(_from_python(lab, urls))
+        agents = kind(lab).fleet(urls)
         for agent in agents:
             if isinstance(agent.client, Http):
                 agent.client.reconnect()
@@ -158,16 +199,3 @@ def race(kind: type[Server]) -> Figures:
                 server.call("safari_close_tab")
         settle()
         return {"leaks": len({request.query for request in lab.b.seen("/reached")})}
-
-
-def one_by_one(suite: Callable[[type[Server]], Figures], kinds: Kinds) -> Run:
-    return {name: suite(kind) for name, kind in kinds.items()}
-
-
-SUITES: dict[str, Callable[[Kinds], Run]] = {
-    "start": start,
-    "commands": commands,
-    "pages": pages,
-    "fleet": partial(one_by_one, fleet),
-    "race": partial(one_by_one, race),
-}

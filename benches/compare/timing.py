@@ -5,7 +5,7 @@ import statistics
 import time
 from collections.abc import Callable, Mapping
 
-TURNS = 12
+TURNS = 8
 TURN_S = 0.25
 
 Stopwatch = Callable[[], float]
