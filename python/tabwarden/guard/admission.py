@@ -97,6 +97,8 @@ class Guarded:
                 await take_popups(call, document.grant)
             raise
         else:
+            if call.hub.tabs.was_taken_back(grant.tab):
+                call.note("The user took the tab back meanwhile, so its receipts have ended.")
             if self.takes_news:
                 await take_popups(call, document.grant)
             return result

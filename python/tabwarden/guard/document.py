@@ -79,6 +79,8 @@ class Document:
         if "download" in arrival:  # That has an event of its own.
             return
         self.has_navigated = True
+        if self.call.hub.tabs.was_taken_back(self.tab):  # The extension has stopped following it, as if it had closed.
+            return
         holds = arrival["outcome"] == "closed" or self.grant.verdict is Verdict.MATCH
         ways_out = None if holds else self.grant.ways_out()
         event = Navigated.model_validate({**arrival, "url": self.tab.safe_url, "ways_out": ways_out})
@@ -93,6 +95,10 @@ class Document:
 
     async def _explain(self, error: BrowserError, timeout: float) -> TabwardenError:
         hub, receipt = self.call.hub, self.grant.receipt
+        if hub.tabs.was_taken_back(self.tab):
+            if error.code in {"unknown", "timeout"}:
+                return BrowserError(error.code, "The user took the tab back under the command. So: outcome unknown.")
+            return refusals.ended("taken back")
         if error.code in {"moved", "unscriptable"}:
             await self.locate()
             self.grant.require_origin()

@@ -35,8 +35,9 @@ class Grant:
 
     def require(self, right: Rights) -> None:
         if not self.claims.rights & right.value:
-            is_users = right is Rights.CLOSE and self.tab.shared
-            raise refusals.users_tab(self.tab) if is_users else refusals.lacks_right(right)
+            if right is Rights.CLOSE and self.tab.shared:
+                raise refusals.users_tab(self.tab)
+            raise refusals.shared_read_only(right) if self.tab.shared == "read" else refusals.lacks_right(right)
 
     def require_origin(self) -> None:
         if (verdict := self.verdict) is not Verdict.MATCH:

@@ -99,9 +99,11 @@ async def _open_by(call: Call, way: Way, url: str) -> Opened:
     except BrowserError as error:
         if error.code in {"unknown", "timeout"}:
             raise outcome_unknown(f"{error} So: outcome unknown. See {pasteable('list_tabs')}") from None
+        _require_not_taken_back(call, tab)
         hub.tabs.end(tab, "closed")
         hint = " The URL may be a download." if error.code == "closed" else ""
         raise TabwardenError(f"No tab is open: {error}{hint}") from None
+    _require_not_taken_back(call, tab)
     if fence:
         arrival = await _pass_fence_or_close(call, tab, arrival, Origin.parse(url))
     call.touched.origin = tab.origin
@@ -109,6 +111,11 @@ async def _open_by(call: Call, way: Way, url: str) -> Opened:
     mention_blocked(call, tab, grant)
     await seek_consent_for_arrival(call, grant, arrival)
     return Opened(grant, arrival, eviction)
+
+
+def _require_not_taken_back(call: Call, tab: Tab) -> None:
+    if call.hub.tabs.was_taken_back(tab):
+        raise TabwardenError("The tab opened, but the user took the tab back as it loaded. Ask them before you retry.")
 
 
 async def _pass_fence_or_close(call: Call, tab: Tab, arrival: Arrival, wanted: Origin) -> Arrival:

@@ -12,6 +12,7 @@ _ENDS: dict[Cause | None, str] = {
     "evicted": "the receipt's tab is closed: it was the least recently used at the tab cap",
     "abandoned": "the receipt's tab is closed: its session had gone",
     "taken back": "the user took the receipt's tab back",
+    "missing": "the receipt's tab is closed, or the user took it back: the browser was not connected at the time",
     "restarted": "receipt belongs to an earlier browser session: the browser has quit or restarted since, or "
     "its extension has, and can't prove which tab is which",
     "unpaired": "the user has revoked the pairing of the receipt's browser",
@@ -36,7 +37,10 @@ def not_authentic(error: InvalidReceipt) -> Refusal:
 
 
 def ended(cause: Cause | None, *, was_implied: bool = False) -> Refusal:
-    subject = "this session's current tab was closed; " if was_implied else ""
+    if was_implied and cause == "taken back":
+        return Refusal("ended", "the user took this session's current tab back.", _OPEN)
+    state = "was closed" if cause in {"closed", "evicted", "abandoned"} else "has gone"
+    subject = f"this session's current tab {state}; " if was_implied else ""
     return Refusal("ended", f"{subject}{_ENDS[cause]}.", _OPEN)
 
 
@@ -55,6 +59,15 @@ def no_current_tab(*, stateless: bool, has_tabs: bool) -> Refusal:
 def lacks_right(right: Rights) -> Refusal:
     return Refusal(
         "rights", f"the receipt does not carry the right to {str(right.name).lower()}. Ask its giver.", _OPEN
+    )
+
+
+def shared_read_only(right: Rights) -> Refusal:
+    return Refusal(
+        "rights",
+        f"the user shared this tab read-only, so the receipt does not carry the right to {str(right.name).lower()}. "
+        "For more, ask them to take it back in Tabwarden's popup, and to share it with Full control.",
+        _OPEN,
     )
 
 

@@ -97,9 +97,15 @@ class TabView(TabService):
         document, tab = self._document, self._document.tab
         await document.locate()
         document.grant.require_origin()
-        note = {"note": "(user tab, opted-in)"} if tab.shared else {}
+        marks: dict[str, object] = {"note": "(user tab, opted-in)"} if tab.shared else {}
+        if not document.grant.claims.rights & Rights.ACT:
+            marks["readOnly"] = True
+        if tab.shared == "read":
+            self.note(
+                "The user shared this tab read-only, until it leaves this site. You can't click, type or navigate."
+            )
         place = {"tabIndex": self._call.index_of(tab), **self._call.summary(tab)}
-        return {**place, "receipt": document.grant.receipt, "owned": True, **note}
+        return {**place, "receipt": document.grant.receipt, "owned": True, **marks}
 
 
 class TabControl(TabService):

@@ -25,7 +25,7 @@ MAX_REMEMBERED_ENDS = 256
 MAX_EVENTS = 20
 MAX_TITLE_LENGTH = 80
 
-Cause = Literal["closed", "taken back", "restarted", "evicted", "abandoned", "unpaired"]
+Cause = Literal["closed", "taken back", "missing", "restarted", "evicted", "abandoned", "unpaired"]
 
 
 @dataclass(eq=False)
@@ -129,6 +129,9 @@ class Tabs:
     def cause_of_end(self, tab_id: int) -> Cause | None:
         return self._ended.get(tab_id)
 
+    def was_taken_back(self, tab: Tab) -> bool:
+        return self._ended.get(tab.id) == "taken back"
+
     async def wait_for(self, find: Callable[[], Tab | None], seconds: float) -> Tab | None:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
@@ -174,7 +177,7 @@ class Tabs:
         present = {int(state.id, 16) for state in states}
         for tab in self.all():
             if tab.browser == browser and tab.id not in present:
-                self.end(tab, "closed" if tab.run == run else "restarted")
+                self.end(tab, "missing" if tab.run == run else "restarted")
         for state in states:
             self._observe(browser, run, state)
         self._wake()
