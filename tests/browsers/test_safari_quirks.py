@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from harness import eventually
-from tabwarden.browsers import install
+from tabwarden.browsers import folders
 from tabwarden.demo.site import Response
 from tabwarden.state.pairings import Pairings
 
@@ -161,7 +161,7 @@ def test_an_update_is_left_to_the_settings_since_a_reload_would_mix_versions(new
     browser = new_browser(home, start=False)
     manifest = browser.extension / "manifest.json"
     manifest.write_text(json.dumps({**json.loads(manifest.read_text()), "version": "0.0.1"}))
-    (folder := install.extension_folder(home.path, "default")).mkdir(parents=True)
+    (folder := folders.extension_folder(home.path, "default")).mkdir(parents=True)
     browser.start()
     agent = home.agent()
     tab = agent.open(a.page(COUNTER))

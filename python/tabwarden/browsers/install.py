@@ -1,11 +1,15 @@
 """The builds that the user installs by hand, and the words that tell them how."""
 
+import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from tabwarden.browsers.build import build_extension
+from tabwarden.browsers.find import find_browser
+from tabwarden.browsers.folders import existing_build
 from tabwarden.core import __version__
 from tabwarden.errors import TabwardenError
 from tabwarden.state.pairings import Pairing
@@ -18,13 +22,21 @@ OLDEST_MACOS = "13.0"
 ALLOW_SITES = "In Settings > Extensions, turn Tabwarden on, and choose 'Always Allow on Every Website'."
 # Safari starts a background only in its own first seconds, or for an event.
 WAKE = "If it does not connect, switch tabs once, which starts the extension."
+PIN = "Pin Tabwarden's button to the toolbar, from the puzzle piece there. Its badge shows when an agent asks you."
+KEEP_BUTTON = (
+    "Keep Tabwarden's button in the toolbar (View > Customize Toolbar). Its badge shows when an agent asks you."
+)
+HIDDEN = "That folder is hidden. To paste its path in the dialog, press Command-Shift-G, or on Linux Control-L."
+
+PAGES = {"chromium": "chrome://extensions", "firefox": "about:debugging#/runtime/this-firefox"}
 
 STEPS = {
     "safari": [
         "In Safari 18.4 or later, open Settings > Advanced, and turn on 'Show features for web developers'.",
         "In Settings > Developer, turn on 'Allow unsigned extensions', and click 'Add Temporary Extension'.",
-        "Press Command-Shift-G, and choose this folder: {path}",
+        "Choose this folder: {path}",
         ALLOW_SITES,
+        KEEP_BUTTON,
         WAKE,
         "Safari drops a temporary extension when it quits, and after a day. To keep it, set up with --app.",
     ],
@@ -33,41 +45,47 @@ STEPS = {
         "In Settings > Developer, turn on 'Allow unsigned extensions'. Safari turns it off whenever it quits.",
         "Open this app once: {path}",
         ALLOW_SITES,
+        KEEP_BUTTON,
         WAKE,
         "If Safari does not list Tabwarden, sign the app: set up again with --team and your Apple team's id.",
     ],
-    "signed app": ["Open this app once: {path}", ALLOW_SITES, WAKE],
+    "signed app": ["Open this app once: {path}", ALLOW_SITES, KEEP_BUTTON, WAKE],
     "chromium": [
-        "Open chrome://extensions, and turn on 'Developer mode'.",
+        f"Open {PAGES['chromium']}, and turn on 'Developer mode'.",
         "Click 'Load unpacked', and choose this folder: {path}",
+        PIN,
     ],
     "firefox": [
-        "Open about:debugging#/runtime/this-firefox, and click 'Load Temporary Add-on'.",
+        f"Open {PAGES['firefox']}, and click 'Load Temporary Add-on'.",
         "Choose this file: {path}/manifest.json",
+        PIN,
         "Firefox drops a temporary add-on when it quits. To keep it, sign a build made with --shared.",
     ],
 }
 
 
-def extension_folder(home: Path, name: str) -> Path:
-    return home / "extensions" / name
-
-
-def app_folder(home: Path, name: str) -> Path:
-    return home / "apps" / name
+def page_opener(platform: str) -> list[str] | None:
+    """The command that shows the browser's page of extensions. Safari's settings have no address."""
+    if platform not in PAGES:
+        return None
+    try:
+        program = Path(find_browser(platform).path)
+    except TabwardenError:
+        return None
+    if sys.platform == "darwin":
+        app = next((folder for folder in program.parents if folder.suffix == ".app"), None)
+        if app:
+            return ["open", "-a", str(app), PAGES[platform]]
+    elif not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        return None
+    # Chromium ignores an address of its own on its command line.
+    return [str(program), PAGES[platform]] if platform == "firefox" else None
 
 
 def refresh_build(home: Path, pairing: Pairing) -> None:
     """Brings the folder that `setup` wrote, if there is one, up to this version."""
-    folder = extension_folder(home, pairing.name)
-    if folder.exists():
+    if folder := existing_build(home, pairing):
         build_extension(folder, pairing, bridge_ports(home))
-
-
-def remove_builds(home: Path, name: str) -> None:
-    for folder in extension_folder(home, name), app_folder(home, name):
-        if folder.exists():
-            shutil.rmtree(folder)
 
 
 def is_outdated(version: str) -> bool:

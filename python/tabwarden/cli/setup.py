@@ -4,6 +4,8 @@ import argparse
 import json
 import re
 import shutil
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -11,7 +13,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from tabwarden.browsers import install
+from tabwarden.browsers import folders, install
 from tabwarden.browsers.build import build_extension, build_for_sharing
 from tabwarden.cli.clients import CLIENTS, add_to_client, server_entry
 from tabwarden.daemon.address import HubConnection, connect, connect_if_running
@@ -101,21 +103,38 @@ def _pair(
             f"{earlier.name!r} is paired already. Choose another --name, or run {_revoking(earlier.name)}."
         )
     pairing = replace(earlier or Pairing(users_name(name), platform), temporary=platform != "chromium" and not as_app)
-    path = install.extension_folder(home, pairing.name)
+    path = folders.folder_for(home, pairing)
     build_extension(path, pairing, bridge_ports(home))
     if as_app:
         print("Building the app with Xcode. This takes a minute.", flush=True)
-        path = install.package_app(path, install.app_folder(home, pairing.name), team)
+        path = install.package_app(path, folders.app_folder(home, pairing.name), team)
         pairing = replace(pairing, profile=None) if earlier and earlier.temporary else pairing
     pairings.save(pairing)
     for number, step in enumerate(install.STEPS["signed app" if team else "app" if as_app else platform], 1):
         print(f"{number}. {step.format(path=path)}")
+    if folders.is_hidden(path) and not as_app:
+        print(install.HIDDEN)
     if earlier:
         print("If it is installed already, just reload it there.")
+    if sys.stdout.isatty():
+        _open_extensions_page(platform)
     _set_up_client(home, client, pairing.name)
     if wait:
         with closing(connect(home, "browsers")) as hub:
             _await(hub, lambda name: name in {member.name for member in pairings.family(pairing.name)})
+
+
+def _open_extensions_page(platform: str) -> None:
+    if not (command := install.page_opener(platform)):
+        return
+    try:
+        # It may become the user's browser, which Control-C here must not end.
+        quiet = subprocess.DEVNULL
+        subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+    except OSError as error:
+        print(f"Open {command[-1]} yourself, since {command[0]} did not start: {error.strerror}.")
+    else:
+        print(f"Asked the browser to open {command[-1]}.")
 
 
 def _pair_by_code(home: Path, name: str, client: str | None) -> None:
@@ -184,7 +203,7 @@ def _revoke(home: Path, name: str) -> None:
     names = [member.name for member in pairings.family(pairing.name)]
     for ended in names:
         pairings.remove(ended)
-    install.remove_builds(home, pairing.name)
+    folders.remove_builds(home, pairing)
     if hub := connect_if_running(home, "unpair", names=names):
         hub.close()
     print(f"Revoked {', '.join(names)}. Remove the extension from that browser too.")

@@ -7,7 +7,8 @@ from typing import Literal
 
 from tabwarden.bridge.link import Link
 from tabwarden.browsers.find import find_browser
-from tabwarden.browsers.install import extension_folder, is_outdated, outdated_notice
+from tabwarden.browsers.folders import extension_folder
+from tabwarden.browsers.install import is_outdated, outdated_notice
 from tabwarden.contract.arguments import Args
 from tabwarden.contract.tabs import REPORT
 from tabwarden.core import __version__

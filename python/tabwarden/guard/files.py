@@ -13,6 +13,7 @@ from typing import IO, Protocol
 
 from tabwarden.errors import TabwardenError
 from tabwarden.options import ClientOptions
+from tabwarden.state.home import IN_SIGHT
 
 MAX_FILE_BYTES = 32 * 1024 * 1024
 MAX_NAME_BYTES = 200
@@ -58,7 +59,9 @@ class LocalFiles:
         if any(mark in str(form).lower() for mark in SENSITIVE for form in (written, path)):
             raise TabwardenError(f"Blocked: sensitive path {given}. If it is harmless, copy it to another name.")
         # By identity, since a path can be spelled in any case on macOS.
-        if any(folder.exists() and folder.samefile(self._home) for folder in (path, *path.parents)):
+        own = [folder for folder in (self._home, *self._home.glob("extensions/*")) if folder.exists()]
+        is_own = any(folder.exists() and any(map(folder.samefile, own)) for folder in (path, *path.parents))
+        if is_own or IN_SIGHT.lower() in map(str.lower, path.parts):  # Other homes' builds are there too.
             raise TabwardenError(f"Blocked: sensitive path {given}, which is in Tabwarden's own state.")
         if self._policy and path.exists() and Path(self._policy).exists() and path.samefile(self._policy):
             raise TabwardenError(f"Blocked: sensitive path {given}, which is this session's site policy.")

@@ -8,6 +8,9 @@ from typing import Any
 
 from tabwarden.errors import TabwardenError
 
+IN_SIGHT = "Tabwarden Extensions"
+"""The folder, in the user's own, of the builds that they choose in a file dialog."""
+
 
 class CannotWrite(TabwardenError):
     pass

@@ -1,0 +1,78 @@
+"""Where the builds that the user installs by hand are kept.
+
+Each is reached through `extensions/NAME` in the home. The usual home is hidden from file dialogs, so there that is a
+link to a folder in plain sight. A build never moves, since Chromium takes one in another folder for another extension.
+"""
+
+import itertools
+import json
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from tabwarden.state.home import IN_SIGHT
+from tabwarden.state.pairings import Pairing
+
+
+def extension_folder(home: Path, name: str) -> Path:
+    return _entry(home, name).resolve()
+
+
+def app_folder(home: Path, name: str) -> Path:
+    return home / "apps" / name
+
+
+def is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") for part in path.parts) or path.is_relative_to(Path.home() / "Library")
+
+
+def existing_build(home: Path, pairing: Pairing) -> Path | None:
+    """A folder in sight counts only while it has this pairing's secret, since another home may have reused it."""
+    folder = extension_folder(home, pairing.name)
+    if not _entry(home, pairing.name).is_symlink():
+        return folder if folder.exists() else None
+    try:
+        return folder if json.loads((folder / "pairing.json").read_bytes())["secret"] == pairing.secret else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def folder_for(home: Path, pairing: Pairing) -> Path:
+    """The one that its build is in, or a new one. A home that the user has chosen holds all of its files itself."""
+    if folder := existing_build(home, pairing):
+        return folder
+    entry = _entry(home, pairing.name)
+    entry.unlink(missing_ok=True)
+    if os.environ.get("TABWARDEN_HOME"):
+        return entry
+    try:
+        folder = _new_folder(Path.home() / IN_SIGHT, pairing.name)
+        entry.parent.mkdir(mode=0o700, exist_ok=True)
+        entry.symlink_to(folder)
+    except OSError:
+        return entry  # It works as well there, and `setup` says how to reach a hidden folder.
+    return folder
+
+
+def remove_builds(home: Path, pairing: Pairing) -> None:
+    entry, build = _entry(home, pairing.name), existing_build(home, pairing)
+    for folder in build, app_folder(home, pairing.name):
+        if folder and folder.exists():
+            shutil.rmtree(folder)
+    if entry.is_symlink():
+        with suppress(OSError):  # It stays while it holds anything else.
+            (Path.home() / IN_SIGHT).rmdir()
+        entry.unlink()
+
+
+def _entry(home: Path, name: str) -> Path:
+    return home / "extensions" / name
+
+
+def _new_folder(parent: Path, name: str) -> Path:
+    parent.mkdir(mode=0o700, exist_ok=True)
+    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+    folder = next(parent / each for each in names if not os.path.lexists(parent / each))
+    folder.mkdir(mode=0o700)
+    return folder
