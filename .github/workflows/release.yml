@@ -16,6 +16,7 @@ jobs:
     container: rust:1-bookworm
     steps:
       - uses: actions/checkout@v5
+        with: { fetch-depth: 0 } # The tests run earlier releases beside this one.
       - uses: actions/setup-node@v5
         with: { node-version: 22 }
       - run: git config --global --add safe.directory "$PWD"
@@ -28,7 +29,8 @@ jobs:
         include:
           - { runner: macos-15, target: aarch64, browser: chromium }
           - { runner: macos-15-intel, target: x86_64, browser: chromium }
-          - { runner: ubuntu-24.04, target: x86_64, browser: chromium }
+          # This runner's Chromium finds no usable sandbox, and its Chrome does.
+          - { runner: ubuntu-24.04, target: x86_64, browser: /usr/bin/google-chrome }
           - { runner: ubuntu-24.04-arm, target: aarch64, browser: firefox }
     runs-on: ${{ matrix.runner }}
     steps:
@@ -40,7 +42,7 @@ jobs:
           target: ${{ matrix.target }}
           manylinux: 2_28
           args: --release --locked --out dist
-      - run: scripts/check-package dist/*.whl --launch ${{ matrix.browser }}
+      - run: scripts/check-package dist/*.whl ${{ matrix.browser }}
       - uses: actions/upload-artifact@v5
         with:
           name: package-${{ matrix.runner }}
@@ -54,9 +56,25 @@ jobs:
         with: { python-version: "3.x" }
       - uses: PyO3/maturin-action@v1
         with: { command: sdist, args: --out dist }
-      - run: scripts/check-package dist/*.tar.gz
+      - run: scripts/check-package dist/*.tar.gz /usr/bin/google-chrome
       - uses: actions/upload-artifact@v5
         with: { name: package-sdist, path: dist }
+
+  extensions:
+    needs: wheel
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with: { python-version: "3.11" }
+      - uses: actions/setup-node@v5
+        with: { node-version: 22 }
+      - uses: actions/download-artifact@v6
+        with: { name: package-ubuntu-24.04, path: dist }
+      - run: pip install dist/*.whl
+      - run: scripts/package-extensions builds
+      - uses: actions/upload-artifact@v5
+        with: { name: extensions, path: builds }
 
   safari-app:
     needs: wheel
@@ -74,7 +92,7 @@ jobs:
 
   publish:
     if: startsWith(github.ref, 'refs/tags/')
-    needs: [check, wheel, sdist, safari-app]
+    needs: [check, wheel, sdist, extensions, safari-app]
     runs-on: ubuntu-24.04
     environment: release
     permissions:
@@ -88,10 +106,12 @@ jobs:
         with: { pattern: package-*, merge-multiple: true, path: dist }
       - uses: actions/download-artifact@v6
         with: { name: safari-app }
-      - name: Check that the tag is the version in Cargo.toml
-        run: test -f "dist/tabwarden-${GITHUB_REF_NAME#v}.tar.gz"
+      - uses: actions/download-artifact@v6
+        with: { name: extensions, path: builds }
+      - name: Check that the tag's version is set, recorded and in the changelog
+        run: scripts/release-notes "${GITHUB_REF_NAME#v}" > "$RUNNER_TEMP/notes.md"
       - uses: pypa/gh-action-pypi-publish@release/v1
-      - run: gh release create "$GITHUB_REF_NAME" --generate-notes dist/* Tabwarden-Safari.zip
+      - run: gh release create "$GITHUB_REF_NAME" --notes-file "$RUNNER_TEMP/notes.md" dist/* builds/* Tabwarden-Safari.zip
       - name: List it in the MCP registry
         run: |
           jq --arg v "${GITHUB_REF_NAME#v}" '.version = $v | .packages[].version = $v' server.json > "$RUNNER_TEMP/server.json"
