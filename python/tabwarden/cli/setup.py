@@ -4,7 +4,6 @@ import argparse
 import json
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,6 +16,7 @@ from tabwarden.browsers import folders, install
 from tabwarden.browsers.build import build_extension, build_for_sharing
 from tabwarden.cli.clients import CLIENTS, add_to_client, server_entry
 from tabwarden.daemon.address import HubConnection, connect, connect_if_running
+from tabwarden.daemon.processes import start_apart
 from tabwarden.errors import TabwardenError
 from tabwarden.state.codes import LIFE_S, Codes
 from tabwarden.state.home import find_home
@@ -128,9 +128,7 @@ def _open_extensions_page(platform: str) -> None:
     if not (command := install.page_opener(platform)):
         return
     try:
-        # It may become the user's browser, which Control-C here must not end.
-        quiet = subprocess.DEVNULL
-        subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+        start_apart(command)  # It may become the user's browser.
     except OSError as error:
         print(f"Open {command[-1]} yourself, since {command[0]} did not start: {error.strerror}.")
     else:

@@ -3,8 +3,15 @@
 import fcntl
 import os
 import signal
+import subprocess
 from contextlib import ExitStack, suppress
 from pathlib import Path
+
+
+def start_apart(command: list[str]) -> None:
+    """Starts a program that neither Control-C nor the terminal's closing ends."""
+    quiet = subprocess.DEVNULL
+    subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
 
 
 class PosixProcesses:
