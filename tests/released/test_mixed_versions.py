@@ -1,8 +1,11 @@
-"""The first release's extension, node, gateway and relay, each beside today's code."""
+"""The first release's extension, home, programs, node, gateway and relay, each beside today's code."""
 
+import doctest
 import json
+import re
 import shutil
 import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -13,9 +16,26 @@ from harness import eventually
 from harness.fleet import Nats, Node
 from harness.home import TABWARDEN
 from tabwarden.browsers import build
+from tabwarden.core import __version__
 
 COMMIT = "2bd3065"
 FORM = "<title>Form</title><input id=name><input type=file onchange=\"fetch('/file', {method: 'POST', body: files[0]})\"><button onclick=\"confirm('Sure?')\">Ask</button>"  # noqa: E501
+STORIES = """
+import asyncio, sys
+from mcp import Client, StdioServerParameters
+from tabwarden.stage.actor import Actor
+from tabwarden.stage.site import Site
+from tabwarden.stage.stories import STORIES
+
+async def main():
+    server = StdioServerParameters(command=sys.argv[2], args=sys.argv[3:], env={"TABWARDEN_HOME": sys.argv[1]})
+    async with Client(server) as client:
+        for story in STORIES:
+            await story(Actor(client), Site(), Site("localhost"))
+        print(len(STORIES), client.server_info.version)
+
+asyncio.run(main())
+"""
 
 
 @pytest.fixture(scope="module")
@@ -23,12 +43,13 @@ def release(tmp_path_factory):
     """Its source, with today's Rust core."""
     folder = tmp_path_factory.mktemp("release")
     archive = subprocess.run(
-        ["git", "archive", COMMIT, "python", "extension"], cwd=Path(__file__).parents[2], capture_output=True
+        ["git", "archive", COMMIT, "python", "extension", "docs"], cwd=Path(__file__).parents[2], capture_output=True
     )
     if archive.returncode:
         pytest.skip(f"needs a clone that has the commit {COMMIT}")
     subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
     shutil.copy(tabwarden._core.__file__, folder / "python/tabwarden")
+    (folder / "python/tabwarden/__init__.py").write_text('from tabwarden import _core\n_core.__version__ = "0.1.0"\n')
     return folder
 
 
@@ -65,6 +86,41 @@ def test_its_extension_works_with_this_hub(release, monkeypatch, new_home, new_b
     do_a_job(home.agent(), home, a, b)
     assert "the fence can't hold" in home.agent("--fence").fails("new_tab", url=a.page("", "/fenced")).text
     assert not a.seen("/fenced")
+
+
+@pytest.mark.only("chromium", reason="only there does a build that was loaded from a folder last")
+def test_a_browser_that_it_has_set_up_stays_in_its_folder_and_gets_updates(release, new_home, new_browser, a):
+    home = new_home()
+    browser = new_browser(home, start=False, paired=False)
+    assert home.run("setup", "chrome", "--no-wait", PYTHONPATH=str(release / "python")).returncode == 0
+    browser.extension = home.path / "extensions/chrome"
+    browser.start()
+    agent = home.agent()
+    assert "version 0.1.0, older than" in (opened := agent.call("new_tab", url=a.page("<h1>Kept</h1>"))).notes
+    assert __version__ in agent.call("reload_extension").text
+    assert "Kept" in agent.call("snapshot", receipt=opened.json["receipt"]).text
+
+    # The same home, as the usual one of a user who has chosen none.
+    usual = home.cwd / ("Library/Application Support" if sys.platform == "darwin" else ".local/share") / "tabwarden"
+    usual.parent.mkdir(parents=True)
+    usual.symlink_to(home.path)
+    said = home.run("setup", "chrome", "--no-wait", TABWARDEN_HOME="", XDG_DATA_HOME="", HOME=str(home.cwd)).stdout
+    assert str(browser.extension) in said and not (home.cwd / "Tabwarden Extensions").exists()
+
+
+def test_its_client_program_works_with_this_server(release, home, shared_browser):
+    command = [sys.executable, "-c", STORIES, home.path, *TABWARDEN]
+    env = {**home.env, "PYTHONPATH": str(release / "python")}
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert done.stdout == f"3 {__version__}\n", done.stderr
+
+
+@pytest.mark.parametrize("page", ["core.md", "receipt-format.md"])
+def test_its_examples_of_the_core_run_as_printed(release, page):
+    blocks = re.findall(r"```pycon\n(.*?)```", (release / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+    examples = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, page, page, 0)
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert attempted and not failed
 
 
 @pytest.mark.parametrize("older", ["node", "gateway"])
