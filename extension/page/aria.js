@@ -142,7 +142,8 @@ var aria = (() => {
   /** What must stay as it is for a ref to hold. @param {Element} element @param {string} role @param {string} name */
   function likeness(element, role, name) {
     const content = name || FIELDS.has(role) ? "" : dom.squeeze(element.textContent).slice(0, 80);
-    return `${role}\n${name}\n${content}\n${dom.hrefOf(element) ?? ""}\n${rowLabel(element)}`;
+    // Joined, it is one object to keep, where a template would leave one for each part.
+    return [role, name, content, dom.hrefOf(element) ?? "", rowLabel(element)].join("\n");
   }
 
   /** @param {Element} element */

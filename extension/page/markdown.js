@@ -56,14 +56,14 @@
     return value ? bracketed(field.type, value) : bracketed(`${field.type}, empty`, dom.labelOf(element));
   }
 
-  /** @param {Element} parent @param {Element} link */
-  function addLink(parent, link) {
+  /** @param {Element} parent @param {Element} link @param {CSSStyleDeclaration} [style] */
+  function addLink(parent, link, style) {
     const href = addressOf(link, dom.hrefOf(link));
     const copy = add(parent, href ? "a" : "span");
     copy.setAttribute("href", href);
-    copyChildren(copy, link);
+    copyChildren(copy, link, style);
     // A link of Markdown's holds no blocks.
-    for (const block of href
+    for (const block of href && copy.firstElementChild
       ? copy.querySelectorAll(":not(a, b, code, del, em, i, img, s, samp, span, strong, sub, sup)")
       : []) {
       block.replaceWith(" ", ...block.childNodes, " ");
@@ -132,27 +132,32 @@
     }
   }
 
+  /** @param {Element} copy @param {string} text @param {Element} element which holds it @param {CSSStyleDeclaration} style */
+  function copyText(copy, text, element, style) {
+    if (!text || style.visibility !== "visible" || element.matches("details:not([open])")) return;
+    if (!text.includes("\n") || style.whiteSpaceCollapse === "collapse") return copy.append(text);
+    for (const [index, line] of text.split("\n").entries()) {
+      if (index) add(copy, "br");
+      copy.append(line);
+    }
+  }
+
   /** @param {Element} copy @param {Element} element */
-  function copyChildren(copy, element) {
-    const { visibility, whiteSpaceCollapse } = getComputedStyle(element);
-    const showsText = visibility === "visible" && !element.matches("details:not([open])");
+  function copyChildren(copy, element, style = getComputedStyle(element)) {
+    const text = dom.soleText(element);
+    if (text !== null) return copyText(copy, text, element, style);
     for (const node of dom.childrenOf(element)) {
       if (node.nodeType === Node.ELEMENT_NODE) copyInto(copy, /** @type {Element} */ (node));
-      if (node.nodeType !== Node.TEXT_NODE || !showsText) continue;
-      const text = node.nodeValue ?? "";
-      for (const [index, line] of (whiteSpaceCollapse === "collapse" ? [text] : text.split("\n")).entries()) {
-        if (index) add(copy, "br");
-        copy.append(line);
-      }
+      else if (node.nodeType === Node.TEXT_NODE) copyText(copy, node.nodeValue ?? "", element, style);
     }
   }
 
   /** Editors and chats keep the spaces of prose too. @param {Element} element @param {CSSStyleDeclaration} style */
-  function isCode(element, { display, whiteSpaceCollapse, fontFamily }) {
+  function isCode(element, style) {
     if (element.localName === "pre") return true;
-    if (display !== "block" || !/^(preserve|break-spaces)$/.test(whiteSpaceCollapse)) return false;
+    if (style.display !== "block" || !/^(preserve|break-spaces)$/.test(style.whiteSpaceCollapse)) return false;
     const text = element.textContent ?? "";
-    return /mono/i.test(fontFamily) ? !!text.trim() : !element.firstElementChild && LAID_OUT.test(text);
+    return /mono/i.test(style.fontFamily) ? !!text.trim() : !element.firstElementChild && LAID_OUT.test(text);
   }
 
   /** @param {Element} element @param {string} display */
@@ -162,29 +167,35 @@
     return (display.startsWith("inline") && !dom.isFrame(element)) || display === "contents" ? "span" : "div";
   }
 
+  /** A styled box is hidden behind its label. `labels` searches the whole page, so it comes last. @param {Element} box */
+  const faceOf = (box) =>
+    box.closest("label") ?? (dom.isDrawn(box) ? box : (/** @type {HTMLInputElement} */ (box).labels?.[0] ?? box));
+
   /** @param {Element} parent @param {Element} element */
   function copyInto(parent, element) {
     const tag = element.localName;
     const style = getComputedStyle(element);
     const { display } = style;
-    // A styled box is hidden behind its label.
-    const face = element.matches(BOX) ? (/** @type {HTMLInputElement} */ (element).labels?.[0] ?? element) : element;
+    const face = element.matches(BOX) ? faceOf(element) : element;
     if (SKIPPED.has(tag) || tag === "area" || (display !== "contents" && tag !== "br" && !dom.isDrawn(face))) return;
     const control = style.visibility === "visible" && controlOf(element);
     if (control) addMarkdown(parent, control);
     if (control && (tag === "input" || !element.matches(BOX))) return;
     const icon = style.visibility === "visible" && icons.ownNameOf(element);
-    if (tag === "a") addLink(parent, element);
+    if (tag === "a") addLink(parent, element, style);
     else if (tag === "img") addImage(parent, element);
     else if (element.matches(tables.TABLE) && holdsData(element)) addTable(parent, element);
     else if (isCode(element, style)) addCode(parent, element);
     else if (icon) parent.append(` ${icon} `);
     else {
-      const copy = add(parent, tagFor(element, display));
+      const kind = tagFor(element, display);
+      // A span means nothing to the converter.
+      const copy = kind === "span" ? parent : add(parent, kind);
       if (tag === "code") copy.className = element.className;
       if (tag === "ol" && element.hasAttribute("start"))
         copy.setAttribute("start", element.getAttribute("start") ?? "");
-      copyChildren(copy, element);
+      copyChildren(copy, element, style);
+      if (kind === "div" || kind === "p" || kind === "li") return;
     }
     if (display !== "inline" && display !== "contents") parent.append(" ");
   }
@@ -220,6 +231,8 @@
         const copy = inert.createElement("div");
         if (root) copyInto(copy, root);
         copy.normalize();
+        // The converter would make a copy of its own.
+        copy.cloneNode = () => copy;
         text = /** @type {string} */ (converter.turndown(copy));
       }
       const page = { title: document.title, url: location.href, text };

@@ -46,8 +46,11 @@ var outline = (() => {
   const CELLS = new Set("cell gridcell columnheader rowheader".split(" "));
   const SHOWN_WHEN_EMPTY = new Set([...CELLS, ..."iframe progressbar meter dialog alertdialog".split(" ")]);
 
+  /** Shared, since on a large page the garbage collector's time goes by the number of objects. @type {Item[]} */
+  const NONE = [];
+
   /** @param {string} name @returns {Item} */
-  const textItem = (name) => ({ role: "text", name, children: [] });
+  const textItem = (name) => ({ role: "text", name, children: NONE });
 
   /** @param {string} text */
   const compact = (text) => text.replace(/[\s\ue000-\uf8ff]/g, "");
@@ -109,7 +112,7 @@ var outline = (() => {
     else if (item.name) {
       // A component often wraps its one control, under the same name.
       if (role === "generic" && children.length === 1 && first.likeness && first.name === item.name) return first;
-      if (repeatsName(item)) item.children = [];
+      if (repeatsName(item)) item.children = NONE;
     } else if (!first) {
       if (!item.likeness && !SHOWN_WHEN_EMPTY.has(role)) return undefined;
     } else if (role === "row" && children.every((c) => CELLS.has(c.role) && !c.children.length && !c.likeness)) {

@@ -4,8 +4,10 @@
    * @typedef {ReturnType<typeof outline.ofText>[number]} Item
    * @typedef {{item: Item, depth: number, parent?: Line}} Line
    * @typedef {{text: string, list?: string}} Entry a line as shown, and the ref of the list whose option it is
+   * @typedef {{text: string, lists: Map<number, string>}} Written all lines, and those refs by line number
    */
 
+  const BATCH = 256;
   const MAX_INDENT = 20;
   const MAX_REMOVED = 50;
   const MAX_VALUE = 2000;
@@ -18,7 +20,7 @@
   const NOTHING_ON_SCREEN = "(Nothing of this is on screen.)";
   const quote = JSON.stringify;
 
-  /** The last snapshot of each scope and kind, as the base of a diff. @type {Map<string, Entry[]>} */
+  /** The last snapshot of each scope and kind, as the base of a diff. @type {Map<string, Written>} */
   const bases = new Map();
   /** Later parts are cut from the text that the first part came from. @type {{key: string, text: string} | undefined} */
   let latest;
@@ -104,17 +106,30 @@
     });
   }
 
-  /** @param {Line[]} lines @returns {Entry[]} */
-  function entriesOf(lines) {
-    /** @type {Map<Line | undefined, string | undefined>} */
+  /** Lines are joined in batches, so that their parts are garbage while that is still cheap. @param {Item[]} items @returns {Written} */
+  function write(items) {
+    /** @type {Written["lists"]} */
     const lists = new Map();
-    return lines.map((line) => {
-      const text = indented(line);
-      const isList = line.item.role === "listbox" || line.item.role === "combobox";
-      if (isList) lists.set(line, text.match(/ref=(\S+)/)?.[1]);
-      return { text, list: lists.get(line.parent) };
-    });
+    const [batches, batch] = /** @type {string[][]} */ ([[], []]);
+    let count = 0;
+    /** @param {Item[]} siblings @param {number} depth @param {string} [list] */
+    function add(siblings, depth, list) {
+      for (const item of siblings) {
+        const text = indented({ item, depth });
+        if (list) lists.set(count, list);
+        count++;
+        if (batch.push(text) === BATCH) batches.push(batch.splice(0).join("\n"));
+        const isList = item.role === "listbox" || item.role === "combobox";
+        if (item.children.length) add(item.children, depth + 1, isList ? text.match(/ref=(\S+)/)?.[1] : undefined);
+      }
+    }
+    add(items, 0);
+    return { text: [...batches, ...batch].join("\n"), lists };
   }
+
+  /** @param {Written} written @returns {Entry[]} */
+  const entriesOf = ({ text, lists }) =>
+    text ? text.split("\n").map((line, index) => ({ text: line, list: lists.get(index) })) : [];
 
   /** @param {Entry[] | undefined} before @param {Entry[]} now */
   function changes(before, now) {
@@ -196,11 +211,11 @@
       const look = viewport ? new onScreen.Look() : undefined;
       const items = await outlineOf(selector, run, look);
       const tookNumber = refs.begin(refNumber, aria.likenessOf);
-      const lines = entriesOf(flatten(interactive ? controls.of(items) : items));
-      const shown = diff ? changes(bases.get(scope), lines) : lines.map((line) => line.text);
-      const body = shown.join("\n") || whyEmpty(items, !!viewport);
+      const [before, now] = [bases.get(scope), write(interactive ? controls.of(items) : items)];
+      const shown = diff ? changes(before && entriesOf(before), entriesOf(now)).join("\n") : now.text;
+      const body = shown || whyEmpty(items, !!viewport);
       const text = look ? [...look.remarks(), body].join("\n") : body;
-      bases.set(scope, lines);
+      bases.set(scope, now);
       latest = { key, text };
       return { text, tookNumber };
     },

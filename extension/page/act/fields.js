@@ -93,7 +93,7 @@ var fields = (() => {
     reach.check(field, { isField: true });
     await run.after(focusing.moveTo(field));
     dom.guardSecret(field, given);
-    const [before, name] = [field.value, dom.describe(field)];
+    const before = field.value;
     const result = `Filled ${field.tagName}: ${[...value].length} chars`;
     run.setFallback(result);
     if (field === focusing.current()) field.select();
@@ -111,7 +111,7 @@ var fields = (() => {
     await effects.settle(run);
     const held = field.value;
     if (held === value) return result;
-    const shown = JSON.stringify(dom.clip(dom.masked(field, held), 100));
+    const [name, shown] = [dom.describe(field), JSON.stringify(dom.clip(dom.masked(field, held), 100))];
     const isSame = essence(held) === essence(value) && (essence(value) || !value);
     const isDressed = held !== before && essence(value) && essence(held).includes(essence(value));
     if (!isSame && !isDressed) {

@@ -91,6 +91,14 @@ var reach = (() => {
     return isInside || field.matches("textarea, [type=range], [type=checkbox], [type=radio]") ? [face] : [];
   }
 
+  /** Lazily, since the first nearly always does. @param {Element} element @param {boolean} isField @param {boolean} isDrawnByLabel */
+  function* facesOf(element, isField, isDrawnByLabel) {
+    if (dom.isVisible(element)) yield element;
+    // A styled checkbox is hidden, or a dot, and its label is what a person clicks.
+    if (isDrawnByLabel) yield* labelsOf(element).filter(dom.isVisible);
+    if (isField || isDrawnByLabel || element.matches("input[type=range]")) yield* standInsOf(element);
+  }
+
   /** Has the page's hooks and our listeners reach as far as an element. @param {Element} element */
   function cover(element) {
     destinations.cover(element);
@@ -107,12 +115,9 @@ var reach = (() => {
       throw new Error(`Element is inert: ${dom.describe(element)}. Close the dialog or menu that is open first.`);
     }
     cover(element);
-    // A styled checkbox is hidden, or a dot, and its label is what a person clicks.
     const isDrawnByLabel = element.matches("input:is([type=checkbox], [type=radio], [type=file])");
-    const faces = [element, ...(isDrawnByLabel ? labelsOf(element) : [])].filter(dom.isVisible);
-    if (isField || isDrawnByLabel || element.matches("input[type=range]")) faces.push(...standInsOf(element));
     let obstacle;
-    for (const face of faces) {
+    for (const face of facesOf(element, isField, isDrawnByLabel)) {
       try {
         return { ...hoverStyles.orAway(() => spotOn(face, isField || isDrawnByLabel)), element };
       } catch (error) {
