@@ -15,7 +15,7 @@ from benches.compare.timing import TURNS, medians_ms, settle, timed
 
 CALLS = 500
 LAST_BUTTONS = {"big": "Act 499", "huge": "Act 4999"}
-LARGE_PAGES = {"/huge": (20_000, 10), "/vast": (200_000, 2)}
+LARGE_PAGES = {"/huge": (20_000, 5), "/vast": (200_000, 1)}
 """Their elements, and how many calls are measured."""
 READINGS: dict[str, tuple[str, Json]] = {
     "snapshot": ("safari_snapshot", {}),
@@ -38,7 +38,8 @@ def large_pages(_kind: type[Server]) -> Figures:
             server.snapshot().ok()
             settle()
             for name, (tool, arguments) in READINGS.items():
-                server.call(tool, **arguments).ok()
+                if calls > 1:  # Compiling the scripts would swell the small page's cost, and so flatter the ratio.
+                    server.call(tool, **arguments).ok()
                 before = lab.cpu_seconds()
                 replies = [server.call(tool, **arguments).ok().text for _ in range(calls)]
                 figures[f"{name} CPU ms, {elements}"] = (lab.cpu_seconds() - before) / calls * 1000
