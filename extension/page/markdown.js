@@ -85,7 +85,10 @@
 
   /** @param {Element} parent @param {Element} block */
   function addCode(parent, block) {
-    const lineBefore = block.localName !== "pre" && parent.lastElementChild?.querySelector(":scope > code[title]");
+    let last = parent.lastChild;
+    while (last?.nodeType === Node.TEXT_NODE && !last.nodeValue?.trim()) last = last.previousSibling;
+    const before = block.localName !== "pre" && last === parent.lastElementChild ? parent.lastElementChild : null;
+    const lineBefore = before?.querySelector(":scope > code[title]");
     if (lineBefore) return lineBefore.append("\n", pageText.exact(block));
     const code = add(add(parent, "pre"), "code");
     // Some viewers make a block of each line.

@@ -189,3 +189,10 @@ def test_the_options_of_a_list_are_part_of_the_text(visit):
     tab = visit("<p>Author <select><option>Ada<option selected>Grace</select></p><select hidden><option>Alan</select>")
     assert tab.call("read_page").json["text"].split() == ["Author", "Ada", "Grace"]
     assert tab.call("wait_for", text="Grace", timeout=0).text == "Found text: Grace"
+
+
+def test_markdown_keeps_text_between_lines_of_code_in_its_place(visit):
+    line = "<div style='white-space:pre; font-family:monospace'>{}</div>"
+    tab = visit(line.format("one") + line.format("two") + "<span>then</span>" + line.format("three"))
+    text = tab.call("read_page", format="markdown").json["text"]
+    assert text.split() == ["```", "one", "two", "```", "then", "```", "three", "```"]
