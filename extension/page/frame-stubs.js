@@ -60,7 +60,9 @@ var frameStubs = (() => {
   function stubOf(frame, listed, all) {
     const isLazy = frame.getAttribute("loading") === "lazy";
     const loading = isLoading(frame) && (isLazy ? "once it is scrolled to" : true);
-    const url = (!loading && URL.parse(listed?.url ?? "")) || sourceOf(frame);
+    // Firefox lists a frame as blank for a moment after it has gone to another process.
+    const isOnItsWay = listed?.url === "about:blank" && /^https?:$/.test(sourceOf(frame)?.protocol ?? "");
+    const url = (!loading && !isOnItsWay && URL.parse(listed?.url ?? "")) || sourceOf(frame);
     const origin = url?.origin ?? "null";
     if (listed) return { origin, loading, frame: `${origin}#${listed.frameId}`, isPdf: listed.isPdf };
     if (origin === "null") return { origin };
