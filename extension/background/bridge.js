@@ -2,6 +2,7 @@
 import { platform } from "../platform/current.js";
 import { handshakeProofs, randomHex } from "./crypto.js";
 import { messageOf } from "./errors.js";
+import { Outbox } from "./outbox.js";
 import { loadPairing, profileId } from "./pairing.js";
 import { sleep, within } from "./time.js";
 
@@ -11,13 +12,15 @@ const MAX_RETRY_MS = 1000;
 const MAX_MESSAGE_LENGTH = 20_000_000;
 
 /**
+ * @typedef {(message: object, mayWait: boolean) => void} Reply
+ *
  * @typedef {object} Handlers
  * @property {() => object} introduce what the hub must know of this browser, read as the link opens
- * @property {(message: any, reply: (message: object) => void) => void} onMessage
+ * @property {(message: any, reply: Reply) => void} onMessage
  * @property {() => void} onLost
  */
 
-/** The socket of a hub that has proved the secret. @type {WebSocket | undefined} */
+/** To a hub that has proved the secret. @type {Outbox | undefined} */
 let link;
 
 /**
@@ -37,7 +40,7 @@ function setLinkState(state) {
 }
 
 /** The next link is made with the pairing as it is by then. */
-export const dropLink = () => link?.close();
+export const dropLink = () => link?.socket.close();
 
 /** Tells the hub of an event. Without a link it is dropped: the next introduction has the state. @param {object} event */
 export function emit(event) {
@@ -110,21 +113,21 @@ async function serve(pairing, port, handlers) {
     if (!proof) throw new Error("the server did not answer the handshake");
     // No await from here on: an event between the introduction and `link` would be lost.
     socket.send(encode({ type: "proof", proof, protocols: PROTOCOLS, ...handlers.introduce() }));
-    link = socket;
-    /** @param {object} message */
-    const reply = (message) => socket.readyState === WebSocket.OPEN && socket.send(encode(message));
+    const outbox = (link = new Outbox(socket));
+    /** @type {Reply} */
+    const reply = (message, mayWait) => outbox.send(encode(message), mayWait);
     let welcomed = false;
     socket.onmessage = ({ data }) => {
-      const message = JSON.parse(data);
-      if (message.type !== "welcome") return handlers.onMessage(message, reply);
+      const parsed = JSON.parse(data);
+      if (parsed.type !== "welcome") return [parsed].flat().forEach((message) => handlers.onMessage(message, reply));
       welcomed = true;
-      setLinkState({ phase: "connected", name: message.name, version: message.version, outdated: message.outdated });
+      setLinkState({ phase: "connected", name: parsed.name, version: parsed.version, outdated: parsed.outdated });
     };
     await closed;
     if (!welcomed) await refused;
   } finally {
     socket.close();
-    if (link === socket) {
+    if (link?.socket === socket) {
       link = undefined;
       handlers.onLost();
     }

@@ -4,6 +4,9 @@ import { whileActing } from "./driver.js";
 import { CommandError, messageOf } from "./errors.js";
 import { catchUp } from "./held.js";
 
+const CROWD = 2;
+const RECENT_MS = 50;
+
 /**
  * @typedef {object} Command
  * @property {number} deadline in epoch milliseconds
@@ -14,7 +17,7 @@ import { catchUp } from "./held.js";
 /** @type {Map<string, Operation>} */
 const operations = new Map();
 
-/** @type {Map<number, {name: string, deadline: number, stop: (reason: CommandError) => void}>} */
+/** @type {Map<number, {name: string, started: number, deadline: number, stop: (reason: CommandError) => void}>} */
 const running = new Map();
 
 /** One timer serves all deadlines, since nearly every command ends long before its own. */
@@ -33,6 +36,14 @@ function expire() {
     if (deadline > Date.now()) wakeBy(deadline);
     else stop(new CommandError("timeout", "The deadline passed."));
   }
+}
+
+/** Whether more replies are about to follow. A command that has run for long is waiting for something. */
+function isCrowded() {
+  const since = Date.now() - RECENT_MS;
+  let others = 0;
+  for (const { started } of running.values()) if (started > since && ++others === CROWD) return true;
+  return false;
 }
 
 /** @type {(name: string) => void} */
@@ -65,7 +76,7 @@ export function requireRight(name, given) {
 
 /**
  * @param {{type: string, id: number, op: string, args: any, deadline: number}} message
- * @param {(message: object) => void} reply
+ * @param {import("./bridge.js").Reply} reply
  */
 export async function handle({ type, id, op, args, deadline }, reply) {
   if (type === "cancel") return running.get(id)?.stop(new CommandError("cancelled", "Cancelled."));
@@ -75,7 +86,7 @@ export async function handle({ type, id, op, args, deadline }, reply) {
     if (running.get(id) !== own) return;
     running.delete(id);
     catchUp(args?.target?.tab ?? args?.tab ?? args?.id);
-    reply({ type: "reply", id, ...outcome });
+    reply({ type: "reply", id, ...outcome }, isCrowded());
   }
   /** @param {unknown} error */
   const fail = (error) =>
@@ -86,7 +97,7 @@ export async function handle({ type, id, op, args, deadline }, reply) {
     fail(reason);
   };
   const name = op in COMMANDS ? op : (args?.name ?? op);
-  const own = { name, deadline, stop };
+  const own = { name, started: Date.now(), deadline, stop };
   running.set(id, own);
   wakeBy(deadline);
   try {

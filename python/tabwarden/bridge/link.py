@@ -18,6 +18,7 @@ from tabwarden.errors import BrowserError
 
 # The extension enforces each deadline. Ours is later, for an extension that has stopped answering.
 DEADLINE_SLACK_S = 2
+MAX_JOINED_BYTES = 65_536
 UPDATE = "Update it with safari_reload_extension, or `tabwarden setup`."
 
 
@@ -29,6 +30,7 @@ class Link:
         self._socket = socket
         self._ids = itertools.count(1)
         self._pending: dict[int, asyncio.Future[Any]] = {}
+        self._unsent: list[bytes] = []
 
     @property
     def is_open(self) -> bool:
@@ -40,8 +42,19 @@ class Link:
         return self._socket.remote_address[1], self._socket.local_address[1]
 
     def _send(self, message: dict[str, Any]) -> None:
-        # Unlike `send`, `broadcast` doesn't wait, so no cancellation can leave it unclear what was sent.
-        broadcast([self._socket], to_json(message).decode())
+        """While others are in flight, the messages of one turn of the loop share a frame."""
+        self._unsent.append(to_json(message))
+        if not self._pending or 2 not in self.introduction.protocols or len(self._unsent[-1]) > MAX_JOINED_BYTES:
+            self._flush()
+        elif len(self._unsent) == 1:
+            asyncio.get_running_loop().call_soon(self._flush)
+
+    def _flush(self) -> None:
+        if messages := self._unsent:
+            self._unsent = []
+            frame = messages[0] if len(messages) == 1 else b"[%b]" % b",".join(messages)
+            # Unlike `send`, `broadcast` doesn't wait, so no cancellation can leave it unclear what was sent.
+            broadcast([self._socket], frame.decode())
 
     async def send(
         self, command: Command[A, R], args: A, timeout: float, *, target: object = None, ref_number: int | None = None
@@ -81,13 +94,13 @@ class Link:
         try:
             with suppress(ConnectionClosed):
                 while True:
-                    message = protocol.parse(await self._socket.recv(decode=False))
-                    if isinstance(message, protocol.Reply):
-                        self._deliver(message)
-                    elif isinstance(message, protocol.Event | protocol.Paused):
-                        on_event(message)
-                    else:
-                        raise protocol.ProtocolError("a second handshake")
+                    for message in protocol.parse_all(await self._socket.recv(decode=False)):
+                        if isinstance(message, protocol.Reply):
+                            self._deliver(message)
+                        elif isinstance(message, protocol.Event | protocol.Paused):
+                            on_event(message)
+                        else:
+                            raise protocol.ProtocolError("a second handshake")
         finally:
             for number in list(self._pending):
                 self._fail(number, "unknown", "The link to the browser was lost under the command.")

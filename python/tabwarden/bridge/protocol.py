@@ -1,6 +1,6 @@
 """The extension's messages and their parser. No I/O here."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
@@ -12,6 +12,7 @@ MAX_MESSAGE_BYTES = 64 * 1024 * 1024
 
 TabId = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
 Sharing = Literal["read", "full", "adopted"]
+Parsed = TypeVar("Parsed")
 
 
 class ProtocolError(Exception):
@@ -109,11 +110,21 @@ Event = TabChanged | TabEnded | Note | Happened | ReceiptWanted
 Message = Hello | Proof | Redeem | Reply | Event | Paused
 
 _MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])
+_MESSAGES: TypeAdapter[list[Message]] = TypeAdapter(list[Annotated[Message, Field(discriminator="type")]])
 
 
 def parse(frame: str | bytes) -> Message:
+    return _validate(_MESSAGE, frame)
+
+
+def parse_all(frame: bytes) -> list[Message]:
+    """From protocol 2, a frame after the handshake may hold a list of messages."""
+    return _validate(_MESSAGES, frame) if frame.startswith(b"[") else [parse(frame)]
+
+
+def _validate(adapter: TypeAdapter[Parsed], frame: str | bytes) -> Parsed:
     try:
-        return _MESSAGE.validate_json(frame)
+        return adapter.validate_json(frame)
     except ValidationError as error:
         raise ProtocolError(f"malformed message ({error.errors()[0]['type']})") from None
 

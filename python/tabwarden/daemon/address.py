@@ -4,8 +4,11 @@ import json
 import socket
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
+from io import BufferedReader
+from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import Any, Literal
 
 from tabwarden._core import __version__
 from tabwarden.errors import TabwardenError
@@ -24,12 +27,18 @@ IfStale = Literal["serve", "refuse", "retire"]
 """What a hub should do if it is older than the client, or than its own files."""
 
 
+def read_lines(reader: BufferedReader, limit: int = -1) -> bytes:
+    """All the whole lines that have come, or else the next one."""
+    end = reader.peek().rfind(b"\n") + 1
+    return reader.read(end) if end else reader.readline(limit)
+
+
 class HubConnection:
     """Lines of JSON, both ways. The first names the service wanted, and is answered with a result or an error."""
 
     def __init__(self, link: socket.socket, service: str, args: dict[str, Any], if_stale: IfStale = "serve") -> None:
         self._socket = link
-        self._reader: BinaryIO = link.makefile("rb")
+        self._reader = link.makefile("rb")
         hello = {"protocol": PROTOCOL, "version": __version__, "if_stale": if_stale, "service": service, "args": args}
         self.send(json.dumps(hello).encode() + b"\n")
         first = self._reader.readline()
@@ -43,12 +52,14 @@ class HubConnection:
     def send(self, line: bytes) -> None:
         self._socket.sendall(line)
 
+    def batches(self) -> Iterator[list[bytes]]:
+        """Whole lines without their ends, as many as have come, until the hub goes."""
+        with suppress(ConnectionError):
+            while (block := read_lines(self._reader)).endswith(b"\n"):
+                yield block.split(b"\n")[:-1]
+
     def __iter__(self) -> Iterator[bytes]:
-        """Whole lines, until the hub goes."""
-        try:
-            yield from (line for line in self._reader if line.endswith(b"\n"))
-        except ConnectionError:
-            return
+        return chain.from_iterable(self.batches())
 
     def close(self) -> None:
         self._reader.close()

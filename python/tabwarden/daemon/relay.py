@@ -5,11 +5,13 @@ import os
 import re
 import sys
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
+from io import BufferedReader
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from tabwarden.daemon.address import HubConnection, connect
+from tabwarden.daemon.address import HubConnection, connect, read_lines
 from tabwarden.errors import TabwardenError
 from tabwarden.options import MAX_REQUEST_BYTES, OUTCOME_KEY, ClientOptions
 
@@ -30,18 +32,18 @@ class Relay:
         self._lock = threading.Lock()
         self._all_answered: threading.Event | None = None
         self._hub: HubConnection | None = None
-        self._unread: bytes | None = None
+        self._unread: list[bytes] = []
         self._unanswered: dict[str | int, str] = {}
         self._handshake: list[dict[str, Any]] = []
 
     def run(self) -> None:
         self._connect(resumed=False)
-        stdin = sys.stdin.buffer
-        while line := stdin.readline(MAX_REQUEST_BYTES):
-            if len(line) < MAX_REQUEST_BYTES or line.endswith(b"\n"):
-                self._forward(line if line.endswith(b"\n") else line + b"\n")
+        stdin = cast(BufferedReader, sys.stdin.buffer)
+        while block := read_lines(stdin, MAX_REQUEST_BYTES):
+            if len(block) < MAX_REQUEST_BYTES or block.endswith(b"\n"):
+                self._forward(block.removesuffix(b"\n").split(b"\n"))
             else:
-                self._refuse_oversized(line)
+                self._refuse_oversized(block)
         # A client that has piped in its requests still reads the answers.
         with self._lock:
             if not self._unanswered:
@@ -70,13 +72,15 @@ class Relay:
             hub.send(json.dumps(message).encode() + b"\n")
         return hub
 
-    def _forward(self, line: bytes) -> None:
+    def _forward(self, lines: list[bytes]) -> None:
         with self._lock:
-            if not (hub := self._hub or self._revive(_parse(line))):
+            while lines and not (self._hub or self._revive(_parse(lines[0]))):
+                del lines[0]
+            if not (hub := self._hub):
                 return
-            self._unread = line
+            self._unread = lines
         with suppress(OSError):  # The thread that passes its answers sees its end too.
-            hub.send(line)
+            hub.send(_joined(lines))
         with self._lock:
             self._catch_up()
 
@@ -89,9 +93,11 @@ class Relay:
 
     def _catch_up(self) -> None:
         """The hub gets a line before we read it, so its answer may be the first to need it."""
-        if self._unread is None:
-            return
-        message, self._unread = _parse(self._unread), None
+        lines, self._unread = self._unread, []
+        for line in lines:
+            self._keep_track(_parse(line))
+
+    def _keep_track(self, message: dict[str, Any]) -> None:
         method = message.get("method")
         if _is_request(message):
             self._unanswered[message["id"]] = message["method"]
@@ -105,12 +111,13 @@ class Relay:
             self._unanswered = {key: value for key, value in self._unanswered.items() if key != cancelled}
 
     def _pass_answers(self, hub: HubConnection) -> None:
-        for line in hub:
-            if (answered := _answered_by(line)) != REPLAYED_ID:
-                _write(line)
+        for lines in hub.batches():
+            answered = [*map(_answered_by, lines)]
+            _write(_joined(line for line, request in zip(lines, answered, strict=True) if request != REPLAYED_ID))
             with self._lock:
                 self._catch_up()
-                self._settle(answered)
+                for request in answered:
+                    self._settle(request)
         with self._lock:
             self._catch_up()
             self._hub = None
@@ -129,6 +136,10 @@ class Relay:
         result["_meta"] = {OUTCOME_KEY: {"failure": {"message": text, "code": code}}}
         outcome = {"result": result} if method == "tools/call" else {"error": {"code": -32603, "message": text}}
         _write(json.dumps({"jsonrpc": "2.0", "id": request_id, **outcome}).encode() + b"\n")
+
+
+def _joined(lines: Iterable[bytes]) -> bytes:
+    return b"\n".join([*lines, b""])
 
 
 def _parse(line: bytes) -> dict[str, Any]:
