@@ -11,6 +11,7 @@ from websockets.sync.client import connect
 from websockets.sync.server import serve
 
 from tabwarden.core import __version__, handshake_proof
+from tabwarden.guard.tabs import Tabs
 from tabwarden.state.pairings import Pairing, Pairings
 from tabwarden.state.ports import bridge_ports
 
@@ -21,7 +22,7 @@ class Pretender:
     """Speaks the extension's part to a hub that has a pairing but no browser."""
 
     def __init__(self, home):
-        self.pairing = Pairing("default", "chromium")
+        self.home, self.pairing = home, Pairing("default", "chromium")
         Pairings(home.path).save(self.pairing)
         home.agent()
         self.port = bridge_ports(home.path)[0]
@@ -119,3 +120,31 @@ def test_the_extension_tells_nothing_to_a_server_without_the_secret(new_home, ne
     assert Pairings(home.path).get("default").secret not in json.dumps(heard)
     assert not browser.tabs(bait)
     assert not a.seen(bait)
+
+
+def test_messages_that_share_a_frame_are_taken_in_order(pretender):
+    tabs = [{"id": f"{number:016x}", "url": f"http://127.0.0.1/{number}"} for number in (1, 2)]
+    messages = [
+        *({"type": "tab", "tab": tab} for tab in tabs),
+        {"type": "ended", "tab": tabs[0]["id"], "cause": "closed"},
+    ]
+    with pretender.dial() as socket:
+        pretender.prove(socket, pretender.proof(pretender.greet(socket)), protocols=[2])
+        socket.send(json.dumps(messages))
+        socket.send(json.dumps([[messages[0]]]))
+        with pytest.raises(ConnectionClosed, match="malformed"):
+            socket.recv(10)
+    assert [tab.id for tab in Tabs(pretender.home.path).all()] == [2]
+
+
+def test_each_reply_of_a_crowd_has_its_own_result_and_events(visit):
+    tabs = [visit(f"<title>{number}</title>") for number in range(5)]
+    script = "alert(`${document.title} %d`), document.title"
+    calls = [
+        (number, turn, tab.start("evaluate", script=script % turn))
+        for turn in range(8)
+        for number, tab in enumerate(tabs)
+    ]
+    for number, turn, call in calls:
+        reply = call.result()
+        assert (reply.text, reply.notes) == (str(number), f'Dialog: alert "{number} {turn}" was dismissed.')
