@@ -9,6 +9,7 @@ from tabwarden.core import __version__
 from tabwarden.errors import Refusal
 
 MAX_UNREAD_BYTES = 16 * 1024 * 1024
+MAX_JOINED_BYTES = 65_536
 CATCH_UP_S = 5
 
 
@@ -18,6 +19,7 @@ class Connection:
         self._reader = reader
         self._writer = writer
         self._behind_since: float | None = None
+        self._unsent: list[bytes] = []
         writer.transport.set_write_buffer_limits(MAX_UNREAD_BYTES, MAX_UNREAD_BYTES // 2)
 
     async def require_reader(self) -> None:
@@ -54,8 +56,17 @@ class Connection:
         return [f"Tabwarden is now {__version__}, and this server is {self.version}. Restart it for any new tools."]
 
     def tell(self, message: object) -> None:
-        if not self._writer.is_closing():
-            self._writer.write(to_json(message) + b"\n")
+        """The lines of one turn of the loop leave together, since each write wakes the reader."""
+        self._unsent.append(line := to_json(message) + b"\n")
+        if len(line) > MAX_JOINED_BYTES:
+            self._flush()
+        elif len(self._unsent) == 1:
+            asyncio.get_running_loop().call_soon(self._flush)
+
+    def _flush(self) -> None:
+        lines, self._unsent = self._unsent, []
+        if lines and not self._writer.is_closing():
+            self._writer.write(b"".join(lines))
 
     def accept(self, result: object = None) -> None:
         self.tell({"result": result})
@@ -64,4 +75,5 @@ class Connection:
         self.tell({"error": reason})
 
     def close(self) -> None:
+        self._flush()
         self._writer.close()
