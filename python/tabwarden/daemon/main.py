@@ -1,6 +1,7 @@
 """The hub's process: started by the first client, and gone a while after the last."""
 
 import asyncio
+import gc
 import json
 import logging
 import os
@@ -136,6 +137,12 @@ def _allow_many_connections() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < DESCRIPTORS else DESCRIPTORS, hard))
 
 
+def _collect_garbage_less() -> None:
+    """By default a busy hub spends a tenth of its time on it, for modules that stay and calls that are about to end."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 def main() -> None:
     if os.fork():
         os._exit(0)  # The hub is nobody's child: the client that started it may end first, or be ended.
@@ -149,6 +156,7 @@ def main() -> None:
         with locked(home / "hub.lock"):
             daemon = Daemon(home)
             handler.setFormatter(MaskingFormatter(LOG_LAYOUT, daemon.hub.vault.all_masks))
+            _collect_garbage_less()
             uvloop.run(daemon.run())
     except TabwardenError as error:
         print(error)
