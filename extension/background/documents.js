@@ -18,6 +18,7 @@ const GATE = [
 const RECONNECT = "page/reconnect.js";
 const HELLO_MS = 2000;
 const FAREWELL_MS = 250;
+const LULL_MS = 250;
 
 /**
  * @typedef {import("./held.js").HeldTab} HeldTab
@@ -37,6 +38,8 @@ export class DocumentLink {
   /** Aborted when the link closes. */
   life = new AbortController();
   #lastId = 0;
+  /** When the document is next told that no command has come for a moment, or 0. */
+  #lullAt = 0;
   /** @type {Map<number, {resolve: (reply: PageReply) => void, reject: (error: unknown) => void, fallback?: PageReply}>} */
   #pending = new Map();
 
@@ -95,12 +98,21 @@ export class DocumentLink {
     const { shared } = this.tab.stored;
     const { atOnce, right } = COMMANDS[request.name];
     platform.keepRunning(this);
+    if (!this.#lullAt) setTimeout(() => this.#tellOfLull(), LULL_MS);
+    this.#lullAt = Date.now() + LULL_MS;
     if (!this.post({ type: "run", id, deadline, shared, atOnce, right, ...request })) throw replaced();
     try {
       return await unlessAborted(signal, new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject })));
     } finally {
       if (this.#pending.delete(id)) this.post({ type: "cancel", id });
     }
+  }
+
+  #tellOfLull() {
+    const left = this.#lullAt - Date.now();
+    if (left > 0) return void setTimeout(() => this.#tellOfLull(), left);
+    this.#lullAt = 0;
+    this.post({ type: "lull" });
   }
 
   /** Injects those of the files that the document lacks. They only define commands; the gate runs them. @param {Scripts} scripts */

@@ -51,10 +51,14 @@ function createFrameClock() {
       [awakeUntil, inARow] = [Date.now() + LINGER_MS, 0];
       if (isOwed) draw();
       const hasMoved = isOwed || animations.advance();
-      // No event tells of an animation that the command starts.
-      isWatching = true;
+      isWatching ||= hasMoved;
       plan();
       return hasMoved;
+    },
+
+    /** No event tells of an animation that a command has started, so this comes a moment after the last of a burst. */
+    afterLull() {
+      if (document.hidden && warden.isAgentsTab() && Date.now() < awakeUntil) draw();
     },
   };
 }

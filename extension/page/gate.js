@@ -145,6 +145,7 @@ function createWarden() {
   function receive(message) {
     if (message.type === "run") [isShared, isFenced] = [!!message.shared, message.fenced ?? isFenced];
     if (message.type === "run") return execute(message);
+    if (message.type === "lull") return frameClock.afterLull();
     if (message.type === "loaded") return loaded.push(...message.files);
     if (message.type === "cancel") return running.get(message.id)?.stop(new Refusal("cancelled", "Cancelled."));
     timers.get(message.timer)?.();
