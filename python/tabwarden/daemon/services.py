@@ -1,6 +1,7 @@
 """What a process on this machine can ask of the hub, over its socket."""
 
 import asyncio
+import importlib
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
@@ -16,6 +17,11 @@ from tabwarden.runtime.status import status_of
 from tabwarden.state.keys import load_guard
 
 
+async def _import_sdk() -> None:
+    """It takes as long as starting a browser, which the loop sees to meanwhile."""
+    await asyncio.to_thread(importlib.import_module, "mcp")
+
+
 async def serve_mcp(
     served: Served, connection: Connection, *, session: str, options: ClientOptions, resumed: bool
 ) -> None:
@@ -24,8 +30,7 @@ async def serve_mcp(
     opened.name = options.get("name") or ""
     opened.require_reader = connection.require_reader
     try:
-        # Importing the SDK takes about as long as starting a browser, so the browser gets a head start.
-        await asyncio.sleep(0)
+        await _import_sdk()
         from tabwarden.mcp.server import build_server
         from tabwarden.mcp.stdio import serve_stdio
         from tabwarden.runtime.dispatcher import call_tool
@@ -43,7 +48,7 @@ async def serve_http(served: Served, connection: Connection, *, settings: HttpSe
     # It makes no calls, but has the browser that all its sessions share.
     own = served.hub.open_session(settings["id"], options)
     try:
-        await asyncio.sleep(0)
+        await _import_sdk()
         from tabwarden.daemon.http_service import serve
 
         await serve(served, connection, settings, options)
@@ -52,6 +57,7 @@ async def serve_http(served: Served, connection: Connection, *, settings: HttpSe
 
 
 async def serve_node(served: Served, connection: Connection, **hello: Any) -> None:
+    await _import_sdk()
     from tabwarden.daemon import node_service
 
     await node_service.serve_node(served, connection, **hello)
