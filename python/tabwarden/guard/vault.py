@@ -27,6 +27,9 @@ def placeholder(name: str, kind: str = "secret") -> str:
     return f"{{{{{kind}:{name}}}}}"
 
 
+_NO_MASKS = Masks()
+
+
 @dataclass
 class _Known:
     mask: Mask
@@ -89,7 +92,7 @@ class Vault:
     def masks_in(self, options: ClientOptions, tab: Tab | None, origins: Iterable[Origin | None] = ()) -> Masks:
         """For what a tab shows, or has shown on `origins`. One that took a secret may carry it anywhere."""
         if not self._typed and not options.get("secrets"):
-            return Masks()
+            return _NO_MASKS
         family = self._with_openers(tab)
         certain = [known.mask for known in self._typed.values() if not family.isdisjoint(known.tabs)]
         shown = {*origins, tab and tab.origin}

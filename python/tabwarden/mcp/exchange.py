@@ -6,6 +6,7 @@ The SDK's own transports pass each message through several tasks, which adds a t
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import anyio
@@ -48,7 +49,10 @@ class Exchange:
     message_metadata: MessageMetadata = None
     back_channel: BackChannel | None = None
     transport: TransportContext = field(default_factory=lambda: _TRANSPORT)
-    cancel_requested: anyio.Event = field(default_factory=anyio.Event)
+
+    @cached_property
+    def cancel_requested(self) -> anyio.Event:
+        return anyio.Event()
 
     @property
     def request_id(self) -> str | int:

@@ -28,6 +28,8 @@ class Limits:
 
     def arguments_for(self, tool: Tool, given: dict[str, Any]) -> tuple[dict[str, Any], int]:
         """The call's arguments with the limits among them, and the limit on its reply."""
+        if not (self.characters or self.pixels or self.as_data):
+            return given, 0
         asked = str(given.get("maxLength") or given.get("max_length") or 0).partition(".")[0]
         asks_for_more = issubclass(tool.model, Limited) and asked.isdecimal() and int(asked[:20]) > self.characters
         characters = 0 if asks_for_more else self.characters

@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Awaitable, Callable
 from copy import deepcopy
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from mcp import types
 from mcp.server import Server, ServerRequestContext
+from mcp.server.context import HandlerResult
 from pydantic import TypeAdapter
 
 from tabwarden.core import __version__
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 NAME = "tabwarden"
 MAX_CLIENT_NAME = 64
+MAX_CLIENTS = 64
 TITLE_SPELLINGS = {"css": "CSS", "db": "DB", "dbs": "DBs", "pdf": "PDF", "pwa": "PWA", "webkit": "WebKit"}
 INSTRUCTIONS = """\
 You drive the user's real browser, in background tabs of your own.
@@ -45,6 +47,7 @@ _READ_MORE = types.Tool(
     input_schema=flat_schema(ReadMore),
     annotations=types.ToolAnnotations(read_only_hint=True, destructive_hint=False),
 )
+_AS_DATA = Limits(as_data=True)
 _OUTCOME = TypeAdapter(Outcome)
 
 Context = ServerRequestContext[Any, Any]
@@ -68,31 +71,31 @@ def build_server(
     tools = select_tools(options.get("tools", "all"))
     cut_texts, elicitation = CutTexts(), Elicitation()
 
-    def agent_of(context: Context) -> str:
-        return options.get("name") or plain_name(client_name_of(context))
+    @lru_cache(maxsize=MAX_CLIENTS)
+    def know(client: str) -> tuple[str, Limits]:
+        """The agent's name, and the client's limits."""
+        return options.get("name") or plain_name(client), limits_for(options, client)
 
     async def list_tools(context: Context, _params: object) -> types.ListToolsResult:
+        agent, limits = know(client_name_of(context))
         if on_name:
-            on_name(agent_of(context))
-        limit = limits_for(options, client_name_of(context)).characters
+            on_name(agent)
+        limit = limits.characters
         return types.ListToolsResult(
             tools=[*(_describe(tool, limit) for tool in tools.values()), *[_READ_MORE] * bool(limit)]
         )
 
-    async def call_tool(
-        context: Context, params: types.CallToolRequestParams
-    ) -> types.CallToolResult | types.InputRequiredResult:
-        wants_data = OUTCOME_KEY in (params.meta or {})
-        limits = Limits(as_data=True) if wants_data else limits_for(options, client_name_of(context))
+    async def call_tool(context: Context, params: types.CallToolRequestParams) -> HandlerResult:
+        agent, limits = know(client_name_of(context))
+        if wants_data := OUTCOME_KEY in (params.meta or {}):
+            limits = _AS_DATA
         outcome, limit = Outcome(), limits.characters
         try:
             if params.name == READ_MORE:
                 outcome.succeed(cut_texts.read_more(ReadMore.parse(READ_MORE, params.arguments or {}), limit))
             elif params.name in tools:
                 params.arguments, limit = limits.arguments_for(tools[params.name], params.arguments or {})
-                reached = await elicitation.run(
-                    context, params, partial(_run, runner_for, context, params, agent_of(context))
-                )
+                reached = await elicitation.run(context, params, partial(_run, runner_for, context, params, agent))
                 if not isinstance(reached, Outcome):
                     return reached
                 outcome = reached
@@ -100,11 +103,11 @@ def build_server(
                 raise TabwardenError(f"MCP error -32602: Tool {params.name[:100]} not found")
         except TabwardenError as error:
             outcome.fail(error)
+        # The SDK checks the result against the protocol, so models of it would only be taken apart again.
+        result = {"content": [], "isError": bool(outcome.failure), "resultType": "complete"}
         if wants_data:
-            data = {OUTCOME_KEY: _OUTCOME.dump_python(outcome, mode="json")}
-            return types.CallToolResult(content=[], is_error=bool(outcome.failure), meta=data)
-        content = cut_texts.fit(render(outcome), limit)
-        return types.CallToolResult(content=[*map(_to_block, content)], is_error=bool(outcome.failure))
+            return {**result, "_meta": {OUTCOME_KEY: _OUTCOME.dump_python(outcome, mode="json")}}
+        return {**result, "content": [*map(_to_block, cut_texts.fit(render(outcome), limit))]}
 
     without_receipt = "; without it, a call goes to the tab last used" if has_current_tab else ": it is required"
     server: Server[Any] = Server(
@@ -112,8 +115,8 @@ def build_server(
         version=__version__,
         instructions=INSTRUCTIONS.format(without_receipt=without_receipt),
         on_list_tools=list_tools,
-        on_call_tool=call_tool,
     )
+    server.add_request_handler("tools/call", types.CallToolRequestParams, call_tool)
     server.middleware.clear()  # Tracing would carry receipts off, and costs a third of a call.
     return server
 
@@ -152,7 +155,7 @@ def _describe(tool: Tool, limit: int) -> types.Tool:
     )
 
 
-def _to_block(item: str | Image) -> types.ContentBlock:
+def _to_block(item: str | Image) -> dict[str, str]:
     if isinstance(item, Image):
-        return types.ImageContent(data=item.base64, mime_type=item.media_type)
-    return types.TextContent(text=item)
+        return {"type": "image", "data": item.base64, "mimeType": item.media_type}
+    return {"type": "text", "text": item}

@@ -1,6 +1,7 @@
 """Counts of calls, for Prometheus. Labels come from fixed sets, and never from a client or a page."""
 
 from collections.abc import Callable
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, disable_created_metrics, generate_latest
 
@@ -18,6 +19,7 @@ class Metrics:
         self._calls = Counter(
             "tabwarden_calls", "Calls and batch steps that have ended.", ["tool", "verdict"], registry=own
         )
+        self._count_of = cache(self._calls.labels)
         self._refusals = Counter("tabwarden_refusals", "Refusals, by the check that failed.", ["check"], registry=own)
         self._durations = Histogram(
             "tabwarden_call_duration_seconds",
@@ -31,7 +33,7 @@ class Metrics:
 
     def record(self, entry: Entry) -> None:
         self.calls += 1
-        self._calls.labels(entry.tool, entry.verdict).inc()
+        self._count_of(entry.tool, entry.verdict).inc()
         self._durations.observe(entry.seconds)
         if entry.check:
             self._refusals.labels(entry.check).inc()

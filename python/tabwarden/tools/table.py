@@ -58,7 +58,15 @@ class Tool(Guarded):
         return self.place.parse(self.name, meant), self.model.parse(self.name, meant)
 
     def remarks_on(self, arguments: dict[str, Any]) -> list[str]:
+        if self._plain_names.issuperset(arguments):
+            return []
         return [*islice(unknown_names(self.schema, arguments, self._unlisted_names), MAX_REMARKS)]
+
+    @cached_property
+    def _plain_names(self) -> frozenset[str]:
+        """Of the arguments that have no names within them."""
+        known = self.schema["properties"].items()
+        return frozenset(name for name, part in known if "items" not in part and "properties" not in part)
 
     @cached_property
     def _unlisted_names(self) -> frozenset[str]:

@@ -1,7 +1,9 @@
 """The policies over a session: the home's, and its own `--policy`. The strictest decides."""
 
+import asyncio
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from tabwarden.core import Access, Origin
@@ -26,15 +28,13 @@ class PolicyFile:
         self._ask = ask
         self._optional = optional
         self._stamp: object = None if optional else "unread"
+        self._has_looked = False
         self._missing_since: float | None = None
         self._content: Sections | str | None = None
 
     def current(self) -> Sections | None:
-        stamp = stamp_of(self.path)
-        if stamp is not None:
-            self._missing_since = None
-        if stamp != self._stamp:
-            self._reload(stamp)
+        if not self._has_looked:
+            self._look()
         if isinstance(self._content, str):
             raise Refusal(
                 "broken policy",
@@ -42,6 +42,17 @@ class PolicyFile:
                 "Tabs still close, with safari_close_tab.",
             )
         return self._content
+
+    def _look(self) -> None:
+        """One look serves a turn of the loop, whose calls had all come before it."""
+        stamp = stamp_of(self.path)
+        if stamp is not None:
+            self._missing_since = None
+        if stamp != self._stamp:
+            self._reload(stamp)
+        with suppress(RuntimeError):  # The command line has no loop.
+            asyncio.get_running_loop().call_soon(setattr, self, "_has_looked", False)
+            self._has_looked = True
 
     def _reload(self, stamp: object) -> None:
         if stamp is None and self._optional:
