@@ -1,4 +1,4 @@
-"""Origins, receipts, verdicts and site rules: every guard decision, made in Rust. See docs/core.md."""
+"""Origins, receipts, their verdicts and site rules, from the Rust crate. See docs/core.md."""
 
 import enum
 
