@@ -112,7 +112,8 @@ def test_the_flags_narrow_the_homes_policy(tmp_path):
     (tmp_path / "policy.toml").write_text(CLEAN + "fence = true")
     assert rulings(tmp_path, ask=True) == "?ALLOW ?ALLOW ?READ_ONLY DENY DENY"
     over = Policies(tmp_path).over
-    assert [each.is_fenced for each in (over(None, None), over(None, "ci"), over(None, None, fence=True))] == [0, 1, 1]
+    policies = over(None, None), over(None, "ci"), over(None, None, fence=True)
+    assert [each.is_fenced_by(each.sections()) for each in policies] == [0, 1, 1]
 
 
 def test_a_policy_has_limits(tmp_path):

@@ -51,7 +51,7 @@ def test_its_python_names_are_still_there(offered):
 
 def test_its_policy_still_asks_fences_and_limits_identities(release):
     policy = Policies(release / "home").over(None, "ci")
-    assert policy.is_fenced
+    assert policy.is_fenced_by(policy.sections())
     assert policy.must_ask(Origin.parse("https://new.example"))
     assert policy.decide(Origin.parse("https://static.cdn.test")) is Access.DENY
     policy.require_identity("crawler-7")

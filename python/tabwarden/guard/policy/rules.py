@@ -98,10 +98,6 @@ class Policy:
     def is_in_force(self) -> bool:
         return bool(self.sections())
 
-    @property
-    def is_fenced(self) -> bool:
-        return self.is_fenced_by(self.sections())
-
     def is_fenced_by(self, sections: list[Section]) -> bool:
         return self._fence or any(section.fence for section in sections)
 
