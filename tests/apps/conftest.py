@@ -26,11 +26,17 @@ def _end(server):
 
 
 @pytest.fixture
-def agent(new_agent):
+def home(new_home, new_browser):
+    """With a browser of its own, since an application's cookies would reach every test site on the same host."""
+    home = new_home()
+    new_browser(home)
+    return home
+
+
+@pytest.fixture
+def agent(home):
     """The core tools must do every job here."""
-    agent = new_agent("--tools", "core")
-    yield agent
-    agent.close_tabs()
+    return home.agent("--tools", "core")
 
 
 @pytest.fixture
