@@ -249,6 +249,8 @@ class Soak:
             print(f"  failed {count}: {text}")
         for name, count in counts.items():
             print(f"{name}: {count}")
+        for tab in self.open_tabs():
+            print("left open:", tab)
         last_hub = [(at, size) for at, pid, size in self.memory if pid == self.memory[-1][1]]
         print("hub memory:", ", ".join(f"{size:.1f} MB at {at}" for at, size in last_hub))
         findings = {

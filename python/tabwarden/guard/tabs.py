@@ -107,6 +107,8 @@ class Tabs:
         stored = read_state(self._path, FORMAT, durable=False) or {"tabs": [], "ended": {}}
         self._live = {record["id"]: _from_record(record) for record in stored["tabs"]}
         self._ended: dict[int, Cause] = {int(tab): cause for tab, cause in stored["ended"].items()}
+        self._missing: deque[Tab] = deque(maxlen=MAX_REMEMBERED_ENDS)
+        """One that was being opened as the link broke may yet turn up, and is then its owner's again."""
         self.is_saved = True
         self._changed = asyncio.Event()
 
@@ -178,6 +180,7 @@ class Tabs:
         for tab in self.all():
             if tab.browser == browser and tab.id not in present:
                 self.end(tab, "missing" if tab.run == run else "restarted")
+                self._missing.append(tab)
         for state in states:
             self._observe(browser, run, state)
         self._wake()
@@ -202,7 +205,10 @@ class Tabs:
             return
         # A popup, a tab that the user shared, or one whose opening was cut short.
         opener = self.get(int(state.opener, 16)) if state.opener else None
-        tab = self._live[tab_id] = Tab(tab_id, browser, run, identity=protocol.split_link_name(browser)[1] or None)
+        found = next((tab for tab in self._missing if (tab.id, tab.browser, tab.run) == (tab_id, browser, run)), None)
+        identity = protocol.split_link_name(browser)[1] or None
+        tab = self._live[tab_id] = found or Tab(tab_id, browser, run, identity=identity)
+        self._ended.pop(tab_id, None)
         if opener:
             tab.identity = opener.identity
             tab.owner, tab.opener, tab.is_new_popup = opener.owner, opener.id, True
