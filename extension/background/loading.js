@@ -67,6 +67,9 @@ export async function locate(tab) {
   if (!(await askDocument(tab, ANSWER_MS, false))) await askBrowser(tab);
 }
 
+/** Gives the top document a moment to be parsed. @param {HeldTab} tab */
+export const awaitParsed = (tab) => askDocument(tab, ANSWER_MS, true);
+
 /** Collects a tab's load events from now on, so that none is missed while a navigation is set off. */
 export class LoadWatch {
   /** @type {LoadEvent[]} */ #events = [];

@@ -10,7 +10,7 @@ import { whileClaiming } from "./events.js";
 import { activeBefore, keepBehind } from "./active-tabs.js";
 import { heldTabAt, heldTabs, hold } from "./held.js";
 import { discard } from "./leaving.js";
-import { LoadWatch, locate } from "./loading.js";
+import { awaitParsed, LoadWatch, locate } from "./loading.js";
 import { LOAD_MS, openAsPage } from "./page-requests.js";
 import { within } from "./time.js";
 
@@ -162,4 +162,12 @@ else {
   });
 }
 
-define("popups", { arrival: async ({ tab }) => arrivals.get(tab) });
+define("popups", {
+  async arrival({ tab: id }) {
+    if (arrivals.has(id)) return arrivals.get(id);
+    // One that opened empty may have been sent on since.
+    const tab = heldTabs().find((each) => each.id === id);
+    if (tab?.url?.startsWith("http")) await awaitParsed(tab);
+    return undefined;
+  },
+});

@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+import time
 
 import pytest
 
@@ -168,6 +169,16 @@ def test_a_tab_closes_while_its_leave_guard_asks(agent, a, browser):
     tab.call("close_tab")
     assert not browser.tabs(url)
     browser.api("tabs.update", front, {"active": True})
+
+
+def test_a_popup_that_is_sent_on_late_is_found_with_its_page(visit, agent, b):
+    slow = b.route(lambda _request: time.sleep(0.7) or Response())
+    url = b.page(f"<script src={slow}></script><title>Late</title>")
+    tab = visit("<button onclick='w = window.open()'>Open</button>")
+    tab.call("click", text="Open")
+    waiting = agent.start("wait_for_new_tab", urlContains=url)
+    tab.js(f"void (w.location = '{url}')")
+    assert waiting.result().text == f"Found new tab: Late ({url})"
 
 
 def test_a_popup_becomes_a_held_tab_behind_the_users(visit, agent, a, b, browser):
