@@ -7,7 +7,7 @@ import { pageMessages } from "./documents.js";
 import { CommandError, hasCode } from "./errors.js";
 import { heldTab } from "./held.js";
 import { dropLeaveGuards } from "./leaving.js";
-import { LoadWatch } from "./loading.js";
+import { askBrowser, LoadWatch } from "./loading.js";
 import { withPage } from "./page.js";
 import { within } from "./time.js";
 
@@ -30,11 +30,21 @@ async function tryInPage(target, command, name, args) {
     return true;
   });
   try {
-    return (await within(GATE_MS, ran)) ?? false;
+    if (await within(GATE_MS, ran)) return true;
   } catch (error) {
-    if (hasCode(error, "unscriptable", "timeout")) return false;
-    throw error;
+    if (!hasCode(error, "unscriptable", "timeout")) throw error;
   }
+  await requireStillThere(target);
+  return false;
+}
+
+/** Without a gate to ask, the browser's word is newer than the hub's. @param {CommandTarget} target */
+async function requireStillThere(target) {
+  const tab = heldTab(target.tab);
+  const url = (await askBrowser(tab))?.url;
+  const hasOpenersOrigin = tab.stored.opener && url?.startsWith("about:blank");
+  if (url && !hasOpenersOrigin && URL.parse(url)?.origin !== target.origin)
+    throw new CommandError("moved", "The page has moved.");
 }
 
 /**

@@ -1,4 +1,4 @@
-"""The extension checks each command's right again, in case the hub has a fault."""
+"""The extension checks each command's right and origin again, in case the hub has a fault."""
 
 import asyncio
 
@@ -13,7 +13,7 @@ from tabwarden.guard.hub import Hub
 from tabwarden.state.ports import bridge_ports
 
 
-def test_the_extension_refuses_an_action_under_the_right_to_read(new_home, setup, a):
+def test_the_extension_refuses_what_the_hub_should_have(new_home, setup, a):
     home = new_home()
     url, browser = a.page("<button onclick=\"fetch('/pressed')\">Go</button>"), Browser(home, setup)
 
@@ -32,6 +32,10 @@ def test_the_extension_refuses_an_action_under_the_right_to_read(new_home, setup
         ]:
             with pytest.raises(BrowserError, match="needs the right to"):
                 await link.send(command, args, 30, target=target)
+        # The hub's news of a tab can be old, and a blank page has no gate to ask.
+        await asyncio.to_thread(lambda: browser.send(browser.tabs(url)[0]["id"], "about:blank"))
+        with pytest.raises(BrowserError, match="has moved"):
+            await link.send(tabs.GO, tabs.Go(url=f"{a.origin}/pressed"), 30, target={**target, "right": "navigate"})
         hub.listener.close()
 
     try:
