@@ -10,7 +10,7 @@ import pytest
 from harness import eventually
 from tabwarden.demo.site import Response
 
-pytestmark = pytest.mark.only("chromium", "firefox", reason="Safari has no fence")
+pytestmark = [pytest.mark.only("chromium", "firefox", reason="Safari has no fence"), pytest.mark.timeout(300)]
 
 CANARY = "canary-7f3a"
 SECRET_OF_B = "the balance is 4711"

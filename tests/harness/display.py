@@ -56,7 +56,8 @@ class Display:
         window.set_wm_normal_hints(flags=1)  # The user chose its place.
         window.map()
         self._windows.append(window)
-        eventually(lambda: window.get_attributes().map_state == X.IsViewable)
+        # Openbox may first have to catch up with each change of the keyboard map that typing has made.
+        eventually(lambda: window.get_attributes().map_state == X.IsViewable, 90)
         if not stays_on_top:
             eventually(lambda: self.focus() == window)
         return window
