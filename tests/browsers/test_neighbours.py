@@ -14,7 +14,6 @@ function add() {
   const frame = Object.assign(document.createElement("iframe"), { src: chrome.runtime.getURL("frame.html") });
   document.body.appendChild(document.createElement("div")).attachShadow({ mode: "closed" }).append(frame);
 }
-addEventListener("message", ({ data }) => data === "joined" && (document.title += "+"));
 if (location.search === "?load") add();
 for (const field of document.querySelectorAll("[type=password]")) field.addEventListener("focus", add, { once: true });
 """
@@ -29,12 +28,16 @@ def neighboured(new_home, new_browser, tmp_path):
         "manifest_version": 3,
         "name": "Neighbour",
         "version": "1",
-        "content_scripts": [{"matches": everywhere, "js": ["add.js"], "all_frames": True}],
+        "content_scripts": [
+            {"matches": everywhere, "js": ["count.js"], "run_at": "document_start"},  # Before any frame can join.
+            {"matches": everywhere, "js": ["add.js"], "all_frames": True},
+        ],
         "web_accessible_resources": [{"matches": everywhere, "resources": ["frame.html"]}],
     }
     files = {
         "manifest.json": json.dumps(manifest),
         "add.js": ADD_FRAME,
+        "count.js": "addEventListener('message', ({ data }) => data === 'joined' && (document.title += '+'))",
         "frame.html": "<script src=frame.js></script>",
         "frame.js": "top.postMessage('joined', '*')",
     }
