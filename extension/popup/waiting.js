@@ -59,9 +59,17 @@ export function renderWaiting({ questions, turns, tabs }) {
   arm(false);
   clearTimeout(arming);
   arming = setTimeout(() => arm(true), ARMING_MS);
-  // The section is read out, and no button is under a key that is still being typed.
-  if (shown) find(question ? "#question" : "#turn").focus();
+  focusWaiting();
 }
+
+/** The section is read out, and no button is under a key that is still being typed. */
+function focusWaiting() {
+  if (shown) find(".waiting:not([hidden])").focus();
+}
+
+// Firefox loads a popup out of sight, and until it is shown nothing in it takes the focus.
+for (const type of ["focus", "resize"])
+  addEventListener(type, () => document.activeElement === document.body && focusWaiting());
 
 /** @param {(name: string, args: object) => void} wish */
 export function takeAnswers(wish) {
