@@ -75,9 +75,12 @@ export class LoadWatch {
   /** @type {LoadEvent[]} */ #events = [];
   /** What the server has said. @type {Pick<Arrival, "status" | "challenge">} */ #answer = {};
   #isStopped = false;
+  /** Firefox wakes a discarded tab with the events of a whole load, before the real one starts. */ #isWaking;
   /** @type {PromiseWithResolvers<void>} */ #news = Promise.withResolvers();
   /** @param {LoadEvent} event */
   #watcher = (event) => {
+    if (event.type === "started") this.#isWaking = false;
+    if (this.#isWaking && event.type !== "closed") return;
     if (event.type === "answered") this.#answer.status = event.status;
     if (event.type === "challenged") this.#answer = { challenge: event.challenge };
     this.#events.push(event);
@@ -88,6 +91,7 @@ export class LoadWatch {
   /** @param {HeldTab} tab */
   constructor(tab) {
     this.tab = tab;
+    this.#isWaking = tab.discarded;
     tab.watchers.add(this.#watcher);
   }
 

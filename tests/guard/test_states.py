@@ -228,6 +228,22 @@ def test_navigating_and_rotating_by_the_advice(scene, state, a):
     assert scene.tab.call("close_tab").text == "Tab closed"
 
 
+@pytest.mark.only("chromium", "firefox", reason="Safari does not say which tabs sleep")
+def test_the_reload_of_a_discarded_tab_waits_for_its_page(agent, browser, a):
+    def answer(request):
+        loads = len(a.seen(request.path))
+        return Response(f"<title>{'Again' if loads > 1 else 'First'}</title>", headers={"Cache-Control": "no-store"})
+
+    # Firefox's false events of a finished load come in time to mislead in only some reloads.
+    for _ in range(20):
+        tab = agent.open(url := a.route(answer))
+        browser.api("tabs.discard", browser.tabs(url)[0]["id"])
+        tab.fails("evaluate", script="1")
+        reloaded = tab.call("reload").json
+        assert (reloaded["title"], reloaded["url"]) == ("Again", url)
+        agent.close_tabs()
+
+
 def test_a_tab_on_a_site_that_policy_denies(scene, new_agent, home, a):
     (home.cwd / "states.toml").write_text(f'default = "allow"\ndeny = ["{scene.site.origin}"]')
     bound = new_agent("--policy", "states.toml")
