@@ -41,9 +41,10 @@ async function tryInPage(target, command, name, args) {
 /** Without a gate to ask, the browser's word is newer than the hub's. @param {CommandTarget} target */
 async function requireStillThere(target) {
   const tab = heldTab(target.tab);
-  const url = (await askBrowser(tab))?.url;
-  const hasOpenersOrigin = tab.stored.opener && url?.startsWith("about:blank");
-  if (url && !hasOpenersOrigin && URL.parse(url)?.origin !== target.origin)
+  // Safari gives no URL for a site that it withholds, so a tab without one may be anywhere.
+  const url = (await askBrowser(tab))?.url ?? "";
+  const hasOpenersOrigin = tab.stored.opener && url.startsWith("about:blank");
+  if (!hasOpenersOrigin && URL.parse(url)?.origin !== target.origin)
     throw new CommandError("moved", "The page has moved.");
 }
 
