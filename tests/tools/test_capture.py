@@ -83,7 +83,7 @@ def test_a_screenshot_shows_the_latest_change_at_the_width_asked_for(visit, new_
     assert picture(frugal.call("screenshot", maxWidth=0)).size == size
 
 
-def test_a_full_page_and_its_elements_are_shown_and_the_scrolling_is_left_alone(visit):
+def test_a_full_page_is_shown_and_the_scrolling_is_left_alone(visit):
     tab = visit(TALL)
     page = picture(tab.call("screenshot", fullPage=True))
     assert page.height == 2000
@@ -96,7 +96,11 @@ def test_a_full_page_and_its_elements_are_shown_and_the_scrolling_is_left_alone(
         "blue",
     ]
     assert {colour(page, 100, y) for y in range(60, 880, 10)} == {"red"}
+    assert tab.js("scrollY") == 0
 
+
+def test_elements_are_shown_and_the_scrolling_is_left_alone(visit):
+    tab = visit(TALL)
     tab.js("document.querySelector('header').remove(); scrollTo(0, 123)")
     for selector, size in {"#small": (80, 50), "#middle": (300, 1000)}.items():
         part = picture(tab.call("screenshot_element", selector=selector))
