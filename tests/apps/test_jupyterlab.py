@@ -53,7 +53,10 @@ def test_upload_run_a_cell_run_a_command_and_download(lab, files, agent, home, r
     (home.cwd / "numbers.txt").write_text("20 22")
     tab.call("upload_file", ref=ref(tab, "button", "Upload Files"), filePath="numbers.txt")
     holds(files / "numbers.txt", "20 22")
+    # It opens what was uploaded, in front of the launcher.
+    tab.call("wait_for", text="20 22", timeout=SLOW_MS)
 
+    tab.call("click", ref=ref(tab, "tab", "Launcher"))
     tab.call("click", selector=".jp-LauncherCard[data-category=Notebook]")
     tab.call("wait_for", text="Idle", timeout=SLOW_MS)
     code = "print(sum(map(int, open('numbers.txt').read().split())), file=open('sum.txt', 'w', 1)); 'ok' * 3"
