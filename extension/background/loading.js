@@ -67,6 +67,14 @@ export async function locate(tab) {
   if (!(await askDocument(tab, ANSWER_MS, false))) await askBrowser(tab);
 }
 
+/**
+ * The tab's URL as of now. Safari gives none for a site that it withholds, but a document that we are in still does.
+ * @param {HeldTab} tab @returns {Promise<string | undefined>}
+ */
+export async function askUrl(tab) {
+  return (await askBrowser(tab))?.url || (await askDocument(tab, ANSWER_MS, false))?.url;
+}
+
 /** Gives the top document a moment to be parsed. @param {HeldTab} tab */
 export const awaitParsed = (tab) => askDocument(tab, ANSWER_MS, true);
 

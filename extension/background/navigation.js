@@ -7,7 +7,7 @@ import { pageMessages } from "./documents.js";
 import { CommandError, hasCode } from "./errors.js";
 import { heldTab } from "./held.js";
 import { dropLeaveGuards } from "./leaving.js";
-import { askBrowser, LoadWatch } from "./loading.js";
+import { askUrl, LoadWatch } from "./loading.js";
 import { withPage } from "./page.js";
 import { within } from "./time.js";
 
@@ -41,8 +41,7 @@ async function tryInPage(target, command, name, args) {
 /** Without a gate to ask, the browser's word is newer than the hub's. @param {CommandTarget} target */
 async function requireStillThere(target) {
   const tab = heldTab(target.tab);
-  // Safari gives no URL for a site that it withholds, so a tab without one may be anywhere.
-  const url = (await askBrowser(tab))?.url ?? "";
+  const url = (await askUrl(tab)) ?? ""; // A tab without one may be anywhere.
   const hasOpenersOrigin = tab.stored.opener && url.startsWith("about:blank");
   if (!hasOpenersOrigin && URL.parse(url)?.origin !== target.origin)
     throw new CommandError("moved", "The page has moved.");
