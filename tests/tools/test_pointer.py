@@ -127,6 +127,21 @@ def test_acts_on_a_page_that_allows_no_scripts(visit, policy):
     assert tab.call("verify_state", selector="#box", expected="true").json["match"]
 
 
+@pytest.mark.parametrize(
+    ("draggable", "move", "end"), [("false", "pointermove", "pointerup"), ("true", "dragover", "drop")]
+)
+def test_a_drag_ends_after_the_page_has_taken_in_its_last_move(visit, draggable, move, end):
+    # React renders a move in a later task, and may yield once before it does.
+    tab = visit(f"""<p id=thing draggable={draggable}>Thing</p><script>
+        task = () => new Promise(done => {{
+          const {{port1, port2}} = new MessageChannel(); port1.onmessage = done; port2.postMessage(0) }})
+        addEventListener('{move}', async event => {{
+          event.preventDefault(); await task(); await task(); window.rendered = event.clientX }})
+        addEventListener('{end}', () => window.kept = window.rendered)</script>""")
+    tab.call("drag", sourceSelector="#thing", targetX=100, targetY=200)
+    assert tab.js("window.kept") == 100
+
+
 def test_drag_serves_drag_and_drop_and_pages_that_follow_the_pointer(visit):
     tab = visit(
         """<style>div { width: 100px; height: 40px }</style>

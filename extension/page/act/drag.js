@@ -4,6 +4,7 @@
 
   /** Libraries start a drag only after some distance, and reorder as the pointer passes. */
   const STEPS = 8;
+  const FRAME_MS = 16;
   const DRAGGABLE = "[draggable=true], :is(a[href], img):not([draggable=false])";
 
   /** @param {Spot} from @param {Spot} to @param {number} step @returns {Spot} */
@@ -11,6 +12,16 @@
     const [x, y] = [from.x + ((to.x - from.x) * step) / STEPS, from.y + ((to.y - from.y) * step) / STEPS];
     const hit = dom.elementFromPoint(x, y) ?? document.documentElement;
     return { element: hit, hit, x, y };
+  }
+
+  /**
+   * A hand rests before it lets go. React renders a move some tasks later, and no event tells when,
+   * so an earlier release would keep the value of the move before.
+   * @param {Run} run
+   */
+  async function linger(run) {
+    await run.sleep(FRAME_MS);
+    await effects.settle(run);
   }
 
   /** @param {Element} source @param {Spot} from @param {() => Spot} aimAtTarget @param {Run} run */
@@ -31,7 +42,7 @@
       isPrevented("drag", source, to);
       await run.after(isPrevented("dragenter", to.hit, to));
       const isWelcome = isPrevented("dragover", to.hit, to);
-      await effects.settle(run);
+      await linger(run);
       isPrevented(isWelcome ? "drop" : "dragleave", to.hit, to);
       if (!isWelcome) throw new Error(`Nothing was dropped: ${dom.describe(to.element)} takes no drop of it.`);
     } finally {
@@ -54,6 +65,7 @@
         else if (hasDefault && !capture.isHeld()) caret.extend(from, at);
         await effects.settle(run);
       }
+      await linger(run);
     } finally {
       heard = pointer.release(at);
     }
