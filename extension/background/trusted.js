@@ -7,6 +7,7 @@ import { Turn, throughDesktop } from "./desktop-input.js";
 import { pageMessages } from "./documents.js";
 import { CommandError, hasCode, messageOf } from "./errors.js";
 import { withGesture } from "./fence.js";
+import { pastNeighbours } from "./neighbours.js";
 import { withPage } from "./page.js";
 import { sleep, unlessAborted, within } from "./time.js";
 import { whileAsIfInFront } from "./waking.js";
@@ -43,6 +44,9 @@ async function perform(page, sender, { target, name, args, turn }) {
       if (await within(READY_MS, begun)) return shield.password;
       throw new Error("The tab is loading another page, so no input was sent. See where it goes first.");
     },
+
+    // Only a picture is sure to have a background tab drawn. It goes nowhere.
+    draw: async () => void (await pastNeighbours(page.tab, () => platform.camera.viewport(page))),
 
     async send({ input, sendBy }) {
       const point = "x" in input && (await boxInTop(ancestors, { x: input.x, y: input.y, width: 0, height: 0 }, true));

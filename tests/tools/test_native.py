@@ -86,6 +86,21 @@ def test_a_frame_of_another_origin_gets_input_only_when_named(visit, b):
 
 
 @trusted
+@pytest.mark.parametrize("shift", [40, 200])
+@pytest.mark.parametrize(("tool", "event"), [("native_click", "click"), ("native_hover", "pointerover")])
+def test_the_pointer_finds_a_frame_that_has_moved_in_a_page_that_is_slow_to_paint(visit, b, tool, event, shift):
+    inner = b.page(f"<button on{event}='window.reached = true'>Go</button>")
+    slow = "<p id=slow style='position:fixed;inset:0;z-index:-1'>"
+    tab = visit(f"<iframe id=box src={inner} onload='ready=1'></iframe>{slow}")
+    eventually(lambda: tab.js("window.ready"))
+    tab.call("native_hover", selector="body", frame=inner, dwellMs=0)
+    gradients = "Array(150).fill('radial-gradient(#f001, #00f1)').join()"
+    tab.js(f"void (slow.style.background = {gradients}, box.style.margin = '{shift}px')")
+    tab.call(tool, selector="button", frame=inner)
+    assert tab.js("window.reached ?? false", frame=inner) is True
+
+
+@trusted
 def test_dialogs_and_popups_are_reported_and_the_next_page_hears_the_user(visit, browser, agent, a, b):
     there = b.page(f"{LOG}<p id=all style='position:fixed;inset:0'>")
     tab = visit(

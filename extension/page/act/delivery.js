@@ -108,5 +108,8 @@ var delivery = (() => {
     }
   }
 
-  return { open };
+  /** Inside `open`: resolves once the whole tab has been drawn anew. @param {Run} run */
+  const draw = (run) => request(run, { step: "draw" });
+
+  return { open, draw };
 })();

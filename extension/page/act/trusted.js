@@ -64,6 +64,25 @@
     );
   }
 
+  /**
+   * Moves the debugger's pointer. The browser routes it to a frame by what it last drew of the whole tab, which may be
+   * older than the layout. So where it misses the spot, the tab is drawn and the pointer moved again.
+   * @param {Deliver} deliver @param {() => ReturnType<typeof spotFor>} aim @param {Run} run
+   * @param {(element: Element) => string} [said]
+   */
+  async function moveTo(deliver, aim, run, said) {
+    for (let approaches = 1; ; approaches++) {
+      const outcome = await deliver(async () => {
+        const spot = await aim();
+        const counts = (/** @type {MouseEvent} */ event) => window === top || missOf(event, spot).isNear;
+        const input = { kind: "move", x: spot.x, y: spot.y };
+        return { element: spot.hit, input, proof: "pointermove", counts, result: said?.(spot.element) };
+      });
+      if (outcome.wasSeen || window === top || approaches === MAX_APPROACHES) return outcome;
+      await delivery.draw(run);
+    }
+  }
+
   /** @param {Parameters<typeof reach.aim>[0]} target @param {Run} run */
   async function focusOn(target, run) {
     if (target.ref || target.selector)
@@ -133,6 +152,7 @@
       delivery.open(run, target.onDesktop, async (deliver) => {
         const count = doubleClick ? 2 : 1;
         const reached = target.onDesktop ? await approach(deliver, () => spotFor(target, run)) : undefined;
+        if (!reached && window !== top) await moveTo(deliver, () => spotFor(target, run), run);
         /** @type {string | null | undefined} */
         let obstacle;
         const outcome = await deliver(async () => {
@@ -148,8 +168,11 @@
           /** @param {MouseEvent} event */
           function vet(event) {
             if (obstacle === undefined) {
-              const isAstray = reached && !missOf(event, spot).isNear;
-              obstacle = isAstray ? "The window moved under the pointer, and nothing was clicked. Try again." : cover();
+              const isAstray = (reached || window !== top) && !missOf(event, spot).isNear;
+              const moved = reached ? "window" : "frame";
+              obstacle = isAstray
+                ? `The ${moved} moved under the pointer, and nothing was clicked. Try again.`
+                : cover();
             }
             if (obstacle) swallow(event);
           }
@@ -166,11 +189,7 @@
         const aim = () => spotFor(target, run, true);
         const said = (/** @type {Element} */ element) => `Hovered (native): ${dom.describe(element)}`;
         if (target.onDesktop) return said((await approach(deliver, aim)).element);
-        const outcome = await deliver(async () => {
-          const { element, hit, x, y } = await aim();
-          return { element: hit, input: { kind: "move", x, y }, proof: "pointermove", result: said(element) };
-        });
-        return verified(outcome);
+        return verified(await moveTo(deliver, aim, run, said));
       }),
 
     async leave({ onDesktop }, run) {
