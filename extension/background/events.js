@@ -83,6 +83,8 @@ export function followTabs() {
 
   /** Tabs whose next document, unless another load starts first, is an error page. @type {WeakSet<HeldTab>} */
   const failed = new WeakSet();
+  /** The URL of a tab's last load that the browser reported as failed. @type {WeakMap<HeldTab, string>} */
+  const lastFailed = new WeakMap();
 
   onTopFrame(api.webNavigation.onBeforeNavigate, (tab, { url }) => {
     failed.delete(tab);
@@ -104,6 +106,7 @@ export function followTabs() {
     if (!platform.isAbortedLoad(error)) {
       tab.loadError = error;
       failed.add(tab);
+      lastFailed.set(tab, url);
     }
     tab.announce({ type: "failed", url, error });
   });
@@ -111,7 +114,10 @@ export function followTabs() {
   const { errorInUrl } = platform;
   if (errorInUrl) {
     onTopFrame(api.webNavigation.onDOMContentLoaded, (tab, { url }) => {
-      tab.loadError ??= errorInUrl(url);
+      const failure = errorInUrl(url);
+      // An error page is slow to parse, and word of it can come after the next page's commit.
+      const isLeft = failure?.url === lastFailed.get(tab) && failure?.url !== tab.url;
+      if (!isLeft) tab.loadError ??= failure?.error;
       tab.announce({ type: "parsed", url });
     });
   }

@@ -48,7 +48,7 @@ export const common = {
 
   /**
    * What an error page's own URL says, in a browser that may tell of the failure in no other way.
-   * @type {((url: string) => string | undefined) | undefined}
+   * @type {((url: string) => {url: string | null, error: string} | undefined) | undefined}
    */
   errorInUrl: undefined,
 

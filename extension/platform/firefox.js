@@ -34,8 +34,10 @@ function describeLoadError(error) {
 /** @param {string} url */
 function errorInUrl(url) {
   if (!/^about:(neterror|certerror|blocked|httpsonlyerror)\b/.test(url)) return undefined;
-  const reason = new URL(url).searchParams.get("e");
-  return reason === "deniedPortAccess" ? "blocked port" : `Firefox shows an error page (${reason})`;
+  const query = new URL(url).searchParams;
+  const reason = query.get("e");
+  const error = reason === "deniedPortAccess" ? "blocked port" : `Firefox shows an error page (${reason})`;
+  return { url: query.get("u"), error };
 }
 
 /** @type {import("./common.js").Platform} */

@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from harness import eventually
 from tabwarden.demo.site import Response
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.opening import target_url
@@ -93,6 +94,15 @@ def test_a_failed_load_is_an_error_that_still_gives_the_receipt(visit, a, dead_u
     assert "did not load" in result["error"]
     assert result["url"] == dead_url
     assert new_agent().call("navigate", url=a.page("<title>Out</title>"), receipt=result["receipt"]).json["title"]
+
+
+@pytest.mark.only("firefox", reason="only Firefox's error page says what failed")
+def test_an_error_page_that_was_left_does_not_fail_the_next_load(visit, browser, a, dead_url):
+    browser.set_quirks(lateErrorPage=True)
+    tab = visit("")
+    tab.fails("navigate", url=dead_url)
+    eventually(lambda: browser.do("eventsHeldBack"))
+    assert tab.call("navigate", url=a.page("<title>Out</title>")).json["title"] == "Out"
 
 
 def test_a_new_tab_that_fails_to_load_can_be_closed(agent, dead_url):

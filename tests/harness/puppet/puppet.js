@@ -1,5 +1,5 @@
 // Loaded into the background ahead of the extension's own code, in tests only.
-import { quirks, quirksChanged, replaceTab } from "./quirks.js";
+import { heldBack, quirks, quirksChanged, replaceTab } from "./quirks.js";
 import { settings } from "./settings.js";
 import { isSuspended } from "./suspension.js";
 import { api, native } from "./wrap.js";
@@ -38,6 +38,7 @@ const moves = {
     moves.setQuirks(settings.quirks);
   },
   replaceTab,
+  eventsHeldBack: () => heldBack.length,
   isSuspended,
   /** Gives null while no popup listens. */
   inPopup(request) {

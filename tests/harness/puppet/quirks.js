@@ -8,6 +8,7 @@ import { api, remove, native, without, wrap, wrapEvent } from "./wrap.js";
  *   undecided: origins that the user is being asked about. They are withheld, and calls on their tabs wait.
  *   closedViewers: URLs whose tabs can't be scripted. Whether Safari's PDF viewer can is not known.
  *   lateToStart, lateToAnswer: an API function whose calls wait, before or after their work, until this is unset.
+ *   lateErrorPage: Firefox's word that an error page is parsed comes after the next page has committed.
  * Those on which the sources disagree:
  *   omitBlankUrl, emptyBlankUrl: a blank tab can't be scripted, and has no `url` key, or "" for it.
  *   forgetSession: each background has a `storage.session` of its own.
@@ -310,6 +311,15 @@ function actAsSafari() {
 if (quirks.safari) actAsSafari();
 
 // A busy browser
+
+export const heldBack = [];
+wrapEvent("webNavigation.onDOMContentLoaded", (listener, details) => {
+  if (quirks.lateErrorPage && details.url.startsWith("about:neterror")) heldBack.push(() => listener(details));
+  else listener(details);
+});
+native("webNavigation.onCommitted.addListener")(() => {
+  for (const deliver of heldBack.splice(0)) setTimeout(deliver); // After the extension has heard of the commit.
+});
 
 for (const path of ["declarativeNetRequest.updateSessionRules", "tabs.create"]) {
   wrap(path, async (original, ...args) => {
