@@ -111,16 +111,16 @@ def test_a_tab_whose_opening_outlives_the_background_stays_its_agents(agent, bro
 def test_a_tab_whose_opening_outlives_the_link_stays_its_agents(agent, browser, a):
     url = a.page("<title>Late</title>")
     browser.set_quirks(lateToAnswer="tabs.create")
-    before = len(browser.tabs())
+    before = browser.tab_ids()
     opening = agent.start("new_tab", url=url)
-    eventually(lambda: len(browser.tabs()) > before)
+    eventually(lambda: browser.tab_ids() - before)
     browser.do("cutLink")
     assert "outcome unknown" in opening.result().text
     eventually(lambda: agent.call("list_tabs").json == [])  # The new link has not heard of it yet.
     browser.set_quirks(lateToAnswer=None)
     eventually(lambda: agent.call("list_tabs").json)
     agent.call("close_tab", index=1)
-    assert len(browser.tabs()) == before
+    assert browser.tab_ids() <= before
 
 
 def test_a_click_under_a_cut_link_is_not_sent_again(browser, visit, a):

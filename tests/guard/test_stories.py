@@ -9,17 +9,17 @@ from tabwarden.demo.stories import STORIES, blank_tab, unreadable_tab
 
 @pytest.mark.parametrize("story", STORIES)
 def test_story(story, portal, agent, browser, a, b):
-    before = len(browser.tabs())
+    before = browser.tab_ids()
     portal.call(story, DemoAgent(agent.client), a, b)
-    assert len(browser.tabs()) == before
+    assert browser.tab_ids() <= before
 
 
 @pytest.mark.parametrize("story", [blank_tab, unreadable_tab])
 def test_story_where_the_browser_omits_the_url(story, portal, agent, browser, a, b):
     browser.set_quirks(omitBlankUrl=True)
-    before = len(browser.tabs())
+    before = browser.tab_ids()
     portal.call(story, DemoAgent(agent.client), a, b)
-    assert len(browser.tabs()) == before
+    assert browser.tab_ids() <= before
 
 
 def test_the_demo_runs_to_its_end_and_leaves_nothing(new_home):

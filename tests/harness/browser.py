@@ -228,6 +228,10 @@ class Browser:
     def tabs(self, url=None):
         return [tab for tab in self.api("tabs.query", {}) if url in (None, tab.get("url"))]
 
+    def tab_ids(self):
+        """A count would not do: the tabs of an earlier test's client close a minute after it has gone."""
+        return {tab["id"] for tab in self.tabs()}
+
     def send(self, number, url):
         """Takes a tab to a URL as the user would, and waits until it is there."""
         self.api("tabs.update", number, {"url": url})
