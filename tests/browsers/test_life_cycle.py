@@ -111,16 +111,15 @@ def test_a_tab_whose_opening_outlives_the_background_stays_its_agents(agent, bro
 def test_a_tab_whose_opening_outlives_the_link_stays_its_agents(agent, browser, a):
     url = a.page("<title>Late</title>")
     browser.set_quirks(lateToAnswer="tabs.create")
-    before = browser.tab_ids()
-    opening = agent.start("new_tab", url=url)
-    eventually(lambda: browser.tab_ids() - before)
-    browser.do("cutLink")
-    assert "outcome unknown" in opening.result().text
-    eventually(lambda: agent.call("list_tabs").json == [])  # The new link has not heard of it yet.
-    browser.set_quirks(lateToAnswer=None)
-    eventually(lambda: agent.call("list_tabs").json)
-    agent.call("close_tab", index=1)
-    assert browser.tab_ids() <= before
+    with browser.same_tabs() as before:
+        opening = agent.start("new_tab", url=url)
+        eventually(lambda: browser.tab_ids() - before)
+        browser.do("cutLink")
+        assert "outcome unknown" in opening.result().text
+        eventually(lambda: agent.call("list_tabs").json == [])  # The new link has not heard of it yet.
+        browser.set_quirks(lateToAnswer=None)
+        eventually(lambda: agent.call("list_tabs").json)
+        agent.call("close_tab", index=1)
 
 
 def test_a_click_under_a_cut_link_is_not_sent_again(browser, visit, a):

@@ -135,17 +135,18 @@ def test_a_list_that_closes_with_its_fields_focus_stays_open_between_calls(visit
 
 def test_no_key_acts_outside_the_tab(visit, browser):
     tab = visit(f"{CONTROLS}<script>field.onkeydown = (e) => void (e.key == 'k' && e.stopPropagation())</script>")
-    before = browser.tab_ids()
-    for key in ["Control+w", "cmd+q", "cmd+t", "Control+Tab", "Control+Shift+i", "Alt+F4", "F11", "Meta", "cmd+Space"]:
-        assert "could act outside the tab" in tab.fails("native_keyboard", key=key).text
-    assert seen(tab) == []
-    tab.call("native_click", selector="#field")
-    # The address bar, the search field and the page's source.
-    for letter in "lku":
-        tab.call("native_keyboard", key=f"Control+{letter}")
-    tab.call("native_keyboard", key="x")
-    assert {"keydown field l", "keydown field u"} < set(seen(tab))
-    assert (tab.js("field.value"), browser.tab_ids() - before) == ("x", set())
+    outside = ["Control+w", "cmd+q", "cmd+t", "Control+Tab", "Control+Shift+i", "Alt+F4", "F11", "Meta", "cmd+Space"]
+    with browser.same_tabs():
+        for key in outside:
+            assert "could act outside the tab" in tab.fails("native_keyboard", key=key).text
+        assert seen(tab) == []
+        tab.call("native_click", selector="#field")
+        # The address bar, the search field and the page's source.
+        for letter in "lku":
+            tab.call("native_keyboard", key=f"Control+{letter}")
+        tab.call("native_keyboard", key="x")
+        assert {"keydown field l", "keydown field u"} < set(seen(tab))
+        assert tab.js("field.value") == "x"
 
 
 def test_keys_are_not_sent_while_the_browsers_own_controls_have_the_focus(agent, browser, display, a):

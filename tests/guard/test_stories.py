@@ -9,17 +9,15 @@ from tabwarden.demo.stories import STORIES, blank_tab, unreadable_tab
 
 @pytest.mark.parametrize("story", STORIES)
 def test_story(story, portal, agent, browser, a, b):
-    before = browser.tab_ids()
-    portal.call(story, DemoAgent(agent.client), a, b)
-    assert browser.tab_ids() <= before
+    with browser.same_tabs():
+        portal.call(story, DemoAgent(agent.client), a, b)
 
 
 @pytest.mark.parametrize("story", [blank_tab, unreadable_tab])
 def test_story_where_the_browser_omits_the_url(story, portal, agent, browser, a, b):
     browser.set_quirks(omitBlankUrl=True)
-    before = browser.tab_ids()
-    portal.call(story, DemoAgent(agent.client), a, b)
-    assert browser.tab_ids() <= before
+    with browser.same_tabs():
+        portal.call(story, DemoAgent(agent.client), a, b)
 
 
 def test_the_demo_runs_to_its_end_and_leaves_nothing(new_home):

@@ -229,8 +229,16 @@ class Browser:
         return [tab for tab in self.api("tabs.query", {}) if url in (None, tab.get("url"))]
 
     def tab_ids(self):
-        """A count would not do: the tabs of an earlier test's client close a minute after it has gone."""
         return {tab["id"] for tab in self.tabs()}
+
+    @contextmanager
+    def same_tabs(self):
+        """No tab comes or goes, except that those of an earlier client close a minute after it has gone."""
+        held = self.api("storage.local.get", "held")["held"]["tabs"]
+        expiring = {tab["browserId"] for tab in held if not tab.get("shared")}
+        before = self.tab_ids()
+        yield before
+        assert before - expiring <= self.tab_ids() <= before
 
     def send(self, number, url):
         """Takes a tab to a URL as the user would, and waits until it is there."""

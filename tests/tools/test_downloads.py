@@ -184,12 +184,12 @@ def test_a_site_cannot_name_a_place(visit, a, tmp_path):
 
 def test_a_refused_file_is_an_error_and_the_next_one_comes(visit, browser, a, report):
     tab = visit(f"<a href=/absent download=absent.csv>Absent</a><a href={report}>Get</a>")
-    before = browser.tab_ids()
-    tab.call("click", text="Absent")
-    assert "absent.csv" in tab.fails("wait_for_download").text
-    tab.call("click", text="Get")
-    assert collect(tab) == ("report.csv", CONTENT)
-    assert browser.tab_ids() <= before
+    with browser.same_tabs():
+        tab.call("click", text="Absent")
+        assert "absent.csv" in tab.fails("wait_for_download").text
+        tab.call("click", text="Get")
+        assert collect(tab) == ("report.csv", CONTENT)
+        tab.call("read_page")  # Its own tab is still open.
 
 
 def test_going_to_a_refused_file_is_an_error(visit, a):
