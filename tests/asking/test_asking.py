@@ -176,7 +176,7 @@ def test_a_page_that_moves_by_itself_gets_a_receipt_by_the_answer_only(agent, br
 @pytest.mark.parametrize("tool", ["read_page", "screenshot"])
 def test_a_frame_is_asked_about_when_it_is_named_or_would_show(visit, person, a, b, tool):
     tab = visit(f"<iframe src={(url := b.page(PRIVATE))}></iframe>")
-    tab.js("document.readyState == 'complete' || new Promise(loaded => onload = loaded)")
+    tab.wait_for_load()
     assert "Private" not in tab.call("snapshot").text and not person.requests()
     running = tab.start(tool, **({"frame": url} if tool == "read_page" else {}))
     assert person.says("read-only", b)["from"] == a.origin

@@ -105,3 +105,7 @@ class Tab(Caller):
 
     def start(self, tool, /, **arguments):
         return self.agent.start(tool, **{"receipt": self.receipt, **arguments})
+
+    def wait_for_load(self):
+        """A tab is handed over once it is parsed, which may be before its frames have come."""
+        self.js("document.readyState == 'complete' || new Promise(loaded => onload = loaded)")

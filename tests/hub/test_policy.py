@@ -98,7 +98,7 @@ def test_a_token_has_its_own_rules_whoever_minted_the_receipt(policed, tokens, b
 def test_frames_are_judged_by_their_own_origins(bound, a, b, sibling):
     private, readable = b.page(PRIVATE), sibling.page("<p>Readable")
     tab = bound.open(a.page(f"<iframe src={private}></iframe><iframe src={readable}></iframe>"))
-    tab.js("document.readyState == 'complete' || new Promise(loaded => onload = loaded)")
+    tab.wait_for_load()
     assert "site policy denies" in tab.fails("read_page", frame=private).text
     assert "Readable" in tab.call("read_page", frame=readable).text
     assert "read-only" in tab.fails("evaluate", script="1", frame=readable).text
@@ -110,7 +110,7 @@ def test_frames_are_judged_by_their_own_origins(bound, a, b, sibling):
 def test_trusted_input_does_not_reach_a_denied_frame(bound, a, b):
     frame = b.page("<body style='height: 100vh' onpointerdown=\"navigator.sendBeacon('/touched')\">")
     tab = bound.open(a.page(f"<iframe src={frame} width=300 height=300></iframe>"))
-    tab.js("document.readyState == 'complete' || new Promise(loaded => onload = loaded)")
+    tab.wait_for_load()
     tab.fails("native_click", x=100, y=100)
     assert not b.seen("/touched")
 

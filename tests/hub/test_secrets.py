@@ -52,12 +52,11 @@ def test_a_secret_is_typed_nowhere_else(keeper, agent, a, b):
     field = "<input id=key><input id=user>"
     fill = {"selector": "#key", "value": "{{secret:LOGIN}}"}
     foreign, own = b.page(field), a.page(field)
-    loaded = "document.readyState == 'complete' || new Promise(loaded => onload = loaded)"
     on_b = keeper.open(b.page(f"{field}<iframe src={own}></iframe>"))
     on_a = keeper.open(a.page(f"{field}<iframe src={foreign}></iframe>"))
     sandboxed = keeper.open(a.page(field, headers={"Content-Security-Policy": "sandbox allow-scripts"}))
     for tab, place in [(on_b, {}), (on_a, {"frame": foreign}), (sandboxed, {})]:
-        tab.js(loaded)
+        tab.wait_for_load()
         assert (
             "Nothing was typed"
             in tab.fails("fill_form", fields=[{"selector": "#user", "value": "me"}, fill], **place).text

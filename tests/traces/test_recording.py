@@ -74,7 +74,7 @@ def test_the_trace_sees_no_more_than_its_agent_may(traced, trace, a, b):
 
     denied = b.page("Private").replace("localhost", "denied.localhost")
     tab = traced.open(a.page(f"Mine<iframe src={denied}></iframe>"))
-    tab.js("document.readyState == 'complete' || new Promise(loaded => onload = loaded)")
+    tab.wait_for_load()
     tab.fails("screenshot")
     assert "Mine" in trace.last["view"]["snapshot"] and "picture" not in trace.last["view"]
 
