@@ -1,29 +1,23 @@
 // Pictures through the debugger, which reaches a background tab where it is.
 import { devtools } from "../background/debugger.js";
 import { messageOf } from "../background/errors.js";
+import { oncePainted } from "../background/first-paint.js";
 import { pastNeighbours } from "../background/neighbours.js";
 import { QUALITY } from "../background/pictures.js";
-import { sleep, unlessAborted, within } from "../background/time.js";
+import { unlessAborted, within } from "../background/time.js";
 import { whilePainting } from "../background/waking.js";
 import { nudge } from "./chromium-sizer.js";
 
-/** Chromium's newer way, `CDPScreenshotNewSurface`, fails until a document is painted. No event says when it is. */
-const FIRST_PAINT_MS = 5000;
-const FRAME_MS = 8;
 const STUCK_MS = 1000;
+
+/** How Chromium's newer way, `CDPScreenshotNewSurface`, fails until a document is painted. @param {unknown} error */
+const isUnpainted = (error) => /Unable to capture/.test(messageOf(error));
 
 /** @param {import("../background/page.js").Page} page @param {object} [options] @returns {Promise<string>} */
 function shoot(page, options) {
   const settings = { format: "jpeg", quality: QUALITY, optimizeForSpeed: true, ...options };
-  return whilePainting(page, async () => {
-    for (const until = Date.now() + FIRST_PAINT_MS; ; await sleep(FRAME_MS)) {
-      try {
-        return (await devtools(page.tab, "Page.captureScreenshot", settings)).data;
-      } catch (error) {
-        if (!/Unable to capture/.test(messageOf(error)) || Date.now() > until) throw error;
-      }
-    }
-  });
+  const capture = async () => (await devtools(page.tab, "Page.captureScreenshot", settings)).data;
+  return whilePainting(page, () => oncePainted(capture, isUnpainted));
 }
 
 /**

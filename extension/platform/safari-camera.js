@@ -1,5 +1,6 @@
 // Safari only captures what a window shows. So our tab comes to the front of its window for a moment, and a
 // picture counts only if it was there throughout. The window itself is never focused.
+import { oncePainted } from "../background/first-paint.js";
 import { inFront } from "../background/front.js";
 import { QUALITY, blankSheet, encode, fromDataUrl, place } from "../background/pictures.js";
 import { unlessAborted } from "../background/time.js";
@@ -48,7 +49,14 @@ export const camera = {
     return shoot(page);
   },
 
-  closedViewer: (tab, signal) => inFront({ tab, signal }, (front) => unlessAborted(signal, capture(front))),
+  // Such a tab can't say when it is painted, and Safari's words for a picture that comes too early are not known.
+  closedViewer: (tab, signal) =>
+    inFront({ tab, signal }, (front) =>
+      oncePainted(
+        () => unlessAborted(signal, capture(front)),
+        () => !signal.aborted && front.isUndisturbed(),
+      ),
+    ),
 
   async area(page, view, area, scale) {
     const sheet = blankSheet(area.width * scale, area.height * scale);

@@ -120,6 +120,16 @@ def test_a_pdf_in_a_viewer_that_cannot_be_scripted_is_read_and_pictured(agent, b
     assert tab.call("screenshot").content[0].type == "image"
 
 
+@pytest.mark.only("safari", reason="only its pictures need the tab in front")
+def test_a_picture_of_a_closed_viewer_waits_for_the_first_paint_but_not_for_good(agent, browser, a):
+    url = a.route(file(pdf("Closed")))
+    browser.set_quirks(closedViewers=[url], unpaintedCaptures=3)
+    tab = agent.open(url)
+    assert tab.call("screenshot").content[0].type == "image"
+    browser.set_quirks(unpaintedCaptures=10**6)
+    assert "Failed to capture" in tab.fails("screenshot").text
+
+
 def test_files_that_their_server_locks_down_are_read(agent, a):
     strict = {"Content-Security-Policy": "default-src 'none'; sandbox", "X-Content-Type-Options": "nosniff"}
     for body, kind in ((pdf("Inside"), "application/pdf"), ('"Inside"', "application/json"), ("Inside", "text/plain")):

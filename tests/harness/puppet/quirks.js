@@ -7,6 +7,7 @@ import { api, remove, native, without, wrap, wrapEvent } from "./wrap.js";
  *   withheld: origins that the user has not allowed. Their tabs have "" for a URL, and no scripts or navigation events.
  *   undecided: origins that the user is being asked about. They are withheld, and calls on their tabs wait.
  *   closedViewers: URLs whose tabs can't be scripted. Whether Safari's PDF viewer can is not known.
+ *   unpaintedCaptures: so many captures fail, as they do while a tab that has come to the front is not yet drawn.
  *   lateToStart, lateToAnswer: an API function whose calls wait, before or after their work, until this is unset.
  *   lateErrorPage: Firefox's word that an error page is parsed comes after the next page has committed.
  * Those on which the sources disagree:
@@ -166,6 +167,7 @@ wrap("tabs.captureVisibleTab", async (original, ...args) => {
   const [{ url }] = await native("tabs.query")({ active: true, windowId });
   await awaitDecision(url);
   if (isHidden(url)) throw new Error(NO_ACCESS);
+  if (quirks.unpaintedCaptures-- > 0) throw new Error("Failed to capture tab: image readback failed");
   for (;;) {
     try {
       return await original(...args);
