@@ -4,7 +4,7 @@ import { api } from "../platform/api.js";
 import { randomHex } from "./crypto.js";
 import { within } from "./time.js";
 
-const FILES = ["page/shield.js"];
+const FILES = ["page/input/shield.js"];
 /** Only a registered script comes ahead of a new page's own. It can't be registered for one tab. */
 const FOR_ARRIVALS = /** @type {chrome.scripting.RegisteredContentScript} */ ({
   id: "shield",

@@ -9,13 +9,13 @@ import { heldTabAt } from "./held.js";
 import { sleep, unlessAborted, within } from "./time.js";
 
 const GATE = [
-  "page/animations.js",
-  "page/frame-clock.js",
-  "page/gate.js",
-  "page/saving.js",
-  ...(platform.hasDownloads ? [] : ["page/file-copy.js"]),
+  "page/gate/animations.js",
+  "page/gate/frame-clock.js",
+  "page/gate/gate.js",
+  "page/effects/downloads.js",
+  ...(platform.hasDownloads ? [] : ["page/effects/fetch-file.js"]),
 ];
-const RECONNECT = "page/reconnect.js";
+const RECONNECT = "page/gate/reconnect.js";
 const HELLO_MS = 2000;
 const FAREWELL_MS = 250;
 const LULL_MS = 250;

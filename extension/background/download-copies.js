@@ -9,7 +9,7 @@ import { ifHeld } from "./events.js";
 import { suggestedName } from "./file-names.js";
 import { heldTab, heldTabs } from "./held.js";
 import { withPage } from "./page.js";
-import "../page/file-copy.js";
+import "../page/effects/fetch-file.js";
 
 /* global fileCopy */
 

@@ -28,10 +28,10 @@ import { within } from "./time.js";
 
 export const CHANNEL = "page/main/channel.js";
 /** Takes what the hooks have to say. */
-export const RELAY = "page/relay.js";
-const TIMER_CLOCK = "page/timer-clock.js";
-/** For the frames that a hidden tab would not draw. They wait for page/frame-clock.js. */
-const DRAWING = ["page/main/frames.js", "page/main/observers.js", "page/main/presence.js"];
+export const RELAY = "page/effects/hook-relay.js";
+const TIMER_CLOCK = "page/gate/timer-clock.js";
+/** For the frames that a hidden tab would not draw. They wait for page/gate/frame-clock.js. */
+const DRAWING = ["page/main/animation-frames.js", "page/main/observers.js", "page/main/visibility.js"];
 
 const BUSY_FRAME_MS = 500;
 

@@ -5,7 +5,7 @@ import { whileLeaving } from "./dialogs.js";
 import { Page } from "./page.js";
 import { within } from "./time.js";
 
-const GUARD_BREAKER = { main: ["page/main/leave.js"] };
+const GUARD_BREAKER = { main: ["page/main/beforeunload.js"] };
 /** Closing gives a page no longer than this. */
 const ANSWER_MS = 300;
 const CLOSE_MS = 1500;

@@ -1,4 +1,4 @@
-// What the hooks in a page's own world have to say, by way of page/relay.js. It is the page's word; only where it
+// What the hooks in a page's own world have to say, by way of page/effects/hook-relay.js. It is the page's word; only where it
 // comes from is the browser's.
 import { api } from "../platform/api.js";
 import { pageMessages } from "./documents.js";

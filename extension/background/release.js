@@ -7,6 +7,6 @@ heldTabsChanges.addEventListener("taken back", (event) => {
   const tab = /** @type {CustomEvent<import("./held.js").HeldTab>} */ (event).detail;
   // Not over the ports: those don't outlive an unloaded background, and the hooks do.
   const target = { tabId: tab.browserId, allFrames: true };
-  const unhooked = api.scripting.executeScript({ target, files: ["page/release.js"], injectImmediately: true });
+  const unhooked = api.scripting.executeScript({ target, files: ["page/gate/release.js"], injectImmediately: true });
   Promise.all([unhooked, tab.stored.sizedFor && platform.sizer.clear(tab)]).catch(console.warn);
 });

@@ -1,4 +1,4 @@
-// Input that a page can't tell from a person's. page/act/trusted.js leads, and asks for each step here.
+// Input that a page can't tell from a person's. page/input/trusted.js leads, and asks for each step here.
 import { platform } from "../platform/current.js";
 import { ancestorsOf, boxInTop, revealFrames } from "./ancestors.js";
 import { define } from "./commands.js";

@@ -6,7 +6,7 @@ import { CommandError, hasCode, messageOf } from "./errors.js";
 import { heldTab } from "./held.js";
 import { withPage } from "./page.js";
 import { responseWatchers } from "./responses.js";
-import "../page/file-copy.js";
+import "../page/effects/fetch-file.js";
 
 /* global fileCopy */
 

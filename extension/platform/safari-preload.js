@@ -8,7 +8,7 @@ import { api } from "./api.js";
 
 /** For a load whose end we never hear of. */
 const EXPECT_MS = 10_000;
-const CLAIM = "platform/page/claim.js";
+const CLAIM = "platform/page/safari-restore-calls.js";
 const EVERYWHERE = ["http://*/*", "https://*/*"];
 
 /** @typedef {"top" | "frames" | "popup"} Expected */
@@ -24,9 +24,9 @@ let queue = Promise.resolve();
 /** @returns {chrome.scripting.RegisteredContentScript[]} */
 function wanted() {
   const kinds = [...new Set([...expected.values()].map(({ kind }) => kind))].sort();
-  const standIn = kinds.includes("popup") ? [{ name: "standIn.adopt", files: ["platform/page/stand-in.js"] }] : [];
+  const standIn = kinds.includes("popup") ? [{ name: "standIn.adopt", files: ["platform/page/popup-stand-in.js"] }] : [];
   const files = filesOf([dialogsCall(), ...standIn, ...heldTabs().flatMap(callsOf)]);
-  const hints = kinds.map((kind) => `platform/page/expect-${kind}.js`);
+  const hints = kinds.map((kind) => `platform/page/safari-expect-${kind}.js`);
   const matches = hints.length ? EVERYWHERE : [...sites];
   const common = {
     matches,
@@ -77,7 +77,7 @@ function noteSite(url) {
 
 /** @type {import("../background/early.js").Preload} */
 export const preload = {
-  files: ["platform/page/hand-on.js"],
+  files: ["platform/page/safari-save-calls.js"],
   update,
 
   async around(load, standsIn) {

@@ -4,7 +4,7 @@ import { api } from "./api.js";
 
 /** @typedef {import("../background/documents.js").DocumentLink} DocumentLink */
 
-/** As long as page/frame-clock.js goes on after a command. */
+/** As long as page/gate/frame-clock.js goes on after a command. */
 const LINGER_MS = 30_000;
 /** Each script lasts for two of these, so that there is no gap. */
 const RENEW_MS = 4000;

@@ -1,4 +1,4 @@
-// The page-world end of page/main-world.js and background/early.js. Files in this folder share the page's globals,
+// The page-world end of page/gate/main-world.js and background/early.js. Files in this folder share the page's globals,
 // so they declare none: each finds the channel under `Symbol.for("tabwarden")`.
 
 /**

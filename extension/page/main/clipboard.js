@@ -1,4 +1,4 @@
-// Copying, which a browser allows only after real input. page/act/clipboard.js takes the text instead.
+// Copying, which a browser allows only after real input. page/input/clipboard.js takes the text instead.
 (() => {
   /** @type {WindowsChannel} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];

@@ -1,5 +1,5 @@
 // Answers `alert`, `confirm`, `prompt` and `print` in this window and the frames of its origin. Where
-// page/relay.js says that the page is the user's to deal with, the browser's own function runs.
+// page/effects/hook-relay.js says that the page is the user's to deal with, the browser's own function runs.
 
 /**
  * @typedef {{id: string, accept: boolean, text?: string, times: number, isCarried?: boolean}} Answer

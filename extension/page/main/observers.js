@@ -1,4 +1,4 @@
-// Resize and intersection observers report in frames, so in those of page/main/frames.js they are measured here.
+// Resize and intersection observers report in frames, so in those of page/main/animation-frames.js they are measured here.
 // Lists that draw only their visible rows, and whatever loads on scrolling, depend on them.
 (() => {
   const { ask, attempt, wrap, steps } = /** @type {any} */ (window)[Symbol.for("tabwarden.frames")];

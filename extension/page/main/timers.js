@@ -1,4 +1,4 @@
-// A hidden tab runs its timers once a second, or once a minute. This keeps them, for page/timer-clock.js to run when
+// A hidden tab runs its timers once a second, or once a minute. This keeps them, for page/gate/timer-clock.js to run when
 // they are due. By itself it only passes calls on to the browser.
 (() => {
   /** @type {Channel | undefined} */

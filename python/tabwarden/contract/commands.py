@@ -39,13 +39,13 @@ def main(*names: str) -> Scripts:
     return Scripts(main=tuple(f"page/main/{name}.js" for name in names))
 
 
-LOOKUP = page("dom", "refs", "lookup")
+LOOKUP = page("dom/dom", "dom/refs", "dom/lookup")
 """For finding elements."""
 EFFECTS = (
-    page("main-world", "relay", "act/effects", "act/destinations")
+    page("gate/main-world", "effects/hook-relay", "effects/effects", "effects/navigations")
     + main("channel", "dialogs")
-    + Scripts(main=("platform/page/stand-in.js",))
-    + main("hooks", "saving")
+    + Scripts(main=("platform/page/popup-stand-in.js",))
+    + main("popups", "downloads")
 )
 """For running the page's code: dialogs and popups are caught."""
 

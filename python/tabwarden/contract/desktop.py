@@ -51,4 +51,4 @@ class Viewport(TypedDict):
 
 
 NEXT = Act[Next, Post | None]("desktop.next")
-Read[Args, Viewport]("screen.viewport", page("screen"))
+Read[Args, Viewport]("screen.viewport", page("input/screen-position"))

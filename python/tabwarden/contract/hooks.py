@@ -9,9 +9,9 @@ from tabwarden.contract.commands import EFFECTS, Act, Read, main, page
 
 MAX_BODY_LENGTH = 2_000_000
 
-INSPECT = page("main-world", "inspect")
+INSPECT = page("gate/main-world", "devtools/inspect")
 _CONSOLE, _NETWORK, _DISGUISE = (
-    INSPECT + main("channel", "patching", own) for own in ("console", "network", "disguise")
+    INSPECT + main("channel", "patching", own) for own in ("console", "network", "emulation")
 )
 
 
@@ -39,7 +39,7 @@ class Decision(Args):
 
 
 EVALUATE = Act[Script, str]("script.evaluate", since_protocol_2=("inList",))
-Act[Program, Evaluated]("evaluate.run", EFFECTS + page("evaluate") + main("evaluate"))
+Act[Program, Evaluated]("evaluate.run", EFFECTS + page("devtools/evaluate") + main("evaluate"))
 ARM_DIALOG = Act[Decision, None]("effects.arm", EFFECTS, since_protocol_2=("times",))
 
 Level = Annotated[

@@ -11,14 +11,34 @@ MAX_FIELDS = 500
 MAX_KEYSTROKES = 20_000
 
 _SHARED = (
-    *("scrolling", "reach", "focusing", "forms", "keys", "caret", "capture", "hover-styles", "sliders", "pointer"),
-    *("editors", "fields", "choosers", "clipboard", "defaults"),
+    *(
+        "scrolling",
+        "actionability",
+        "focus",
+        "forms",
+        "keys",
+        "caret",
+        "pointer-capture",
+        "hover-styles",
+        "sliders",
+        "pointer",
+    ),
+    *("editors", "fields", "file-chooser", "clipboard", "default-actions"),
 )
-_SHARED_MAIN = ("deferred", "leave", "editors", "transfer", "windows", "device", "choosers", "clipboard")
-ACTING = LOOKUP + EFFECTS + page(*(f"act/{name}" for name in _SHARED)) + main(*_SHARED_MAIN)
-KEYBOARD = ACTING + page("act/keyboard", "act/typing")
-_FILES = ACTING + page("act/files")
-_REACT_SELECT = ACTING + page("act/react-select") + main("react-select")
+_SHARED_MAIN = (
+    "deferred",
+    "beforeunload",
+    "editors",
+    "data-transfer",
+    "windows",
+    "pointer-and-focus",
+    "file-chooser",
+    "clipboard",
+)
+ACTING = LOOKUP + EFFECTS + page(*(f"input/{name}" for name in _SHARED)) + main(*_SHARED_MAIN)
+KEYBOARD = ACTING + page("input/keyboard", "input/typing")
+_FILES = ACTING + page("input/upload")
+_REACT_SELECT = ACTING + page("input/react-select") + main("react-select")
 
 
 class Modified(Args):
@@ -54,7 +74,7 @@ CLICK = Input[Pointing, str]("pointer.click", ACTING, since_protocol_2=("modifie
 DOUBLE_CLICK = Input[Pointing, str]("pointer.doubleClick", ACTING, since_protocol_2=("modifiers",))
 RIGHT_CLICK = Input[Pointing, str]("pointer.rightClick", ACTING, since_protocol_2=("modifiers",))
 HOVER = Input[Pointing, str]("pointer.hover", ACTING, since_protocol_2=("modifiers",))
-DRAG = Input[Drag, str]("drag.drag", ACTING + page("act/drag"), since_protocol_2=("modifiers",))
+DRAG = Input[Drag, str]("drag.drag", ACTING + page("input/drag"), since_protocol_2=("modifiers",))
 SCROLL = Input[Scroll, str]("scroll.by", ACTING, since_protocol_2=("modifiers",))
 SCROLL_TO = Input[ScrollTo, str]("scroll.to", ACTING)
 SCROLL_TO_ELEMENT = Input[ScrollToElement, str]("scroll.toElement", ACTING)

@@ -3,7 +3,7 @@
 from tabwarden.contract.arguments import Args
 from tabwarden.contract.commands import Read, page
 
-_NEIGHBOURS = page("dom", "neighbours")
+_NEIGHBOURS = page("dom/dom", "dom/extension-frames")
 
 Read[Args, int]("neighbours.setAside", _NEIGHBOURS)
 Read[Args, None]("neighbours.putBack", _NEIGHBOURS)

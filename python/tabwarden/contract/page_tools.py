@@ -6,7 +6,7 @@ from tabwarden.contract.arguments import Args
 from tabwarden.contract.commands import Input, Read, main, page
 from tabwarden.contract.inputs import ACTING
 
-_OWN = page("page-tools") + main("page-tools")
+_OWN = page("input/webmcp") + main("webmcp")
 
 
 class ToolCall(Args):

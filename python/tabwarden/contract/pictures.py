@@ -7,8 +7,8 @@ from tabwarden.contract.commands import LOOKUP, Act, Read, page
 from tabwarden.contract.hooks import INSPECT
 from tabwarden.contract.inputs import FrameIndex
 
-_VIEW = LOOKUP + page("act/painting", "view")
-_PANES = _VIEW + page("panes")
+_VIEW = LOOKUP + page("dom/paint", "read/screenshot")
+_PANES = _VIEW + page("read/screenshot-panes")
 
 
 class Screenshot(Args):

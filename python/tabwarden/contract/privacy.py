@@ -5,7 +5,7 @@ from typing import Literal, TypedDict
 from tabwarden.contract.arguments import Args, Element
 from tabwarden.contract.commands import LOOKUP, Read, page
 
-_PRIVACY = LOOKUP + page("privacy")
+_PRIVACY = LOOKUP + page("read/password-fields")
 
 Kind = Literal["plain", "password", "unknown"]
 

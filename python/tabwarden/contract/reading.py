@@ -9,13 +9,15 @@ from tabwarden.contract.commands import LOOKUP, Read, page
 
 MAX_ITEMS = 10_000
 
-_TEXT = LOOKUP + page("page-text", "frame-stubs", "omissions")
-_STRUCTURE = _TEXT + page("tables", "icons")
-_READING = _TEXT + page("reading")
-_EXTRACT = _STRUCTURE + page("extract")
-_STYLES = page("dom", "audit-styles")
-_MOBILE = _STYLES + page("audit-mobile")
-_SNAPSHOT = _STRUCTURE + page("vendor/ivya", "aria", "on-screen", "outline", "controls", "snapshot")
+_TEXT = LOOKUP + page("read/page-text", "read/frame-stubs", "read/omissions")
+_STRUCTURE = _TEXT + page("read/tables", "read/icons")
+_READING = _TEXT + page("read/reading")
+_EXTRACT = _STRUCTURE + page("read/extract")
+_STYLES = page("dom/dom", "devtools/audit-styles")
+_MOBILE = _STYLES + page("devtools/audit-mobile")
+_SNAPSHOT = _STRUCTURE + page(
+    "vendor/ivya", "read/aria", "read/in-viewport", "read/outline", "read/controls", "read/snapshot"
+)
 
 
 class Range(Args):
@@ -43,13 +45,13 @@ class Style(Element):
 
 
 TEXT = Read[Within, PageText]("reading.page", _READING)
-MARKDOWN = Read[Within, PageText]("markdown.page", _STRUCTURE + page("vendor/turndown", "markdown"))
+MARKDOWN = Read[Within, PageText]("markdown.page", _STRUCTURE + page("vendor/turndown", "read/markdown"))
 SOURCE = Read[Args, str]("reading.source", _READING)
 ELEMENT = Read[Element, object]("reading.element", _READING)
 ALL = Read[Query, Items]("reading.all", _READING)
 STYLE = Read[Style, object]("reading.style", _READING)
 FRAME = Read[Args, dict[str, Any]]("reading.frame", _READING)
-Read[Args, None]("layout.update", page("dom", "layout"))
+Read[Args, None]("layout.update", page("dom/dom", "read/frame-layout"))
 
 
 class File(TypedDict):
@@ -69,8 +71,8 @@ class Copy(TypedDict):
 
 FILE = Read[Args, File | None]("viewers.file", gives_bytes=True)
 """The file that the browser shows in a viewer of its own. None for a page."""
-Read[Args, str | None]("pdf.address", page("file-copy", "pdf"))
-Read[Args, Copy]("pdf.copy", page("file-copy", "pdf"))
+Read[Args, str | None]("pdf.address", page("effects/fetch-file", "read/pdf"))
+Read[Args, Copy]("pdf.copy", page("effects/fetch-file", "read/pdf"))
 
 
 class Awaited(Within):
@@ -87,7 +89,7 @@ class Sighting(TypedDict):
     isVisible: bool
 
 
-UNTIL = Read[Until, Sighting | None]("waiting.until", _TEXT + page("waiting"))
+UNTIL = Read[Until, Sighting | None]("waiting.until", _TEXT + page("read/wait-for"))
 
 
 class Snapshot(Within):
@@ -150,7 +152,7 @@ SUMMARY = Read[Args, dict[str, Any]]("extract.summary", _EXTRACT)
 
 CSS_COVERAGE = Read[Range, Items]("styles.coverage", _STYLES)
 CSS_SUPPORT = Read[Args, object]("styles.compatibility", _STYLES)
-SPEED = Read[Args, object]("speed.metrics", page("audit-speed"))
+SPEED = Read[Args, object]("speed.metrics", page("devtools/audit-speed"))
 VIEWPORT_TAG = Read[Args, object]("mobile.viewport", _MOBILE)
 SAFE_AREA = Read[Args, object]("mobile.safeArea", _MOBILE)
 INSTALLABILITY = Read[Args, object]("mobile.installability", _MOBILE)

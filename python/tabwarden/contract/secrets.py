@@ -37,4 +37,4 @@ class Learn(Args):
     masks: list[Mask]
 
 
-Read[Learn, None]("masks.learn", page("masks"), at_once=True)
+Read[Learn, None]("masks.learn", page("dom/masks"), at_once=True)

@@ -9,7 +9,7 @@ from tabwarden.contract.commands import Act, Read, page
 
 MAX_RECORDS = 1000
 
-_STORAGE, _DATABASES = page("dom", "storage"), page("indexed-db")
+_STORAGE, _DATABASES = page("dom/dom", "devtools/storage"), page("devtools/indexed-db")
 
 StorageArea = Literal["localStorage", "sessionStorage"]
 Pairs = list[tuple[str, str]]

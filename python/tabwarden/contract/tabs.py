@@ -49,7 +49,7 @@ GO = Navigate[Go, Arrival]("navigation.go")
 STEP = Navigate[Step, Arrival]("navigation.step")
 RELOAD = Act[Reload, Arrival]("navigation.reload")
 """An action, since it sends a form again."""
-STAYS_ON_ORIGIN = Read[Step, bool]("history.staysOnOrigin", page("history"))
+STAYS_ON_ORIGIN = Read[Step, bool]("history.staysOnOrigin", page("input/history"))
 
 
 class Frame(TypedDict):
@@ -123,6 +123,6 @@ class Post(Args):
 Control[Whereabouts, Place]("gate.whereabouts", Scripts(), at_once=True)
 Read[Args, None]("gate.check", Scripts(), at_once=True)
 Navigate[Args, bool]("gate.leave", Scripts(), at_once=True)
-Navigate[Step, None]("history.go", page("history"))
-Act[Args, None]("history.reload", page("history"))
-Act[Post, None]("post.send", page("act/post"))
+Navigate[Step, None]("history.go", page("input/history"))
+Act[Args, None]("history.reload", page("input/history"))
+Act[Post, None]("post.send", page("effects/popup-request"))

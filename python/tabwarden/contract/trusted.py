@@ -8,7 +8,7 @@ from tabwarden.contract.arguments import Args, Element, Target, Typed
 from tabwarden.contract.commands import Act, Input, page
 from tabwarden.contract.inputs import KEYBOARD
 
-_TRUSTED = KEYBOARD + page("act/painting", "act/strokes", "act/delivery", "act/trusted")
+_TRUSTED = KEYBOARD + page("dom/paint", "input/os-keys", "input/trusted-delivery", "input/trusted")
 
 Gesture = Literal["click", "hover", "leave", "press", "type"]
 

@@ -1,4 +1,4 @@
-// The file chooser that the page has asked for. None is shown: its input waits here for page/act/files.js.
+// The file chooser that the page has asked for. None is shown: its input waits here for page/input/upload.js.
 var choosers = (() => {
   /** @type {{input: HTMLInputElement, opener?: Element} | undefined} */
   let open;

@@ -1,4 +1,4 @@
-// The ways to a file chooser that send no event to the window. Each is put to page/act/choosers.js as an input.
+// The ways to a file chooser that send no event to the window. Each is put to page/input/file-chooser.js as an input.
 (() => {
   /** @type {WindowsChannel} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];

@@ -1,4 +1,4 @@
-// Calls for the frames of page/main/frames.js while an agent is at work in a hidden tab of its own.
+// Calls for the frames of page/main/animation-frames.js while an agent is at work in a hidden tab of its own.
 var frameClock = /** @type {ReturnType<typeof createFrameClock>} */ (/** @type {any} */ (globalThis).frameClock);
 frameClock ??= createFrameClock();
 

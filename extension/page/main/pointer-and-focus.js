@@ -1,5 +1,5 @@
 // What a page asks of a real mouse and of a focused window, which a synthetic pointer and a hidden tab can't give.
-// page/act/capture.js and focusing.js answer. Where they don't, the browser's own function is all that runs.
+// page/input/pointer-capture.js and focusing.js answer. Where they don't, the browser's own function is all that runs.
 (() => {
   /** @type {WindowsChannel} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];

@@ -1,4 +1,4 @@
-// Puts what would open or close a window to page/act/effects.js first. Where that gives no answer,
+// Puts what would open or close a window to page/effects/effects.js first. Where that gives no answer,
 // the page is the user's to deal with, and the browser's own function runs.
 (() => {
   /** @type {Channel & {desk: Desk, standIns: StandIns}} */

@@ -1,4 +1,4 @@
-// Tells page/saving.js of a click on a download link that is not in the document, whose event reaches no window.
+// Tells page/effects/downloads.js of a click on a download link that is not in the document, whose event reaches no window.
 void (
   /** @type {const} */ (["click", "dispatchEvent"]).forEach((name) => {
     /** @this {HTMLAnchorElement} @param {Event} [event] */

@@ -178,7 +178,7 @@ function createWarden() {
 
   /**
    * For a navigation that the agent asked for: "Leave this page?" would wait for a person.
-   * Returns whether the browser would ask, in which case page/main/leave.js must be there to hear this.
+   * Returns whether the browser would ask, in which case page/main/beforeunload.js must be there to hear this.
    */
   function dropLeaveGuards() {
     addEventListener("beforeunload", silence, { capture: true, once: true });

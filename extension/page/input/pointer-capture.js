@@ -1,4 +1,4 @@
-// Pointer capture. A browser grants it to a real button only, so page/main/device.js asks here.
+// Pointer capture. A browser grants it to a real button only, so page/main/pointer-and-focus.js asks here.
 var capture = (() => {
   /** A request takes effect before the pointer's next event. @type {Element | undefined} */
   let wanted;

@@ -1,5 +1,5 @@
 // A hidden tab draws no frames, so an app that builds itself in them stays empty. This keeps what the page asks
-// of the next frame, for page/frame-clock.js to call for. By itself it only passes calls on to the browser.
+// of the next frame, for page/gate/frame-clock.js to call for. By itself it only passes calls on to the browser.
 (() => {
   const KEY = Symbol.for("tabwarden.frames");
   if (KEY in window) return;
