@@ -12,7 +12,6 @@ from harness import eventually
 from harness.home import TABWARDEN
 from harness.popup import Popup
 from tabwarden.cli.report import report_of
-from tabwarden.core import __version__
 from tabwarden.demo.site import Response
 from tabwarden.guard.doctor import Finding
 from tabwarden.state.codes import Codes
@@ -41,11 +40,6 @@ def start_command():
         yield start
 
 
-def set_version(extension, version):
-    manifest = extension / "manifest.json"
-    manifest.write_text(json.dumps({**json.loads(manifest.read_text()), "version": version}))
-
-
 def test_from_setup_to_two_profiles_to_revoking(new_home, new_browser, start_command, a):
     home = new_home()
     first, second = (new_browser(home, name, start=False, paired=False) for name in ("first", "second"))
@@ -64,14 +58,12 @@ def test_from_setup_to_two_profiles_to_revoking(new_home, new_browser, start_com
     one, unnamed = home.agent(*flags), home.agent()
     tab = one.open(a.page("", headers={"Set-Cookie": "who=first"}))
     unnamed.open()
-    set_version(second.extension, "0.0.1")
     second.start()
     eventually(lambda: len(Pairings(home.path).all()) == 2, timeout=60)
     two = home.agent(SAFARI_PROFILE=" work-2 ")
-    outdated = two.call("new_tab", url=a.page("", headers={"Set-Cookie": "who=second"}))
-    assert f"version 0.0.1, older than Tabwarden {__version__}" in outdated.notes
+    two.open(a.page("", headers={"Set-Cookie": "who=second"}))
     with Popup(second) as popup:
-        assert "older than Tabwarden" in popup.shows("Connected as “Work-2”")
+        popup.shows("Connected as “Work-2”")
 
     def visitor(agent, **arguments):
         result = agent.call("new_tab", url=whoami, **arguments).json
@@ -85,7 +77,7 @@ def test_from_setup_to_two_profiles_to_revoking(new_home, new_browser, start_com
     assert (visitor(two), visitor(one)) == (("Work-2", "who=second"), ("Work", "who=first"))
     assert re.findall(r"(\S+) +\w+ +connected", home.run("setup", "--list").stdout) == ["Work", "Work-2"]
     doctor = home.run("doctor")
-    assert doctor.returncode == 0 and "warn  Work-2: connected, and out of date" in doctor.stdout
+    assert doctor.returncode == 0 and "Work-2: connected and answering" in doctor.stdout
 
     assert "Revoked Work, Work-2" in home.run("setup", "--revoke", "work").stdout
     assert "revoked the pairing" in tab.fails("evaluate", script="1").text

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from harness import eventually
-from harness.fleet import SimulatedNode
 from harness.forms import Forms
 
 
@@ -43,12 +42,3 @@ def test_a_gateways_flag_asks_and_its_command_line_answers(fleet, a, b):
     assert opening.result().json["title"] == "B"
     agent.close_tabs()
     agent.close()
-
-
-def test_a_node_that_would_not_ask_gets_no_call(open_nats, portal, new_home, b):
-    node = portal.call(SimulatedNode("old").join, url := f"nats://{open_nats.address}")
-    agent = new_home().agent("--nats", url, "--ask")
-    assert "too old for --ask" in agent.fails("new_tab", url=b.page("")).text
-    assert "too old for --ask" in agent.fails("snapshot", receipt=node.receipt).text
-    assert "call" not in [message.type for message in node.heard if message]
-    portal.call(node.leave)

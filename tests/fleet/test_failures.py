@@ -19,6 +19,7 @@ from harness.home import TABWARDEN
 from tabwarden.errors import TabwardenError
 from tabwarden.fleet.messages import Call, SessionInfo
 from tabwarden.fleet.sender import Sender
+from tabwarden.mcp.render import render
 
 
 class Load:
@@ -140,14 +141,15 @@ def test_a_node_runs_no_call_that_is_late_or_meant_for_a_namesake_or_another_bro
             node.clock -= late_s
             call = Call(instance=instance or node.about.instance, caller=caller, tool=tool, arguments=arguments)
             try:
-                return (await sender.call(node, call, None, None)).content[0]
+                return render((await sender.call(node, call, None, None)).outcome)[0]
             except TabwardenError as error:
                 return str(error)
 
     assert "too late, so nothing was done" in portal.call(partial(send, "safari_evaluate", act, late_s=11))
     assert "has no answer" in portal.call(partial(send, "safari_evaluate", act, instance="namesake"))
+    assert "offers only the browser" in portal.call(send, "safari_new_tab", {"browser": "personal"})
     steps = [{"action": "newTab", "args": {"browser": "personal"}}]
-    assert "offers only the browser" in portal.call(send, "safari_run_script", {"steps": steps})
+    assert "takes no batch" in portal.call(send, "safari_run_script", {"steps": steps})
     assert tab.js("!!window.ran") is False
     assert portal.call(send, "safari_evaluate", act) == "true"
 

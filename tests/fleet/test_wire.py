@@ -10,6 +10,7 @@ from harness.fleet import Nats, SimulatedNode
 from harness.home import Home
 from tabwarden.fleet import messages
 from tabwarden.fleet.wire import HEADER, VERSION
+from tabwarden.tools.results import Outcome
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +50,7 @@ def test_a_quick_call_or_step_is_one_frame_with_none_of_the_clients_settings(pla
 
 def test_a_small_payload_limit_is_kept_to(gateway, node):
     async def echo(peer, number, call):
-        await node.wire.send(peer, number, messages.Done(content=[call.arguments["script"]]))
+        await node.wire.send(peer, number, messages.Done(outcome=Outcome(call.arguments["script"])))
 
     node.answer = echo
     for length in *range(3780, 4120, 17), 100_000:

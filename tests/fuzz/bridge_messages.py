@@ -19,7 +19,7 @@ with atheris.instrument_imports(include=["tabwarden"]):
 
 MAX_CLOSE_REASON_BYTES = 123
 TAB = {"id": "0" * 16, "url": "https://a.test/", "title": "A", "sandboxed": False, "opener": "f" * 16, "shared": None}
-PROOF = {"proof": "0" * 64, "protocols": [1], "version": "1", "platform": "chromium", "run": "r", "tabs": [TAB]}
+PROOF = {"proof": "0" * 64, "version": "1", "platform": "chromium", "run": "r", "tabs": [TAB]}
 SAMPLES = [
     {"type": "hello", "name": "default", "nonce": "0" * 32},
     {"type": "proof", **PROOF},

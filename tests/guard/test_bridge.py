@@ -39,9 +39,9 @@ class Pretender:
         secret = secret or bytes.fromhex(self.pairing.secret)
         return handshake_proof(secret, role, port or self.port, self.nonce, challenge["nonce"])
 
-    def prove(self, socket, proof, protocols=(1,)):
-        about = {"version": __version__, "platform": "chromium", "run": "1", "tabs": []}
-        socket.send(json.dumps({"type": "proof", "proof": proof, "protocols": protocols, **about}))
+    def prove(self, socket, proof, version=__version__):
+        about = {"version": version, "platform": "chromium", "run": "1", "tabs": []}
+        socket.send(json.dumps({"type": "proof", "proof": proof, **about}))
         return json.loads(socket.recv(10))
 
 
@@ -68,8 +68,8 @@ def test_the_hub_welcomes_only_a_fresh_proof_of_the_secret(pretender):
         with pretender.dial() as socket, pytest.raises(ConnectionClosed, match="wrong proof"):
             pretender.prove(socket, forge(pretender.greet(socket)))
 
-    with pretender.dial() as socket, pytest.raises(ConnectionClosed, match="no protocol in common"):
-        pretender.prove(socket, pretender.proof(pretender.greet(socket)), protocols=[999])
+    with pretender.dial() as socket, pytest.raises(ConnectionClosed, match="is version 9"):
+        pretender.prove(socket, pretender.proof(pretender.greet(socket)), version="9.0.0")
     for name in "unknown", "../keys":
         with pretender.dial() as socket, pytest.raises(ConnectionClosed, match="not paired"):
             pretender.greet(socket, name)
@@ -98,7 +98,7 @@ def test_the_extension_tells_nothing_to_a_server_without_the_secret(new_home, ne
             nonce = secrets.token_hex(16)
             proof = handshake_proof(bytes(32), "hub", port, hello["nonce"], nonce)
             socket.send(json.dumps({"type": "challenge", "nonce": nonce, "proof": proof}))
-            socket.send(json.dumps({"type": "welcome", "protocol": 1, "version": __version__}))
+            socket.send(json.dumps({"type": "welcome", "version": __version__}))
             command = {"type": "command", "id": 1, "op": "tabs.open", "deadline": 2**42}
             socket.send(json.dumps({**command, "args": {"id": "0" * 16, "url": bait}}))
             heard.extend(map(json.loads, socket))
@@ -129,7 +129,7 @@ def test_messages_that_share_a_frame_are_taken_in_order(pretender):
         {"type": "ended", "tab": tabs[0]["id"], "cause": "closed"},
     ]
     with pretender.dial() as socket:
-        pretender.prove(socket, pretender.proof(pretender.greet(socket)), protocols=[2])
+        pretender.prove(socket, pretender.proof(pretender.greet(socket)))
         socket.send(json.dumps(messages))
         socket.send(json.dumps([[messages[0]]]))
         with pytest.raises(ConnectionClosed, match="malformed"):

@@ -15,6 +15,7 @@ from tabwarden.fleet import messages
 from tabwarden.fleet.connection import HEARTBEAT_S, Connector, Tasks, close
 from tabwarden.fleet.names import node_number
 from tabwarden.fleet.wire import EVERYONE, NO_CALL, Wire
+from tabwarden.tools.results import Outcome
 
 # Debian puts it where only root looks.
 NATS_SERVER = shutil.which("nats-server") or "/usr/sbin/nats-server"
@@ -111,7 +112,7 @@ class SimulatedNode:
             await asyncio.sleep(HEARTBEAT_S)
 
     async def answer(self, gateway, number, call):
-        await self.wire.send(gateway, number, messages.Done(content=[self.name]))
+        await self.wire.send(gateway, number, messages.Done(outcome=Outcome(self.name)))
 
     async def hear(self, peer, call, stamp, message):
         self.heard.append(message)

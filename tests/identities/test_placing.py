@@ -11,7 +11,7 @@ from harness.fleet import Nats, SimulatedNode
 @pytest.fixture
 def fleet(portal, new_home, tmp_path):
     with closing(Nats(tmp_path)) as nats:
-        nodes = {name: SimulatedNode(name) for name in ("old", "empty", "holder")}
+        nodes = {name: SimulatedNode(name) for name in ("safari", "empty", "holder")}
         nodes["empty"].about.browsers[0].identities = []
         nodes["holder"].about.browsers[0].identities = ["alice"]
         nodes["holder"].about.load = 50
@@ -29,8 +29,8 @@ def test_a_tab_goes_to_the_node_that_holds_its_identity_and_to_no_other(fleet):
     assert {gateway.call("new_tab").text for _ in range(5)} == {"holder"}
     assert {each.arguments["identity"] for each in nodes["holder"].heard if each.type == "call"} == {"alice"}
     assert "holder does not fit node=empty" in gateway.fails("new_tab", node="empty").text
-    assert "can keep identities apart" in gateway.fails("new_tab", node="old", identity="bob").text
-    assert gateway.call("new_tab", node="old", identity="shared").text == "old"
+    assert "can keep identities apart" in gateway.fails("new_tab", node="safari", identity="bob").text
+    assert gateway.call("new_tab", node="safari", identity="shared").text == "safari"
 
     names = [f"new-{number}" for number in range(12)]
     first, again = ([gateway.call("new_tab", identity=name).text for name in names] for _ in range(2))

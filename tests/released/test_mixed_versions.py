@@ -1,7 +1,6 @@
-"""The first release's extension, home, programs, node, gateway and relay, each beside today's code."""
+"""Each release's extension, programs, relay and node, beside today's code."""
 
 import doctest
-import json
 import re
 import shutil
 import subprocess
@@ -12,20 +11,22 @@ from pathlib import Path
 import pytest
 
 import tabwarden._core
-from harness import eventually
 from harness.fleet import Nats, Node
 from harness.home import TABWARDEN
-from tabwarden.browsers import build
 from tabwarden.core import __version__
 
-COMMIT = "2bd3065"
-FORM = "<title>Form</title><input id=name><input type=file onchange=\"fetch('/file', {method: 'POST', body: files[0]})\"><button onclick=\"confirm('Sure?')\">Ask</button>"  # noqa: E501
+COMMITS = {"0.1.0": "2bd3065", "0.2.0": "9df5039"}
 STORIES = """
 import asyncio, sys
 from mcp import Client, StdioServerParameters
-from tabwarden.stage.actor import Actor
-from tabwarden.stage.site import Site
-from tabwarden.stage.stories import STORIES
+try:
+    from tabwarden.demo.agent import DemoAgent as Actor
+    from tabwarden.demo.site import Site
+    from tabwarden.demo.stories import STORIES
+except ImportError:
+    from tabwarden.stage.actor import Actor
+    from tabwarden.stage.site import Site
+    from tabwarden.stage.stories import STORIES
 
 async def main():
     server = StdioServerParameters(command=sys.argv[2], args=sys.argv[3:], env={"TABWARDEN_HOME": sys.argv[1]})
@@ -38,54 +39,28 @@ asyncio.run(main())
 """
 
 
+@pytest.fixture(scope="module", params=COMMITS)
+def version(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def release(tmp_path_factory):
+def release(version, tmp_path_factory):
     """Its source, with today's Rust core."""
     folder = tmp_path_factory.mktemp("release")
     archive = subprocess.run(
-        ["git", "archive", COMMIT, "python", "extension", "docs"], cwd=Path(__file__).parents[2], capture_output=True
+        ["git", "archive", COMMITS[version], "python", "extension", "docs"],
+        cwd=Path(__file__).parents[2],
+        capture_output=True,
     )
     if archive.returncode:
-        pytest.skip(f"needs a clone that has the commit {COMMIT}")
+        pytest.skip(f"needs a clone that has the commit {COMMITS[version]}")
     subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
     shutil.copy(tabwarden._core.__file__, folder / "python/tabwarden")
-    (folder / "python/tabwarden/__init__.py").write_text('from tabwarden import _core\n_core.__version__ = "0.1.0"\n')
+    (folder / "python/tabwarden/__init__.py").write_text(
+        f'from tabwarden import _core\n_core.__version__ = "{version}"\n'
+    )
     return folder
-
-
-def do_a_job(agent, home, a, b):
-    (home.cwd / "note.txt").write_text("From the client")
-    tab = agent.open(a.page(f"{FORM}<iframe src={b.page('<h1>Framed</h1>')}></iframe>"))
-    assert 'button "Ask"' in tab.call("snapshot").text
-    assert 'Dialog: confirm "Sure?" was dismissed' in tab.call("click", text="Ask").notes
-    tab.call("upload_file", selector="[type=file]", filePath="note.txt")
-    assert a.wait_for("/file").body == b"From the client"
-    eventually(lambda: "Framed" in tab.attempt("read_page", frame=b.origin).text)
-    steps = [
-        {"action": "fill", "args": {"selector": "#name", "value": "Ada"}},
-        {"action": "evaluate", "args": {"script": "document.getElementById('name').value"}},
-        {"action": "screenshot"},
-        {"action": "click", "args": {"selector": "#missing"}},
-    ]
-    batch = tab.fails("run_script", steps=steps)
-    assert (batch.json[1]["result"], batch.content[1].type) == ("Ada", "image")
-    assert batch.json[3]["error"].startswith("Element not found")
-    assert [(entry["index"], entry["title"]) for entry in agent.call("list_tabs").json] == [(1, "Form")]
-    tab.attempt("evaluate", script=f"location = '{b.page('')}'")
-    refusal = eventually(lambda: (reply := tab.attempt("read_page")).advice and reply)
-    assert agent.call("get_receipt", **refusal.advice["get_receipt"]).json["index"] == 1
-    assert tab.call("close_tab").text == "Tab closed"
-
-
-def test_its_extension_works_with_this_hub(release, monkeypatch, new_home, new_browser, setup, a, b):
-    if setup == "safari-b":
-        pytest.skip("there a tab can't be created with a URL, which is how that extension opens one")
-    monkeypatch.setattr(build, "SOURCE", release / "extension")
-    browser = new_browser(home := new_home())
-    assert not (browser.extension / "contract").exists()
-    do_a_job(home.agent(), home, a, b)
-    assert "the fence can't hold" in home.agent("--fence").fails("new_tab", url=a.page("", "/fenced")).text
-    assert not a.seen("/fenced")
 
 
 @pytest.mark.only("chromium", reason="only there does a build that was loaded from a folder last")
@@ -96,9 +71,8 @@ def test_a_browser_that_it_has_set_up_stays_in_its_folder_and_gets_updates(relea
     browser.extension = home.path / "extensions/chrome"
     browser.start()
     agent = home.agent()
-    assert "version 0.1.0, older than" in (opened := agent.call("new_tab", url=a.page("<h1>Kept</h1>"))).notes
-    assert __version__ in agent.call("reload_extension").text
-    assert "Kept" in agent.call("snapshot", receipt=opened.json["receipt"]).text
+    assert "Updated" in agent.open(a.page("<h1>Updated</h1>")).call("snapshot").text
+    assert f"build {__version__}" in agent.call("doctor").text
 
     # The same home, as the usual one of a user who has chosen none.
     usual = home.cwd / ("Library/Application Support" if sys.platform == "darwin" else ".local/share") / "tabwarden"
@@ -123,23 +97,16 @@ def test_its_examples_of_the_core_run_as_printed(release, page):
     assert attempted and not failed
 
 
-@pytest.mark.parametrize("older", ["node", "gateway"])
-def test_its_node_and_its_gateway_work_in_this_fleet(release, new_home, tmp_path, a, b, older):
-    homes = {
-        role: new_home(**({"PYTHONPATH": str(release / "python")} if role == older else {}))
-        for role in ("node", "gateway")
-    }
-    with closing(Nats(tmp_path)) as nats, closing(Node(homes["node"], "--nats", nats.address, "--name", "one")) as node:
+def test_its_node_is_listed_as_one_to_upgrade(release, new_home, tmp_path):
+    older = new_home(PYTHONPATH=str(release / "python"))
+    with closing(Nats(tmp_path)) as nats, closing(Node(older, "--nats", nats.address, "--name", "one")) as node:
         node.joined()
-        agent = homes["gateway"].agent("--nats", nats.address)
-        assert (agent.tools()[0].title is None) == (older == "gateway")
-        do_a_job(agent, homes["gateway"], a, b)
+        assert (
+            "one speaks version 1 of the wire: upgrade"
+            in new_home().agent("--nats", nats.address).fails("new_tab").text
+        )
 
 
-@pytest.mark.parametrize("module", ["daemon", "address"])
-def test_its_relay_and_its_retiring_hub_can_start_this_hub(new_home, module):
-    home = new_home()
-    with (home.cwd / "log").open("w") as log:
-        command = [TABWARDEN[0], "-P", "-m", f"tabwarden.server.{module}", home.path]
-        subprocess.run(command, env=home.env, stdout=subprocess.PIPE, stderr=log, check=True)
-    assert json.loads(home.run("status", "--json").stdout)["running"]
+def test_its_relay_is_told_to_restart(release, version, home, shared_agent):
+    said = home.run(PYTHONPATH=str(release / "python")).stderr
+    assert f"this program is {version}. Restart this program" in said

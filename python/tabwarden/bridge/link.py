@@ -19,11 +19,10 @@ from tabwarden.errors import BrowserError
 # The extension enforces each deadline. Ours is later, for an extension that has stopped answering.
 DEADLINE_SLACK_S = 2
 MAX_JOINED_BYTES = 65_536
-UPDATE = "Update it with safari_reload_extension, or `tabwarden setup`."
 
 
 class Link:
-    def __init__(self, socket: ServerConnection, name: str, introduction: protocol.Proof) -> None:
+    def __init__(self, socket: ServerConnection, name: str, introduction: protocol.Introduction) -> None:
         self.name = name
         self.introduction = introduction
         self.is_paused = False
@@ -44,7 +43,7 @@ class Link:
     def _send(self, message: dict[str, Any]) -> None:
         """While others are in flight, the messages of one turn of the loop share a frame."""
         self._unsent.append(to_json(message))
-        if not self._pending or 2 not in self.introduction.protocols or len(self._unsent[-1]) > MAX_JOINED_BYTES:
+        if not self._pending or len(self._unsent[-1]) > MAX_JOINED_BYTES:
             self._flush()
         elif len(self._unsent) == 1:
             asyncio.get_running_loop().call_soon(self._flush)
@@ -60,10 +59,6 @@ class Link:
         self, command: Command[A, R], args: A, timeout: float, *, target: object = None, ref_number: int | None = None
     ) -> R:
         op, sent = command.name, command.encode(args)
-        if 2 not in self.introduction.protocols and (
-            newer := [key for key in command.since_protocol_2 if sent.get(key)]
-        ):
-            raise BrowserError("failed", f"This extension lacks `{newer[0]}`, so nothing was done. {UPDATE}")
         if ref_number is not None:
             sent["refNumber"] = ref_number
         if command.scripts:

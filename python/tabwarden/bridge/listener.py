@@ -4,8 +4,10 @@ import asyncio
 import json
 import logging
 import secrets
+import time
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
+from pathlib import Path
 from typing import TypeVar
 
 from websockets.asyncio.server import Server, ServerConnection, serve
@@ -15,7 +17,8 @@ from websockets.http11 import Request, Response
 
 from tabwarden.bridge import protocol
 from tabwarden.bridge.link import Link
-from tabwarden.browsers.install import is_outdated
+from tabwarden.browsers.install import can_reload, refresh_build, update_step
+from tabwarden.contract.tabs import RELOAD_EXTENSION
 from tabwarden.core import __version__, handshake_proof, handshake_verify
 from tabwarden.errors import TabwardenError
 from tabwarden.state.codes import Codes
@@ -31,10 +34,19 @@ Proving = TypeVar("Proving", protocol.Proof, protocol.Redeem)
 
 
 class Listener:
-    def __init__(self, pairings: Pairings, codes: Codes, on_link: Callable[[Link], Awaitable[None]]) -> None:
-        self._pairings = pairings
-        self._codes = codes
+    def __init__(
+        self,
+        home: Path,
+        on_link: Callable[[Link], Awaitable[None]],
+        on_wrong_version: Callable[[str, str], None],
+    ) -> None:
+        """`on_wrong_version` gets a browser's name, and the step by which the user updates its extension."""
+        self._home = home
+        self._pairings = Pairings(home)
+        self._codes = Codes(home)
         self._on_link = on_link
+        self._on_wrong_version = on_wrong_version
+        self._reloaded: set[str] = set()
         self._links: set[Link] = set()
         self._ports: list[int] = []
         self.refusals: dict[str, str] = {}
@@ -100,23 +112,37 @@ class Listener:
     async def _handshake(self, socket: ServerConnection, hello: protocol.Hello) -> Link:
         pairing = self._pairing_of(hello.name)
         self.refusals[pairing.name] = "its secret is not this pairing's"  # It hangs up when our proof fails.
-        theirs, _ = await self._challenge(socket, hello, pairing.secret, protocol.Proof)
-        self.refusals[pairing.name] = "it speaks no protocol of this version"
-        agreed = protocol.agree_protocol(theirs.protocols)
-        self.refusals.pop(pairing.name)
+        proof, _ = await self._challenge(socket, hello, pairing.secret, protocol.Proof)
+        self.refusals.pop(pairing.name, None)
         try:
             # It may have been revoked, or claimed by another profile, during the challenge.
             name = self._pairings.name_for(
-                self._pairing_of(hello.name), theirs.profile, {link.name for link in self._links}
+                self._pairing_of(hello.name), proof.profile, {link.name for link in self._links}
             )
         except TabwardenError as error:
             raise protocol.ProtocolError(str(error)[:100]) from error
+        if proof.version != __version__:
+            await self._update_extension(socket, pairing, name, proof.version)
+            raise protocol.ProtocolError(f"this extension is version {proof.version}, and Tabwarden is {__version__}")
+        theirs = protocol.parse_introduction(proof)
         if theirs.identity and pairing.launched:
             name = protocol.link_name(name, theirs.identity)
-        about = {"version": __version__, "name": name, "outdated": is_outdated(theirs.version)}
         link = Link(socket, name, theirs)
-        await socket.send(json.dumps({"type": "welcome", "protocol": agreed, **about}))
+        await socket.send(json.dumps({"type": "welcome", "version": __version__, "name": name}))
         return link
+
+    async def _update_extension(self, socket: ServerConnection, pairing: Pairing, name: str, version: str) -> None:
+        """Rebuilds an extension of another version, and reloads it where that works. Otherwise the user must."""
+        if name not in self._reloaded:  # A reload that did not help is not repeated.
+            self._reloaded.add(name)
+            if refresh_build(self._home, pairing) and can_reload(pairing):
+                # Every version of the extension understands this command.
+                deadline = round((time.time() + HANDSHAKE_S) * 1000)
+                command = {"type": "command", "id": 1, "op": RELOAD_EXTENSION.name, "args": {}, "deadline": deadline}
+                await socket.send(json.dumps(command))
+                await socket.wait_closed()
+                return
+        self._on_wrong_version(name, update_step(pairing, name, version))
 
     async def _redeem_code(self, socket: ServerConnection, hello: protocol.Hello) -> None:
         spent = protocol.ProtocolError("it has been used, or has expired")

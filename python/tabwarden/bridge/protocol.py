@@ -2,12 +2,11 @@
 
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from tabwarden.contract import events
 from tabwarden.contract.secrets import MAX_TYPED, TypedSecret
 
-PROTOCOLS = (1, 2)
 MAX_MESSAGE_BYTES = 64 * 1024 * 1024
 
 TabId = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
@@ -38,13 +37,19 @@ class Hello(BaseModel):
 
 
 class Proof(BaseModel):
+    """The fields that every version of the extension sends. The rest is read once the version is known to be ours."""
+
+    model_config = ConfigDict(extra="allow")
+
     type: Literal["proof"]
     proof: str = Field(max_length=64)
-    protocols: list[int] = Field(max_length=32)
-    version: str = Field(max_length=32)
+    version: str = Field(pattern=r"^[\w.+-]{1,32}$")
+    profile: str = Field("", max_length=64)
+
+
+class Introduction(Proof):
     platform: str = Field(max_length=32)
     run: str = Field(max_length=64)
-    profile: str = Field("", max_length=64)
     identity: str | None = Field(None, max_length=64)
     """In Chromium, each identity has a worker of the extension, and so a link, of its own."""
     tabs: list[TabState]
@@ -91,7 +96,7 @@ class Note(BaseModel):
 class Happened(BaseModel):
     type: Literal["event"]
     tab: TabId
-    event: Annotated[events.TabEvent | events.Unknown, events.IN_ORDER]
+    event: Annotated[events.TabEvent, Field(discriminator="kind")]
 
 
 class ReceiptWanted(BaseModel):
@@ -118,8 +123,12 @@ def parse(frame: str | bytes) -> Message:
 
 
 def parse_all(frame: bytes) -> list[Message]:
-    """From protocol 2, a frame after the handshake may hold a list of messages."""
+    """After the handshake, a websocket message may hold a list of ours."""
     return _validate(_MESSAGES, frame) if frame.startswith(b"[") else [parse(frame)]
+
+
+def parse_introduction(proof: Proof) -> Introduction:
+    return _validate(TypeAdapter(Introduction), proof.model_dump_json())
 
 
 def _validate(adapter: TypeAdapter[Parsed], frame: str | bytes) -> Parsed:
@@ -137,9 +146,3 @@ def split_link_name(name: str) -> tuple[str, str]:
     """The browser's name, and the identity's key if the link is one's."""
     browser, _, identity = name.partition("/")
     return browser, identity
-
-
-def agree_protocol(offered: list[int]) -> int:
-    if common := set(offered) & set(PROTOCOLS):
-        return max(common)
-    raise ProtocolError("no protocol in common: run `tabwarden setup` again, then reload the extension")

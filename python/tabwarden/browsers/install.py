@@ -82,31 +82,26 @@ def page_opener(platform: str) -> list[str] | None:
     return [str(program), PAGES[platform]] if platform == "firefox" else None
 
 
-def refresh_build(home: Path, pairing: Pairing) -> None:
-    """Brings the folder that `setup` wrote, if there is one, up to this version."""
+def refresh_build(home: Path, pairing: Pairing) -> bool:
+    """Brings the folder that `setup` wrote up to this version. Returns whether there is one."""
     if folder := existing_build(home, pairing):
         build_extension(folder, pairing, bridge_ports(home))
+    return bool(folder)
 
 
-def is_outdated(version: str) -> bool:
-    def numbers(text: str) -> list[int]:
-        return [int(number) for number in re.findall(r"\d+", text)[:3]]
-
-    return numbers(version) < numbers(__version__)
+def can_reload(pairing: Pairing) -> bool:
+    """Safari would mix the files of two versions. A launched Chromium would turn the extension off."""
+    return pairing.platform != "safari" and not pairing.launched
 
 
-def outdated_notice(name: str, version: str) -> str:
+def update_step(pairing: Pairing, name: str, version: str) -> str:
+    cause = f"The extension in {name!r} is version {version}, and Tabwarden is {__version__}."
+    if pairing.launched:
+        return f"{cause} Open a new tab, which launches the browser again."
+    place = PAGES.get(pairing.platform, "Safari's Settings > Extensions")
     return (
-        f"The extension in {name!r} is version {version}, older than Tabwarden {__version__}. To update it, call "
-        "safari_reload_extension. For an app or a signed build, run `tabwarden setup` as before and install it again."
-    )
-
-
-def update_in_settings(name: str, version: str) -> str:
-    return (
-        f"Nothing was reloaded: Safari would keep some files of version {version} beside those of {__version__}. The "
-        f"build of {name!r} is up to date now. Have the user click Reload for Tabwarden in Settings > Extensions. For "
-        "an app or a signed build, they run `tabwarden setup` as before and install it again."
+        f"{cause} Have the user click Reload for Tabwarden in {place}. For an app or a signed build, they run "
+        "`tabwarden setup` as before and install it again."
     )
 
 

@@ -18,7 +18,8 @@ from tabwarden.browsers.build import build_extension
 from tabwarden.browsers.contexts import Contexts
 from tabwarden.browsers.devtools import DevTools
 from tabwarden.browsers.find import Program
-from tabwarden.errors import BrowserError, TabwardenError
+from tabwarden.core import __version__
+from tabwarden.errors import TabwardenError
 from tabwarden.state.home import read_state, write_state
 from tabwarden.state.identities import IdentityStore
 from tabwarden.state.pairings import Pairing, Pairings
@@ -69,6 +70,11 @@ class LaunchedBrowser:
                     return process
         return None
 
+    def is_current(self) -> bool:
+        """Whether it runs, with this version's extension."""
+        record = read_state(self._record, FORMAT, durable=False) or {}
+        return record.get("tabwarden") == __version__ and bool(self.process())
+
     async def start(
         self, processes: Processes, program: Program, env: dict[str, str], *, headless: bool, isolated: bool
     ) -> None:
@@ -83,7 +89,7 @@ class LaunchedBrowser:
             argv = [program.path, *arguments, *own_flags]  # Of two that clash, the later counts.
             pid = processes.spawn(argv, env, log, descriptors)
             record = {"pid": pid, "started": psutil.Process(pid).create_time(), "isolated": isolated}
-            write_state(self._record, FORMAT, record, durable=False)
+            write_state(self._record, FORMAT, {**record, "tabwarden": __version__}, durable=False)
             return pid
 
         starter = STARTERS[program.platform]
@@ -105,8 +111,6 @@ class LaunchedBrowser:
 
     async def contexts(self, processes: Processes) -> Contexts:
         """Of a running Chromium, whichever hub has started it."""
-        if not self._pipe("commands").exists():
-            raise BrowserError("failed", "An older Tabwarden launched this browser. Have the user close it, and retry.")
         their_commands, commands = processes.named_pipe(self._pipe("commands"))
         answers, their_answers = processes.named_pipe(self._pipe("answers"))
         os.close(their_commands)

@@ -155,8 +155,8 @@ def _await(hub: HubConnection, is_ours: Callable[[str], bool]) -> str:
     print("Waiting for the browser to connect. Control-C stops waiting.", flush=True)
     deadline = time.monotonic() + LIFE_S
     for line in hub:
-        for name, about in json.loads(line).items():
-            if is_ours(name) and not about["outdated"]:
+        for name in json.loads(line):
+            if is_ours(name):
                 print(f"Connected as {name!r}. To check it: tabwarden doctor --self-test --browser {json.dumps(name)}")
                 return str(name)
         if time.monotonic() > deadline:
@@ -183,10 +183,10 @@ def _paired(home: Path, name: str) -> Pairing:
 
 
 def _list(home: Path) -> None:
-    connected = {}
+    connected = []
     if hub := connect_if_running(home, "browsers"):
         with closing(hub):
-            connected = json.loads(next(iter(hub), b"{}"))
+            connected = json.loads(next(iter(hub), b"[]"))
     paired = [pairing for pairing in Pairings(home).all() if not pairing.launched]
     width = max((len(pairing.name) for pairing in paired), default=0)
     for pairing in paired:

@@ -40,24 +40,23 @@ def run(args: argparse.Namespace) -> None:
 def _show(status: dict[str, Any]) -> None:
     policy = status["policy"] or {"path": "none", "error": None}
     lost = status["audit"]["lostLines"]
-    # An older hub may answer, which knows no pauses, traces or names.
-    browsers = [f"{name}{' (paused by the user)' * (name in status.get('paused', ()))}" for name in status["browsers"]]
+    browsers = [f"{name}{' (paused by the user)' * (name in status['paused'])}" for name in status["browsers"]]
     for line in (
         f"Hub {status['version']}, process {status['pid']}, up {status['uptimeSeconds']} s, "
         f"{status['memoryBytes'] >> 20} MiB, {status['calls']} calls",
         f"Browsers: {', '.join(browsers) or 'none connected'}",
         f"HTTP: {', '.join(status['http']) or 'off'}",
-        f"Fleet: {'node {name} at {nats}, {state}'.format(**node) if (node := status.get('node')) else 'none'}",
+        f"Fleet: {'node {name} at {nats}, {state}'.format(**node) if (node := status['node']) else 'none'}",
         f"Home policy: {policy['error'] or policy['path']}",
         f"Audit log: {status['audit']['path']}{f' ({lost} lines lost)' if lost else ''}",
     ):
         print(line)
-    for trace in status.get("traces", ()):
+    for trace in status["traces"]:
         print(f"Trace: {trace['folder']}", *[f"({trace['lostRecords']} records lost)"] * bool(trace["lostRecords"]))
     sessions = [[*map(row.get, SESSION_KEYS)] for row in status["sessions"]]
     tabs = [
         (
-            row.get("ownerName")
+            row["ownerName"]
             or f"{row['owner'] or 'nobody'}{'' if row['ownerPresent'] or not row['owner'] else ' (gone)'}",
             row["browser"],
             f"{row['safeUrl']}{' (shared)' if row['shared'] else ''}",

@@ -17,7 +17,7 @@ from tabwarden.state.home import read_state
 from tabwarden.state.locks import locked
 
 FORMAT = 1
-PROTOCOL = 1
+PROTOCOL = 2
 ADDRESS_FILE = "hub.json"
 ANSWER_S = 8
 SYSTEM_TEMP = Path("/tmp")

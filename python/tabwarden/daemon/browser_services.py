@@ -3,7 +3,6 @@
 import asyncio
 from dataclasses import asdict
 
-from tabwarden.browsers.install import is_outdated
 from tabwarden.daemon.connection import Connection
 from tabwarden.daemon.served import Served
 from tabwarden.guard.doctor import examine
@@ -16,9 +15,7 @@ async def report_browsers(served: Served, connection: Connection) -> None:
     connection.accept({"port": served.hub.listener.port})
     gone = asyncio.ensure_future(connection.next_line())
     while not gone.done():
-        links = served.hub.browsers.links.items()
-        connected = {name: {"outdated": is_outdated(link.introduction.version)} for name, link in links}
-        connection.tell(connected)
+        connection.tell(list(served.hub.browsers.links))
         await asyncio.wait([gone], timeout=REPORT_S)
 
 

@@ -15,7 +15,6 @@ from tabwarden.options import ClientOptions
 
 MAX_FAILED_STARTS = 5
 RETRY_S = 1
-INBOX_KEY = "chute"  # As in 0.1.0, whose process may outlive an upgrade of the hub.
 
 
 def hold(home: Path, listener: socket.socket, settings: HttpSettings, options: ClientOptions) -> None:
@@ -40,7 +39,7 @@ def _lend(home: Path, listener: socket.socket, settings: HttpSettings, options: 
     try:
         # Descriptors can't travel on the hub's own connection, whose event loop would drop them.
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as inbox:
-            inbox.connect(hub.result[INBOX_KEY])
+            inbox.connect(hub.result)
             socket.send_fds(inbox, [b"port"], [listener.fileno()])
         hub.send(b"sent\n")
         answer = json.loads(next(iter(hub)))

@@ -6,7 +6,6 @@ from functools import partial
 
 from tabwarden.daemon.address import SYSTEM_TEMP
 from tabwarden.daemon.connection import Connection
-from tabwarden.daemon.http_port import INBOX_KEY
 from tabwarden.daemon.served import Served
 from tabwarden.errors import TabwardenError
 from tabwarden.mcp.http.app import serving
@@ -56,7 +55,7 @@ async def _take_port(connection: Connection) -> socket.socket:
     ):
         inbox.bind(path := f"{folder}/inbox")
         inbox.setblocking(False)
-        connection.accept({INBOX_KEY: path})
+        connection.accept(path)
         if await connection.next_line() is None:
             raise TabwardenError("The port was not handed over.")
         _, (descriptor,), _, _ = socket.recv_fds(inbox, 16, 1)

@@ -117,8 +117,11 @@ class Daemon:
             is_stale = is_newer(connection.version, __version__) or self._installation.was_replaced()
             if is_stale and hello.get("if_stale", "serve") != "serve":
                 return self._retire() if hello["if_stale"] == "retire" else None
-            if hello["protocol"] != address.PROTOCOL or hello["service"] not in SERVICES:
-                raise TabwardenError(f"The running hub ({__version__}) is too old for this. End process {os.getpid()}.")
+            if hello["protocol"] != address.PROTOCOL:
+                raise TabwardenError(
+                    f"The running hub is Tabwarden {__version__}, and this program is {connection.version}. Restart "
+                    f"this program. If it is the newer one, end process {os.getpid()} first."
+                )
             await SERVICES[hello["service"]](self._served, connection, **hello["args"])
         except TabwardenError as error:
             connection.refuse(str(error))

@@ -6,7 +6,6 @@ from tabwarden.daemon.connection import Connection
 from tabwarden.daemon.served import Served
 from tabwarden.errors import TabwardenError
 from tabwarden.fleet.node import Node
-from tabwarden.mcp.render import render
 from tabwarden.options import ClientOptions, NatsOptions
 
 
@@ -42,7 +41,7 @@ async def serve_node(
         say("No browser is paired, so this node launches one of its own, without your logins.")
     own = hub.open_session(f"node-{name}", options)
     try:
-        node = served.node = Node(served, own, name, labels, nats, say, render)
+        node = served.node = Node(served, own, name, labels, nats, say)
         node.is_draining = draining
         if options.get("launch"):
             await asyncio.shield(hub.browsers.launch(own))

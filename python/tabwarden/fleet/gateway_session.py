@@ -164,8 +164,6 @@ class GatewaySession:
         self, request: Request, member: Member, *, current: str | None = None, tab: int | None = None
     ) -> messages.Done:
         tool = request.tool
-        if too_old := self._refusal_of_old(member):
-            raise too_old
         self.nodes.add(member.name)
         if request.record and tool.handler is not list_tabs:
             request.record.node = member.name
@@ -178,7 +176,6 @@ class GatewaySession:
             tab=tab,
             is_placed=tool.model is NewTab,
             wants_tabs=tool.has_indexes,
-            wants_data=True,
             takes_forms=client_form.get() is not None,
             agent=request.agent,
             wants_report=bool(self.tracer),
@@ -186,13 +183,8 @@ class GatewaySession:
         )
         return await self.sender.call(member, call, self.files, request.progress)
 
-    def _refusal_of_old(self, member: Member) -> NothingDone | None:
-        if member.about.can_ask or not (self.about.ask or self.about.fence):
-            return None
-        return NothingDone(f"The node {member.name} is too old for --ask and --fence, so nothing was done. Upgrade it.")
-
     def _finish(self, request: Request, member: Member, done: messages.Done, sent: str | None) -> None:
-        tool, outcome, theirs = request.tool, request.outcome, done.as_data(request.tool.has_indexes)
+        tool, outcome, theirs = request.tool, request.outcome, done.outcome
         # A slow call does not take the place back from a tab that was used since it started.
         if done.used and (request.cursor.receipt == sent or tool.effect is Effect.LOCATE or tool.has_indexes):
             request.cursor.move(done.used)
@@ -217,10 +209,8 @@ class GatewaySession:
         sender, opens = self.sender, request.tool.model is NewTab
         await sender.gather()
         refused: set[str] = set()
-        too_old = None
         while chosen := await sender.find(lambda: self._choose(needs, refused)):
             member, offers = chosen
-            too_old = too_old or self._refusal_of_old(member)
             if "browser" in request.tool.model.model_fields:
                 # Among several that fit, the node refuses to guess, as it does for a client of its own.
                 browser = offers[0].name if len(offers) == 1 else needs.browser
@@ -236,7 +226,7 @@ class GatewaySession:
                 refused.add(member.name)
             finally:
                 member.opening -= opens
-        raise too_old or (nothing_holds(sender.roster, needs) if needs.identity else sender.roster.nothing_fits(needs))
+        raise nothing_holds(sender.roster, needs) if needs.identity else sender.roster.nothing_fits(needs)
 
     async def _list_tabs(self, request: Request) -> None:
         """Nodes know only their own part. Every tab keeps its index."""
@@ -262,7 +252,7 @@ class GatewaySession:
             if any(node == name for node, _ in self.tabs):
                 theirs.events.append(Note(text=str(error)))
         else:
-            theirs = done.as_data(is_json=True)
+            theirs = done.outcome
             self._learn_tabs(name, done.tabs or [])
             if theirs.failure:
                 theirs.events.append(Note(text=f"{name}: {theirs.failure.message}"))

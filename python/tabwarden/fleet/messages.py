@@ -1,19 +1,13 @@
-"""What gateways and nodes say to each other. No I/O here.
+"""What gateways and nodes say to each other. No I/O here."""
 
-Within one version of the wire, a release may add optional fields and new types: a reader skips both.
-"""
-
-from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
-from pydantic_core import from_json
 
-from tabwarden.contract.events import AnyEvent, Note
 from tabwarden.fleet.names import MAX_LABELS
 from tabwarden.guard.questions import PLAIN_ORIGIN, Choice, Where
 from tabwarden.state.identities import MAX_IDENTITIES
-from tabwarden.tools.results import Failure, Image, Outcome
+from tabwarden.tools.results import Outcome
 
 Short = Annotated[str, Field(max_length=256)]
 PlainOrigin = Annotated[str, Field(pattern=PLAIN_ORIGIN.pattern)]
@@ -54,8 +48,6 @@ class Call(Message):
     is_placed: bool = False
     """The gateway chose the node for a new tab, and can choose another."""
     wants_tabs: bool = False
-    wants_data: bool = False
-    """An `outcome` in place of `content`."""
     takes_forms: bool = False
     """Its client can put a question to the person."""
     agent: Short = ""
@@ -134,7 +126,7 @@ class Offer(Message):
     platform: Short
     ready: bool
     identities: list[Short] | None = Field(default=None, max_length=MAX_IDENTITIES)
-    """Those that it holds. None where it can have none, as on an older node, which would skip the argument."""
+    """Those that it holds. None where it can have none."""
 
 
 class Announcement(Message):
@@ -146,8 +138,6 @@ class Announcement(Message):
     browsers: list[Offer] = Field(max_length=256)
     load: int = Field(ge=0)
     draining: bool = False
-    can_ask: bool = False
-    """Whether it heeds a session's `ask` and `fence`. An older node would skip them."""
     disk_problem: Short | None = None
 
 
@@ -175,10 +165,7 @@ class FileRequest(Message):
 
 class Done(Message):
     type: Literal["done"] = "done"
-    outcome: Outcome | None = None
-    content: list[str | Image] = []
-    """The outcome as text, to or from version 0.1.0."""
-    is_error: bool = False
+    outcome: Outcome
     used: str | None = None
     """The receipt that the call made current."""
     tabs: list[int] | None = None
@@ -186,23 +173,6 @@ class Done(Message):
     report: dict[str, Any] | None = None
     """For the gateway's trace. It is not parsed here, where a fault in it would cost the call its result."""
     load: int = Field(default=0, ge=0)
-
-    def as_data(self, is_json: bool) -> Outcome:
-        """`is_json`: the caller will look into the value, so text must be parsed."""
-        if self.outcome:
-            return self.outcome
-        first, *rest = self.content
-        notes: list[AnyEvent] = [Note(text=item) for item in rest if isinstance(item, str)]
-        outcome = Outcome(events=notes)
-        outcome.succeed(first)
-        if self.is_error:
-            outcome.value, outcome.failure = None, Failure(str(first))
-        with suppress(ValueError):
-            if (is_json or self.is_error) and isinstance(value := from_json(str(first)), dict | list):
-                outcome.value = value
-                if self.is_error and isinstance(value, dict):
-                    outcome.failure = Failure(str(value.get("error")))
-        return outcome
 
 
 class Declined(Message):

@@ -30,7 +30,7 @@ from tabwarden.runtime.local import LocalExecutor
 from tabwarden.runtime.runtime import Runtime
 from tabwarden.state.home import disk_problem
 from tabwarden.tools.catalog import select_tools
-from tabwarden.tools.results import Failure, Image, Outcome
+from tabwarden.tools.results import Failure, Outcome
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,6 @@ class Node:
         labels: dict[str, str],
         nats: NatsOptions,
         say: Callable[[str], None],
-        render: Callable[[Outcome], list[str | Image]],
     ) -> None:
         """`own` is the session of `tabwarden node` itself, whose options hold for every gateway's."""
         self.name = name
@@ -67,7 +66,7 @@ class Node:
         self._connector = Connector(nats, f"tabwarden node {name}")
         self._launched = hub.browsers.launch_name(own) if own.options.get("launch") else None
         self._only_browser = self._launched or own.options.get("browser") or None
-        self._worker = Worker(name, select_tools(own.options.get("tools", "all")), self._only_browser, render)
+        self._worker = Worker(name, select_tools(own.options.get("tools", "all")), self._only_browser)
         self._sessions = NodeSessions(hub, own.options)
         self._wire: Wire | None = None
         self._jobs: dict[tuple[str, int], _Job] = {}
@@ -204,7 +203,6 @@ class Node:
             browsers=self._offers,
             load=len(self._hub.tabs),
             draining=self.is_draining or self.is_leaving,
-            can_ask=True,
             disk_problem=disk_problem(self._hub.home),
         )
         if self._wire:
@@ -272,7 +270,7 @@ class Node:
                 await wire.send(gateway, number, done)
             except Unsent as error:
                 loss = f"The call ran, but its result is lost: {error}. Ask for less."
-                done.outcome, done.content, done.is_error = Outcome(failure=Failure(loss)), [loss], True
+                done.outcome = Outcome(failure=Failure(loss))
                 await wire.tell(gateway, number, done)
         finally:
             self._jobs.pop((gateway, number), None)

@@ -13,7 +13,7 @@ Request = dict[str, str | None]
 
 async def _gather(sender: Sender) -> tuple[list[Request], list[str]]:
     await sender.gather()
-    nodes = sorted(name for name, member in sender.roster.members.items() if member.about.can_ask)
+    nodes = sorted(sender.roster.members)
     reviews = await asyncio.gather(*(sender.review(node, messages.Review()) for node in nodes))
     requests: list[Request] = [
         {"id": each.id, "origin": each.origin, "session": each.session, "from": each.came_from, "node": node}

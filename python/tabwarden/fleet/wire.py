@@ -27,7 +27,7 @@ from tabwarden.fleet.messages import TO_GATEWAY, TO_NODE, Message
 
 log = logging.getLogger(__name__)
 
-VERSION = 1
+VERSION = 2
 EVERYONE = "_"
 NO_CALL = 0
 NO_RESPONDERS = "503"

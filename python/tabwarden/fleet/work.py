@@ -1,6 +1,5 @@
 """One call of a gateway, run on a node through the same dispatcher and guard as a local client's."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +12,8 @@ from tabwarden.runtime.local import LocalExecutor
 from tabwarden.runtime.request import Progress
 from tabwarden.runtime.trace.witness import Witness
 from tabwarden.tools.catalog import find_tool
-from tabwarden.tools.families.batch import RunScript, tool_for
-from tabwarden.tools.results import Image, Outcome
+from tabwarden.tools.families.batch import RunScript
+from tabwarden.tools.results import Outcome
 from tabwarden.tools.table import TOOLS, Tool
 
 
@@ -24,8 +23,6 @@ class Worker:
     tools: dict[str, Tool]
     only_browser: str | None
     """With `tools`, what the node's own flags let a gateway ask for."""
-    render: Callable[[Outcome], list[str | Image]]
-    """For a gateway of version 0.1.0, which takes text only."""
 
     async def perform(self, executor: LocalExecutor, call: messages.Call, progress: Progress) -> messages.Done:
         hub, cursor, outcome = executor.runtime.hub, executor.cursor(), Outcome()
@@ -41,9 +38,7 @@ class Worker:
             outcome.fail(error)
         report = executor.tracer.latest if executor.tracer and call.wants_report else None
         return messages.Done(
-            outcome=outcome if call.wants_data else None,
-            content=[] if call.wants_data else self.render(outcome),
-            is_error=bool(outcome.failure),
+            outcome=outcome,
             used=cursor.receipt if cursor.has_moved else None,
             tabs=_tab_ids(executor) if call.wants_tabs else None,
             report=report.model_dump(exclude_defaults=True) if report else None,
@@ -56,9 +51,8 @@ class Worker:
             raise TabwardenError(f"The node {self.node} does not offer {tool.name}: its --tools leaves it out.")
         if self.only_browser and arguments.get("browser") not in (None, "", self.only_browser):
             raise TabwardenError(f"The node {self.node} offers only the browser {self.only_browser!r}.")
-        if tool.model is RunScript:  # A gateway of version 0.1.0 sends a batch whole.
-            for step in RunScript.parse(tool.name, arguments).steps:
-                self._check(tool_for(step.action), step.args)
+        if tool.model is RunScript:  # Its steps would pass these checks unseen.
+            raise TabwardenError("A node takes no batch. A gateway sends each step by itself.")
 
 
 def _tab_ids(executor: LocalExecutor) -> list[int]:

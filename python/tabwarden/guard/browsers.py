@@ -13,7 +13,6 @@ from tabwarden.bridge import protocol
 from tabwarden.bridge.link import Link
 from tabwarden.browsers.contexts import Contexts
 from tabwarden.browsers.find import PROGRAMS, find_browser
-from tabwarden.browsers.install import is_outdated, outdated_notice
 from tabwarden.browsers.launch import LaunchedBrowser, Processes
 from tabwarden.contract.events import Blocked
 from tabwarden.errors import BrowserError, TabwardenError
@@ -43,6 +42,8 @@ class Browsers:
         self._connected: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
         self._launches: dict[str, asyncio.Task[None]] = {}
         self.links: dict[str, Link] = {}
+        self.update_steps: dict[str, str] = {}
+        """For each browser whose extension has another version, what the user must do."""
         self.fences = Fences()
         self.on_link: list[Callable[[Link], None]] = []
         self.before_stop: list[Callable[[str], Awaitable[None]]] = []
@@ -55,6 +56,7 @@ class Browsers:
         if earlier := self.links.get(name):
             earlier.cut()
         self.links[name] = link
+        self.update_steps.pop(name, None)
         self._tabs.reconcile(name, introduction.run, introduction.tabs)
         self._connected[name].set()
         log.info("Browser %r connected", name)
@@ -89,6 +91,10 @@ class Browsers:
         for listener in self.on_users_act:
             listener(act, link.name, tab)
 
+    def note_wrong_version(self, name: str, update_step: str) -> None:
+        self.update_steps[name] = update_step
+        self._connected[name].set()  # Those who wait for it look again.
+
     def unpair(self, name: str) -> None:
         """Lets go of a browser whose pairing has been removed."""
         self.drop(name, "unpaired")
@@ -110,6 +116,8 @@ class Browsers:
             self._forget_tabs(browser)
             cause = "has quit" if pairing else "is no longer paired or running"
             raise BrowserError("closed", f"The browser {browser!r} {cause}.")
+        if step := self.update_steps.get(browser):
+            raise BrowserError("unreachable", f"Nothing was done. {step}")
         self._connected[name].clear()
         seconds = self._connect_s if timeout_s is None else min(max(timeout_s, RECONNECT_S), self._connect_s)
         try:
@@ -142,12 +150,6 @@ class Browsers:
 
     async def choose(self, session: Session, wanted: str | None, note: Callable[[str], None]) -> Link:
         """The browser for a session's new tab, launched if need be."""
-        link = await self._choose(session, wanted, note)
-        if is_outdated(link.introduction.version) and not session.has_had_tab:
-            note(outdated_notice(link.name, link.introduction.version))
-        return link
-
-    async def _choose(self, session: Session, wanted: str | None, note: Callable[[str], None]) -> Link:
         options = session.options
         paired = [pairing.name for pairing in self._pairings.all() if not pairing.launched]
         if session.only_browser not in paired:
@@ -195,7 +197,7 @@ class Browsers:
 
     async def _start(self, name: str, session: Session) -> None:
         browser, options = LaunchedBrowser(self._home, name), session.options
-        if browser.process():
+        if browser.is_current():
             return
         self._forget_tabs(name)
         env = options.get("launch_env") or dict(os.environ)
@@ -207,6 +209,7 @@ class Browsers:
             headless=options.get("headless", False),
             isolated=options.get("isolated", False),
         )
+        self.update_steps.pop(name, None)
 
     def _launched(self, name: str, task: asyncio.Task[None]) -> None:
         del self._launches[name]

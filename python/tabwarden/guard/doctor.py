@@ -8,7 +8,6 @@ from typing import Literal
 from tabwarden.bridge.link import Link
 from tabwarden.browsers.find import find_browser
 from tabwarden.browsers.folders import extension_folder
-from tabwarden.browsers.install import is_outdated, outdated_notice
 from tabwarden.contract.arguments import Args
 from tabwarden.contract.tabs import REPORT
 from tabwarden.core import __version__
@@ -83,6 +82,8 @@ async def _examine_browser(hub: Hub, pairing: Pairing) -> list[Finding]:
 
 
 def _not_connected(hub: Hub, pairing: Pairing) -> Finding:
+    if step := hub.browsers.update_steps.get(pairing.name):
+        return Finding("FAIL", f"{pairing.name}: its extension has another version", step)
     if pairing.launched:
         return Finding("warn", f"{pairing.name}: not running", "None: the next new tab launches it.")
     fix = "Open the browser, see that the extension is on, and click its button, which wakes it and shows its state."
@@ -96,8 +97,6 @@ def _not_connected(hub: Hub, pairing: Pairing) -> Finding:
 
 def _connected(link: Link) -> Finding:
     about = link.introduction
-    if is_outdated(about.version):
-        return Finding("warn", f"{link.name}: connected, and out of date", outdated_notice(link.name, about.version))
     return Finding("ok", f"{link.name}: connected and answering ({about.platform} build {about.version})")
 
 

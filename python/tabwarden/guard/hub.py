@@ -26,7 +26,6 @@ from tabwarden.guard.sharing import Sharing
 from tabwarden.guard.tabs import Cause, Tab, Tabs
 from tabwarden.guard.vault import Vault
 from tabwarden.options import DEFAULT_MAX_TABS, ClientOptions, env_number
-from tabwarden.state.codes import Codes
 from tabwarden.state.keys import load_guard
 from tabwarden.state.pairings import Pairings
 from tabwarden.state.ref_numbers import RefNumbers
@@ -49,7 +48,7 @@ class Hub:
         self.gate = Gate(load_guard(home), self.tabs)
         self.browsers = Browsers(home, self.pairings, self.tabs, Sharing(self.tabs, self.gate), processes)
         self.identities = Identities(home, self.pairings, self.browsers, self.tabs, self.keeps_tabs)
-        self.listener = Listener(self.pairings, Codes(home), self.browsers.serve)
+        self.listener = Listener(home, self.browsers.serve, self.browsers.note_wrong_version)
         self.sessions: dict[str, Session] = {}
         self.awaited: set[str] = set()
         """Sessions of an earlier hub that may yet come back, and those that a fleet's gateways vouch for."""

@@ -38,8 +38,6 @@ class Reader(TabService):
         return self._document.origin
 
     async def read(self, command: Read[A, R], args: A, *, timeout: float = COMMAND_S) -> R:
-        if not isinstance(command, Read):  # An older extension would not check.
-            raise TypeError(f"{command.name} is no reading command")
         self.require_reading()
         return await self._document.send_masked(command, args, timeout)
 

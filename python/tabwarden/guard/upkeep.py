@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from tabwarden.browsers.install import is_outdated, outdated_notice, refresh_build, update_in_settings
+from tabwarden.browsers.install import refresh_build
 from tabwarden.contract import tabs
 from tabwarden.contract.arguments import Args
-from tabwarden.core import __version__
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.call import Service
 from tabwarden.guard.doctor import Finding, examine
@@ -38,11 +37,6 @@ class Upkeep(Service):
             )
         if pairing and (built := hub.pairings.get(pairing.parent or pairing.name)):
             refresh_build(hub.home, built)
-        if old.introduction.platform == "safari" and old.introduction.version != __version__:
-            raise TabwardenError(update_in_settings(old.name, old.introduction.version))
         await old.send(tabs.RELOAD_EXTENSION, Args(), RELOAD_S)
         await old.await_end(RELOAD_S)
-        version = (await hub.browsers.link(old.name)).introduction.version
-        if is_outdated(version):
-            self.note(outdated_notice(old.name, version))
-        return version
+        return (await hub.browsers.link(old.name)).introduction.version

@@ -45,7 +45,7 @@ class Activity:
         tabs, self._untold = self._untold, set()
         for link in self._browsers.links.values():
             actions = [self._action_in(tab) for tab in tabs if tab.browser == link.name]
-            if actions and 2 in link.introduction.protocols:
+            if actions:
                 self._tasks.add(task := asyncio.create_task(_send(link, actions)))
                 task.add_done_callback(self._tasks.discard)
 

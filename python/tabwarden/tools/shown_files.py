@@ -28,11 +28,7 @@ async def page_or_file(page: Reader, reading_the_page: Awaitable[T]) -> T | Show
     except (BrowserError, Refusal) as failure:
         if (failure.check if isinstance(failure, Refusal) else failure.code) not in {"unscriptable", "failed"}:
             raise
-        try:
-            file = await page.read(reading.FILE, Args())
-        except BrowserError as error:
-            # An older extension lacks the command.
-            raise failure if error.code == "failed" else error from None
+        file = await page.read(reading.FILE, Args())
         if file is None:
             raise
     return ShownFile(file["title"], file["url"], await _text_of(file, page))

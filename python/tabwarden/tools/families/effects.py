@@ -36,8 +36,7 @@ class ClickAndOpenPopup(Element):
 @tool(core=True)
 async def handle_dialog(page: Actor, args: HandleDialog) -> str:
     """Set the answer to the next dialog, before raising it. Others are dismissed."""
-    times = args.times if args.times > 1 else None  # An older extension knows only one.
-    decision = hooks.Decision(accept=args.action == "accept", text=args.text, times=times)
+    decision = hooks.Decision(accept=args.action == "accept", text=args.text, times=args.times)
     await page.act(hooks.ARM_DIALOG, decision)
     return f"Dialog handler set: {args.action}"
 

@@ -1,3 +1,0 @@
-from tabwarden.daemon.main import main
-
-main()
