@@ -101,6 +101,7 @@ def test_a_paired_browser_is_named_in_the_entry(set_up, file_of):
             "vscode",
             '// { "servers": {\n{ /* " */ "inputs": ["/*", ",]",], "servers": { // mine\n "a": {}, }, }\n// end',
         ),
+        ("codex", "mcp_servers = {}"),
         ("claude-code", '{"projects": {"/a": {"mcpServers": {"tabwarden": {}}}}, "n": 1.50}'),
         ("codex", '\ufeff# mine\r\nmodel = "x"\r\n[mcp_servers.other]\r\ncommand = "y"\r\n[tui]\r\nz = 1 # last'),
     ],
@@ -124,13 +125,14 @@ def test_all_else_in_the_file_stays(set_up, file_of, client, before):
         ("cursor", "[]", "no place"),
         ("cursor", "{}".encode("utf-16"), "utf-8"),
         ("cursor", '{"mcpServers": {"tabwarden": {"args": ["--policy", "mine"]}}}', "another entry"),
-        ("codex", "mcp_servers = {}", "mcp_servers"),
+        ("codex", "mcp_servers = 1", "mcp_servers"),
+        ("codex", "a = 1\nb =", "line 2"),
     ],
 )
 def test_a_file_that_cannot_be_edited_safely_is_left_alone(set_up, file_of, client, before, cause):
     path = file_of(client, before)
     content = path.read_bytes()
-    said, lines = set_up(client).split("\n\n")
+    said, lines = set_up(client).split("\n\n", 1)
     assert cause in said
     assert "tabwarden" in parse(client, lines)[PLACES[client][1]]
     assert path.read_bytes() == content

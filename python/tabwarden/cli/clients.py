@@ -1,16 +1,20 @@
 """`tabwarden setup --client`: adds Tabwarden to an MCP client's settings."""
 
+import json
 import os
+import re
 import shutil
 import sys
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pyjson5
+import tomlkit
 from platformdirs import user_data_path
 
-from tabwarden.cli.clients import formats
 from tabwarden.errors import TabwardenError
 
 NAME = "tabwarden"
@@ -62,34 +66,66 @@ def add_to_client(name: str, home: Path, flags: list[str]) -> None:
     client = CLIENTS[name]
     entry = server_entry(home, [*flags, "--tools", "core"] if client.max_tools else flags)
     entry = {"type": "stdio", **entry} if client.is_typed else entry
-    syntax = formats.TOML if client.path.suffix == ".toml" else formats.JSON
+    is_toml, key = client.path.suffix == ".toml", client.servers_key
     try:
-        is_new = _add(client.path.resolve(), syntax, client.servers_key, entry)
+        is_new = _add(client.path.resolve(), key, entry, is_toml=is_toml)
     except (OSError, ValueError, RuntimeError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
-        lines = syntax.add("", client.servers_key, NAME, entry)
-        raise TabwardenError(f"Left {client.path} alone: {cause}. Put this in it by hand:\n\n{lines}") from error
+        lines = _add_to_toml("", key, entry) if is_toml else json.dumps({key: {NAME: entry}}, indent=2)
+        raise TabwardenError(
+            f"Left {client.path} alone: {cause}. Put this in it by hand:\n\n{lines.strip()}"
+        ) from error
     print(f"Added Tabwarden to {client.path}. Restart {name}." if is_new else f"{client.path} has Tabwarden already.")
     if client.max_tools:
         print(f"It gets the core tools, since {name} takes {client.max_tools} tools from all its servers together.")
 
 
-def _add(path: Path, syntax: formats.Syntax, key: str, entry: dict[str, Any]) -> bool:
-    """Whether the file lacked the entry. Every character that it had stays."""
-    whole = path.read_bytes().decode() if path.exists() else ""
-    text = whole.removeprefix("\ufeff")
-    settings = syntax.parse(text)
+def _add(path: Path, key: str, entry: dict[str, Any], *, is_toml: bool) -> bool:
+    """Returns whether the file lacked the entry. Its comments and layout stay."""
+    stored = path.read_bytes().decode() if path.exists() else ""
+    text = stored.removeprefix("\ufeff").replace("\r\n", "\n")
+    if not is_toml and _parse_json(f"[{text}\n]") == []:  # It is empty, or has only comments.
+        text = f"{text}\n{{}}\n".lstrip()
+    settings = tomlkit.loads(text) if is_toml else _parse_json(text)
     if not isinstance(settings, dict) or not isinstance(servers := settings.get(key, {}), dict):
         raise ValueError(f"it has no place for servers under {key!r}")
     if NAME in servers:
         if servers[NAME] != entry:
             raise ValueError(f"it has another entry named {NAME!r}, which may hold settings of yours")
         return False
-    edited = syntax.add(text, key, NAME, entry)
-    if syntax.parse(edited) != {**settings, key: {**servers, NAME: entry}}:
-        raise ValueError("an edit would change its other settings")
-    _replace(path, (whole.removesuffix(text) + edited).encode())
+    edited = (_add_to_toml if is_toml else _add_to_json)(text, key, entry)
+    edited = edited.replace("\n", "\r\n") if "\r\n" in stored else edited
+    _replace(path, edited.encode("utf-8-sig" if stored.startswith("\ufeff") else "utf-8"))
     return True
+
+
+def _parse_json(text: str) -> Any:
+    try:
+        return pyjson5.loads(text)
+    except pyjson5.Json5Exception as error:
+        offset = re.search(r"near (\d+)", error.message)
+        line = text[: int(offset[1]) if offset else None].rstrip().count("\n") + 1
+        raise ValueError(f"its JSON is broken at line {line}") from None
+
+
+def _add_to_toml(text: str, key: str, entry: dict[str, Any]) -> str:
+    settings = tomlkit.loads(text)
+    settings.setdefault(key, {})[NAME] = entry
+    return tomlkit.dumps(settings)
+
+
+def _add_to_json(text: str, key: str, entry: dict[str, Any]) -> str:
+    """No library edits JSON and keeps its comments. So each brace that may be the place is tried, and parsed."""
+    before = pyjson5.loads(text)
+    wanted = {**before, key: {**before.get(key, {}), NAME: entry}}
+    member, siblings = ({NAME: entry}, before[key]) if key in before else ({key: {NAME: entry}}, before)
+    lines = json.dumps(member, indent=2)[1:-2] + ("," if siblings else "\n")
+    for brace in re.finditer(rf'"{key}"[^{{]*\{{' if key in before else r"\{", text):
+        edited = text[: brace.end()] + lines + text[brace.end() :]
+        with suppress(pyjson5.Json5Exception):
+            if pyjson5.loads(edited) == wanted:
+                return edited
+    raise ValueError("an edit would change its other settings")
 
 
 def _replace(path: Path, content: bytes) -> None:
