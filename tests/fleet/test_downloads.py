@@ -23,6 +23,18 @@ def test_a_download_comes_to_the_client_and_leaves_the_node(fleet, a):
     assert (fleet.home.cwd / "b.csv").read_bytes() == content
 
 
+def test_a_gateway_replaces_only_its_own_files_and_lends_no_hidden_one(fleet, a):
+    tab = fleet.agent.open(a.page(f"<input type=file><a href={a.route(attachment('new'))}>Get</a>"), node="mac-1")
+    for name in "Makefile", ".token":
+        (fleet.home.cwd / name).write_text("the user's")
+    tab.call("click", text="Get")
+    for tool in "read_page", "wait_for_download":
+        assert "already exists" in tab.fails(tool, path="Makefile").text
+        tab.call(tool, path="nightly.txt")
+    assert [(fleet.home.cwd / name).read_text() for name in ("Makefile", "nightly.txt")] == ["the user's", "new"]
+    assert "hidden" in tab.fails("upload_file", selector="input", filePath=".token").text
+
+
 def test_a_node_keeps_the_file_of_a_site_that_it_denies(fleet, a, b):
     fleet.policy.write_text(f'{fleet.OPEN_POLICY}deny = ["{b.origin}"]\n')
     eventually(lambda: fleet.agent.attempt("new_tab", url=b.page(""), node="mac-1").is_error)

@@ -67,7 +67,7 @@ def test_roots_do_not_widen_named_folders_and_a_failure_to_list_them_is_no_harm(
 
 def test_a_file_is_replaced_whole_and_a_pipe_is_refused_at_once(visit, tmp_path):
     tab, file, pipe = visit(""), tmp_path / "long.txt", tmp_path / "pipe"
-    file.write_text("a longer text")
+    tab.call("evaluate", script="'a longer text'", path=str(file))
     tab.call("evaluate", script="'short'", path=str(file))
     assert file.read_text() == "short"
     os.mkfifo(pipe)

@@ -1,27 +1,28 @@
-"""The client's files, as far as tools may touch them."""
+"""Reads and writes the client's files for every tool. guard/paths.py decides which paths they may use."""
 
 import asyncio
 import itertools
 import os
 import re
+import secrets
 import shutil
 import stat
 import tempfile
-from contextlib import suppress
+import threading
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Protocol
+from typing import Protocol
 
 from tabwarden.errors import TabwardenError
+from tabwarden.guard.paths import permitted_path
 from tabwarden.options import ClientOptions
-from tabwarden.state.home import IN_SIGHT
+from tabwarden.state.written_files import WrittenFiles
 
 MAX_FILE_BYTES = 32 * 1024 * 1024
 MAX_NAME_BYTES = 200
-# A working folder is often the user's home, or holds a project's secrets.
-SENSITIVE = (
-    *(".ssh", ".gnupg", ".aws", ".config/gcloud", "credentials", ".env"),
-    *(".npmrc", ".netrc", "id_rsa", "id_ed25519", ".keychain"),
-)
+
+_publishing = threading.Lock()
+"""Held from checking a file to replacing it, so that concurrent calls can save to one path."""
 
 
 class TooLarge(TabwardenError):
@@ -45,78 +46,27 @@ class Files(Protocol):
 
 class LocalFiles:
     def __init__(self, options: ClientOptions, home: Path) -> None:
-        self._cwd = Path(options.get("cwd", home))
         self._options = options
         self._home = home
-        self._policy = options.get("policy")
-
-    def _permitted(self, given: str) -> Path:
-        try:
-            written = self._cwd / Path(given).expanduser()
-            path = written.resolve()
-        except (ValueError, RuntimeError, OSError) as error:
-            raise TabwardenError(f"{given[:200]!r} is not a usable path: {error}.") from error
-        if any(mark in str(form).lower() for mark in SENSITIVE for form in (written, path)):
-            raise TabwardenError(f"Blocked: sensitive path {given}. If it is harmless, copy it to another name.")
-        # By identity, since a path can be spelled in any case on macOS.
-        own = [folder for folder in (self._home, *self._home.glob("extensions/*")) if folder.exists()]
-        is_own = any(folder.exists() and any(map(folder.samefile, own)) for folder in (path, *path.parents))
-        if is_own or IN_SIGHT.lower() in map(str.lower, path.parts):  # Other homes' builds are there too.
-            raise TabwardenError(f"Blocked: sensitive path {given}, which is in Tabwarden's own state.")
-        if self._policy and path.exists() and Path(self._policy).exists() and path.samefile(self._policy):
-            raise TabwardenError(f"Blocked: sensitive path {given}, which is this session's site policy.")
-        allowed = self._options.get("allowed_folders", [])  # They change with the client's roots.
-        if not any(path.is_relative_to(folder) for folder in allowed):
-            traversal = "Path traversal not allowed. " if ".." in written.parts else ""
-            raise TabwardenError(
-                f"{traversal}File path must be under {' or '.join(allowed)}, and {given} is "
-                f"{path}. Move the file, or start Tabwarden with `--allow-folder`."
-            )
-        return path
-
-    def _writable(self, given: str) -> Path:
-        """Programs run what hidden files say, as git does its hooks, and a page chooses what is written."""
-        path = self._permitted(given)
-        below = [path.relative_to(each) for each in self._options["allowed_folders"] if path.is_relative_to(each)]
-        if path.suffix != ".pdf" and all(any(part.startswith(".") for part in each.parts) for each in below):
-            raise TabwardenError(
-                f"Blocked: {given} is hidden, or in a hidden folder. Choose another path, or name that folder in "
-                "`--allow-folder`."
-            )
-        return path
+        self._written = WrittenFiles(home)
 
     async def read(self, path: str) -> bytes:
-        return await asyncio.to_thread(self._read, self._permitted(path))
+        return await asyncio.to_thread(self._read, path)
 
     async def write(self, path: str, content: bytes) -> str:
-        target = self._writable(path)
-        await asyncio.to_thread(self._write, target, content)
-        return str(target)
+        return str(await asyncio.to_thread(self._write, path, content))
 
     async def keep(self, download: Path | bytes, name: str, path: str, *, may_stay: bool = True) -> str:
         return str(await asyncio.to_thread(self._keep, download, name, path, may_stay and not path))
 
-    def _keep(self, download: Path | bytes, name: str, path: str, may_stay: bool) -> Path:
-        if may_stay and isinstance(download, Path) and not download.resolve().is_relative_to(self._home.resolve()):
-            return download
+    def _read(self, given: str) -> bytes:
+        path = permitted_path(given, self._options, self._home)
         try:
-            target = self._writable(path) if path else Path(tempfile.mkdtemp(prefix="tabwarden-download-"))
-            if target.is_dir() or path.endswith(("/", os.sep)):
-                target = _reserve(target, name)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            if isinstance(download, bytes):
-                self._write(target, download)
-            elif target.exists() and not target.is_file():
-                raise TabwardenError(f"{target} is not a regular file.")
-            else:
-                shutil.move(download, target)
-        except OSError as error:
-            raise TabwardenError(f"Cannot move the download to {path or 'a new folder'}: {error.strerror}.") from error
-        return target
-
-    def _read(self, path: Path) -> bytes:
-        try:
-            with _open_regular(path, "rb") as file:
+            with open(path, "rb", opener=_open_plainly) as file:
+                status = os.fstat(file.fileno())
+                _require_regular(path, status)
+                if status.st_nlink > 1:
+                    raise TabwardenError(f"Blocked: {path} is a hard link, and may be a hidden file. Use a copy of it.")
                 content = file.read(MAX_FILE_BYTES + 1)
         except OSError as error:
             raise TabwardenError(f"Cannot read {path}: {error.strerror}.") from error
@@ -124,35 +74,100 @@ class LocalFiles:
             raise TabwardenError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
         return content
 
-    def _write(self, path: Path, content: bytes) -> None:
+    def _write(self, given: str, content: bytes) -> Path:
+        path = permitted_path(given, self._options, self._home)
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with _open_regular(path, "r+b") if os.path.lexists(path) else path.open("xb") as file:
-                file.truncate()
-                file.write(content)
+            return self._save(content, path.parent, [path.name], may_replace=True)
         except OSError as error:
             raise TabwardenError(f"Cannot write {path}: {error.strerror}.") from error
 
+    def _keep(self, download: Path | bytes, name: str, given: str, may_stay: bool) -> Path:
+        if may_stay and isinstance(download, Path) and not download.resolve().is_relative_to(self._home.resolve()):
+            return download
+        try:
+            path = permitted_path(given, self._options, self._home) if given else self._new_folder()
+            if path.is_dir() or given.endswith(("/", os.sep)):
+                saved = self._save(download, path, _safe_names(name), may_replace=False)
+            else:
+                saved = self._save(download, path.parent, [path.name], may_replace=True)
+            if isinstance(download, Path):
+                download.unlink(missing_ok=True)
+        except OSError as error:
+            raise TabwardenError(f"Cannot move the download to {given or 'a new folder'}: {error.strerror}.") from error
+        return saved
 
-def _open_regular(path: Path, mode: str) -> IO[bytes]:
-    """Not a named pipe, which would wait for ever, nor a link that has taken the place of the file that was checked."""
-    if stat.S_ISREG((seen := path.lstat()).st_mode):
-        file = path.open(mode)
-        if os.path.samestat(seen, os.fstat(file.fileno())):
-            return file
-        file.close()
-    raise TabwardenError(f"{path} is not a regular file.")
+    def _new_folder(self) -> Path:
+        """Makes it in an allowed folder, so that the client can upload the file again."""
+        allowed, temp = self._options.get("allowed_folders"), os.path.realpath(tempfile.gettempdir())
+        parent = Path(temp if not allowed or temp in allowed else allowed[0])
+        parent.mkdir(parents=True, exist_ok=True)
+        return Path(tempfile.mkdtemp(prefix="tabwarden-download-", dir=parent))
+
+    def _save(self, content: Path | bytes, folder: Path, names: Iterable[str], *, may_replace: bool) -> Path:
+        """Writes a draft and renames it to the first usable name, so that the file is whole or absent."""
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = folder / f".tabwarden-{secrets.token_hex(8)}"
+        try:
+            _write_draft(draft, content)
+            with _publishing:
+                path = next(folder / name for name in names if may_replace or not os.path.lexists(folder / name))
+                self._publish(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
+        return path
+
+    def _publish(self, draft: Path, path: Path) -> None:
+        record = self._written.record_for(path, draft)
+        old_record = self._require_ours(path) if os.path.lexists(path) else None
+        self._written.add(record, path)  # First, so that no crash leaves our file without a record.
+        if old_record:
+            shutil.copymode(path, draft)
+        else:
+            path.touch(exist_ok=False)  # Fails if another program has just made the file.
+        draft.replace(path)
+        if old_record and old_record != record:
+            old_record.unlink(missing_ok=True)
+
+    def _require_ours(self, path: Path) -> Path:
+        """Returns the file's record. Raises unless a tool wrote the file and it is unchanged since."""
+        status = path.lstat()
+        _require_regular(path, status)
+        if not (record := self._written.record_for(path, path)).exists() or not status.st_mode & stat.S_IWUSR:
+            raise TabwardenError(
+                f"{path} already exists, and was not replaced: Tabwarden replaces only files that it wrote and that "
+                "are unchanged since. Use another path, or have the user move or delete the file. A file saved by "
+                "Tabwarden 0.2.0 or earlier needs that once."
+            )
+        return record
 
 
-def _reserve(folder: Path, name: str) -> Path:
-    """A new file for a name that a site chose, which must not hide, leave the folder or replace another."""
+def _open_plainly(path: str, flags: int) -> int:
+    """Doesn't block on a named pipe, or follow a link that has taken the checked file's place."""
+    return os.open(path, flags | os.O_NONBLOCK | os.O_NOFOLLOW)
+
+
+def _write_draft(draft: Path, content: Path | bytes) -> None:
+    if isinstance(content, bytes):
+        draft.write_bytes(content)
+    else:
+        try:
+            draft.hardlink_to(content)  # Unlike a copy, it keeps macOS's quarantine mark.
+        except OSError:
+            shutil.copy2(content, draft)
+    with draft.open("rb") as file:
+        os.fsync(file.fileno())
+
+
+def _require_regular(path: Path, status: os.stat_result) -> None:
+    if not stat.S_ISREG(status.st_mode):
+        raise TabwardenError(f"{path} is not a regular file.")
+
+
+def _safe_names(name: str) -> Iterator[str]:
+    """Yields `a.csv`, `a (1).csv` and so on for a name that a site chose. None is hidden or leaves its folder."""
     plain = re.sub(r"[/\\:\x00-\x1f]", "_", name).strip(". ") or "download"
     short = plain.encode(errors="replace")[-MAX_NAME_BYTES:].decode(errors="ignore").lstrip(".")
     stem, dot, extensions = short.partition(".")
-    folder.mkdir(parents=True, exist_ok=True)
-    for number in itertools.count():
-        file = folder / (f"{stem} ({number}){dot}{extensions}" if number else short)
-        with suppress(FileExistsError):
-            file.touch(exist_ok=False)
-            break
-    return file
+    yield short
+    for number in itertools.count(1):
+        yield f"{stem} ({number}){dot}{extensions}"

@@ -10,6 +10,8 @@ from tabwarden.errors import TabwardenError
 
 IN_SIGHT = "Tabwarden Extensions"
 """The folder, in the user's own, of the builds that they choose in a file dialog."""
+HOME_MARKER = ".tabwarden-home"
+"""An empty file in every home. No tool reads or writes in a folder that has it."""
 
 
 class CannotWrite(TabwardenError):
@@ -27,6 +29,7 @@ def find_home() -> Path:
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         home.chmod(0o700)
+        (home / HOME_MARKER).touch()
     except OSError as error:
         raise TabwardenError(
             f"Cannot use {home} as the home: {error.strerror}. Set TABWARDEN_HOME to a folder of your own."
