@@ -144,6 +144,14 @@ def test_a_node_runs_only_the_tools_that_it_offers(fleet, a):
     assert "does not offer" in tab.fails("run_script", steps=[{"action": "goForward"}]).text
 
 
+def test_a_gateways_tool_list_binds_batches(fleet, a):
+    receipt, narrow = fleet.agent.open(a.page("")).receipt, fleet.gateway("--tools", "run_script,read_page")
+    steps = [{"action": "readPage"}, {"action": "evaluate", "args": {"script": "1"}}]
+    read, refused = narrow.fails("run_script", steps=steps, receipt=receipt).json
+    assert ("result" in read, "--tools leaves it out" in refused["error"]) == (True, True)
+    narrow.close()
+
+
 def test_messages_over_the_payload_limit_arrive_whole(fleet, a):
     tab = fleet.agent.open(a.page(""))
     text = "".join(f"{number}é€" for number in range(220_000))

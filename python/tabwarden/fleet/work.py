@@ -11,10 +11,10 @@ from tabwarden.runtime.dispatcher import call_tool
 from tabwarden.runtime.local import LocalExecutor
 from tabwarden.runtime.request import Progress
 from tabwarden.runtime.trace.witness import Witness
-from tabwarden.tools.catalog import find_tool
+from tabwarden.tools.catalog import find_tool, is_among
 from tabwarden.tools.families.batch import RunScript
 from tabwarden.tools.results import Outcome
-from tabwarden.tools.table import TOOLS, Tool
+from tabwarden.tools.table import Tool
 
 
 @dataclass
@@ -46,8 +46,7 @@ class Worker:
         )
 
     def _check(self, tool: Tool, arguments: dict[str, Any]) -> None:
-        # An action that is no tool of its own comes with run_script.
-        if (tool.name if tool.name in TOOLS else "safari_run_script") not in self.tools:
+        if not is_among(tool, self.tools):
             raise TabwardenError(f"The node {self.node} does not offer {tool.name}: its --tools leaves it out.")
         if self.only_browser and arguments.get("browser") not in (None, "", self.only_browser):
             raise TabwardenError(f"The node {self.node} offers only the browser {self.only_browser!r}.")

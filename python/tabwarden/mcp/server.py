@@ -1,7 +1,7 @@
 """The MCP server, on the SDK's low-level API, for any transport."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Container
 from copy import deepcopy
 from functools import cache, lru_cache, partial
 from typing import Any
@@ -19,7 +19,7 @@ from tabwarden.mcp.limits import READ_MORE, CutTexts, Limits, ReadMore, limits_f
 from tabwarden.mcp.render import render
 from tabwarden.options import OUTCOME_KEY, ClientOptions, plain_name
 from tabwarden.runtime.request import Progress
-from tabwarden.tools.catalog import select_tools
+from tabwarden.tools.catalog import permitted_tools, select_tools
 from tabwarden.tools.results import Failure, Image, Outcome
 from tabwarden.tools.schema import flat_schema
 from tabwarden.tools.table import Tool
@@ -51,8 +51,8 @@ _AS_DATA = Limits(as_data=True)
 _OUTCOME = TypeAdapter(Outcome)
 
 Context = ServerRequestContext[Any, Any]
-ToolRunner = Callable[[str, dict[str, Any], Progress, str], Awaitable[Outcome]]
-"""Takes a tool's name, its arguments, where to report progress, and the agent's name."""
+ToolRunner = Callable[[str, dict[str, Any], Progress, str, Container[str]], Awaitable[Outcome]]
+"""Takes a tool's name, its arguments, where to report progress, the agent's name, and the tools that may run."""
 
 
 def client_name_of(context: Context) -> str:
@@ -68,7 +68,8 @@ def build_server(
     on_name: Callable[[str], None] | None = None,
 ) -> Server[Any]:
     """`runner_for` tells whose call a request is. `on_name` hears what a client is called, before its first call."""
-    tools = select_tools(options.get("tools", "all"))
+    choice = options.get("tools", "all")
+    listed, tools = select_tools(choice), permitted_tools(choice)
     cut_texts, elicitation = CutTexts(), Elicitation()
 
     @lru_cache(maxsize=MAX_CLIENTS)
@@ -82,7 +83,7 @@ def build_server(
             on_name(agent)
         limit = limits.characters
         return types.ListToolsResult(
-            tools=[*(_describe(tool, limit) for tool in tools.values()), *[_READ_MORE] * bool(limit)]
+            tools=[*(_describe(tool, limit) for tool in listed.values()), *[_READ_MORE] * bool(limit)]
         )
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> HandlerResult:
@@ -95,7 +96,8 @@ def build_server(
                 outcome.succeed(cut_texts.read_more(ReadMore.parse(READ_MORE, params.arguments or {}), limit))
             elif params.name in tools:
                 params.arguments, limit = limits.arguments_for(tools[params.name], params.arguments or {})
-                reached = await elicitation.run(context, params, partial(_run, runner_for, context, params, agent))
+                start = partial(_run, runner_for, context, params, agent, tools)
+                reached = await elicitation.run(context, params, start)
                 if not isinstance(reached, Outcome):
                     return reached
                 outcome = reached
@@ -126,10 +128,11 @@ async def _run(
     context: Context,
     params: types.CallToolRequestParams,
     agent: str,
+    permitted: Container[str],
     progress: Progress,
 ) -> Outcome:
     try:
-        return await runner_for(context)(params.name, params.arguments or {}, progress, agent)
+        return await runner_for(context)(params.name, params.arguments or {}, progress, agent, permitted)
     except Exception as error:
         log.exception("%s failed", params.name)
         return Outcome(failure=Failure(f"Tabwarden failed ({type(error).__name__}): outcome unknown.", code="unknown"))

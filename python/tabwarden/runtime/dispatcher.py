@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import logging
+from collections.abc import Container
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, Protocol
@@ -14,10 +15,10 @@ from tabwarden.guard.call import Place
 from tabwarden.guard.sessions import Cursor
 from tabwarden.runtime.request import Progress, Request
 from tabwarden.runtime.trace.tracer import Tracer
-from tabwarden.tools.catalog import find_tool
+from tabwarden.tools.catalog import find_tool, is_among
 from tabwarden.tools.families.batch import Batch
 from tabwarden.tools.results import Outcome
-from tabwarden.tools.table import Tool
+from tabwarden.tools.table import TOOLS, Tool
 
 log = logging.getLogger(__name__)
 
@@ -39,14 +40,19 @@ class Executor(Protocol):
 
 
 async def call_tool(
-    executor: Executor, name: str, arguments: dict[str, Any], progress: Progress, agent: str
+    executor: Executor,
+    name: str,
+    arguments: dict[str, Any],
+    progress: Progress,
+    agent: str,
+    permitted: Container[str] = TOOLS,
 ) -> Outcome:
     reporters: list[asyncio.Task[None]] = []
     timer = asyncio.get_running_loop().call_later(
         PROGRESS_S, lambda: reporters.append(asyncio.create_task(_report_life(progress, name)))
     )
     try:
-        return await _run(executor, Request(find_tool(name), arguments, executor.cursor(), progress, agent))
+        return await _run(executor, Request(find_tool(name), arguments, executor.cursor(), progress, permitted, agent))
     finally:
         timer.cancel()
         for reporter in reporters:
@@ -63,6 +69,11 @@ async def _perform(executor: Executor, request: Request) -> None:
     tool, outcome = request.tool, request.outcome
     with executor.watching(request):
         try:
+            if not is_among(tool, request.permitted):
+                raise TabwardenError(
+                    f"{tool.name} is not offered: --tools leaves it out, and binds batches too. "
+                    "The user can add it to that list."
+                )
             place, args = tool.parse(request.arguments)
             if tool.service is Batch:
                 await tool.handler(_batch(executor, request, place), args)
@@ -84,7 +95,9 @@ def _batch(executor: Executor, whole: Request, place: Place) -> Batch:
     cursor = Cursor(place.named_receipt or whole.cursor.receipt, outer=whole.cursor)
 
     async def run_step(tool: Tool, arguments: dict[str, Any]) -> Outcome:
-        return await _run(executor, Request(tool, arguments, cursor, whole.progress, whole.agent, whole))
+        return await _run(
+            executor, Request(tool, arguments, cursor, whole.progress, whole.permitted, whole.agent, whole)
+        )
 
     return Batch(run_step, whole.outcome)
 

@@ -1,6 +1,6 @@
 """A call, or one step of a batch, on its way through the dispatcher."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Container
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +21,8 @@ class Request:
     arguments: dict[str, Any]
     cursor: Cursor
     progress: Progress
+    permitted: Container[str]
+    """The names of the tools that the caller's `--tools` lets run."""
     agent: str = ""
     """The caller's name. The stateless callers of one session each have their own."""
     batch: "Request | None" = None

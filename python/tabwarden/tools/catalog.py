@@ -3,6 +3,7 @@
 import difflib
 import importlib
 import pkgutil
+from collections.abc import Container
 
 from tabwarden.errors import TabwardenError
 from tabwarden.tools import families
@@ -13,6 +14,8 @@ for _family in pkgutil.iter_modules(families.__path__, f"{families.__name__}."):
 
 # Refusals advise these, so no choice of tools leaves them out.
 EXITS = {"safari_get_receipt", "safari_close_tab"}
+COVERED_BY = {"safari_click_and_open_popup": "safari_click"}
+"""For each batch action that is no tool of its own, the tool that `--tools` must name."""
 
 
 def find_tool(name: str) -> Tool:
@@ -23,9 +26,9 @@ def find_tool(name: str) -> Tool:
 
 
 def select_tools(choice: str) -> dict[str, Tool]:
-    """`choice` is a list of tool names, `core` and `all`."""
+    """The tools to list. `choice` is a list of tool names, `core` and `all`."""
     chosen = set(EXITS)
-    for word in choice.lower().replace(",", " ").split() or ["all"]:
+    for word in _words(choice):
         if word in {"all", "core"}:
             chosen |= {name for name, tool in TOOLS.items() if tool.core or word == "all"}
         elif (name := f"safari_{word.removeprefix('safari_')}") in TOOLS:
@@ -34,3 +37,16 @@ def select_tools(choice: str) -> dict[str, Tool]:
             near = "".join(f" Did you mean {match}?" for match in difflib.get_close_matches(name, TOOLS, 1, 0.8))
             raise TabwardenError(f"There is no tool {word!r}.{near} Give tool names, `core` or `all`.")
     return {name: tool for name, tool in TOOLS.items() if name in chosen}
+
+
+def permitted_tools(choice: str) -> dict[str, Tool]:
+    """The tools that may run, alone or in a batch. `core` only shortens the list that a client sees."""
+    return TOOLS if "core" in _words(choice) else select_tools(choice)
+
+
+def is_among(tool: Tool, tools: Container[str]) -> bool:
+    return COVERED_BY.get(tool.name, tool.name) in tools
+
+
+def _words(choice: str) -> list[str]:
+    return choice.lower().replace(",", " ").split() or ["all"]
