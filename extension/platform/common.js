@@ -3,7 +3,7 @@ import { sizer } from "./window-sizer.js";
 
 /**
  * All that differs between browsers. Each platform starts from `common` and replaces what it must.
- * @typedef {typeof common & {camera: import("../background/capture.js").Camera, preload: import("../background/early.js").Preload}} Platform
+ * @typedef {typeof common & {camera: import("../background/features/screenshots/index.js").Camera, preload: import("../background/documents/early-scripts.js").Preload}} Platform
  */
 export const common = {
   name: "",
@@ -27,11 +27,11 @@ export const common = {
 
   /**
    * Called for each command, so that a hidden page is not suspended under it.
-   * @type {(link: import("../background/documents.js").DocumentLink) => void}
+   * @type {(link: import("../background/documents/links.js").DocumentLink) => void}
    */
   keepRunning() {},
 
-  /** Only where rules can be bound to a tab. @type {import("../background/fenced-tabs.js").FencePlatform | undefined} */
+  /** Only where rules can be bound to a tab. @type {import("../background/features/fence/fenced-tabs.js").FencePlatform | undefined} */
   fence: undefined,
 
   /** How the browser's `webRequest` behaves. */

@@ -1,2 +1,2 @@
 // Each browser's build points this file at its own platform.
-export { platform } from "./chromium.js";
+export { platform } from "./chromium/index.js";

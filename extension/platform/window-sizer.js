@@ -1,5 +1,5 @@
 // Without a debugger only a window can be sized. The tab gets one of its own, so that the user's stays as it is.
-import { sleep } from "../background/time.js";
+import { sleep } from "../lib/time.js";
 import { api } from "./api.js";
 
 /** A window's frame is known only from the last result, and may change with its size. */
@@ -7,7 +7,7 @@ const ATTEMPTS = 3;
 const RESIZE_MS = 2000;
 const POLL_MS = 100;
 
-/** @param {import("../background/held.js").HeldTab} tab */
+/** @param {import("../background/tabs/held-tabs.js").HeldTab} tab */
 async function ownWindowOf(tab) {
   const { windowId, index } = await api.tabs.get(tab.browserId);
   if (windowId === tab.stored.movedFrom?.ownWindowId) return windowId;
@@ -27,7 +27,7 @@ async function ownWindowOf(tab) {
   return ownWindowId;
 }
 
-/** @type {import("../background/viewport.js").Sizer} */
+/** @type {import("../background/features/viewport/index.js").Sizer} */
 export const sizer = {
   async set(page, { width, height }) {
     const windowId = await ownWindowOf(page.tab);

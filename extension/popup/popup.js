@@ -2,7 +2,7 @@
 import { api } from "../platform/api.js";
 import { renderWaiting, takeAnswers } from "./waiting.js";
 
-/** @typedef {import("../background/toolbar-popup.js").PopupState} PopupState */
+/** @typedef {import("../background/features/toolbar/index.js").PopupState} PopupState */
 
 const SHARING = { read: "shared read-only", full: "shared", adopted: "adopted" };
 

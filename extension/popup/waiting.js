@@ -1,7 +1,7 @@
 // The one thing that waits for the person: a question about a site, or else a tab that an agent has handed over.
 // They never show together, so that an agent's words can't pass for part of a question.
 
-/** @typedef {import("../background/toolbar-popup.js").PopupState} PopupState */
+/** @typedef {import("../background/features/toolbar/index.js").PopupState} PopupState */
 
 /** A click or a key that was meant for what was there before must not answer. */
 const ARMING_MS = 600;

@@ -27,7 +27,7 @@ def test_it_uses_only_what_safari_has_and_the_check_can_fail(tmp_path):
     manifest = json.loads((tmp_path / "manifest.json").read_text())
     manifest["permissions"].append("downloads")
     (tmp_path / "manifest.json").write_text(json.dumps({**manifest, "side_panel": {}}))
-    with (tmp_path / "background/tabs.js").open("a") as script:
+    with (tmp_path / "background/features/navigation/tabs.js").open("a") as script:
         script.write("api.tabs.move(1); api.tabs.create({ discarded: true }); api.tabs.discard?.(1);")
     assert [line.rpartition(" ")[2] for line in check(tmp_path).stderr.splitlines()] == [
         "permissions.downloads",

@@ -1,7 +1,7 @@
 // Mistakes that must fail the type check. tsc reports an expected error that does not come.
-import { define } from "../../extension/background/commands.js";
+import { define } from "../../extension/background/hub/commands.js";
 
-/** @param {import("../../extension/background/page.js").Page} page */
+/** @param {import("../../extension/background/documents/page.js").Page} page */
 export async function mistakes(page) {
   // @ts-expect-error a misspelt command
   await page.call("gate.chek");

@@ -15,7 +15,7 @@ SOURCE = Path(__file__).parent.parent / "extension"
 def manifest_for(platform: str) -> dict[str, Any]:
     """The shared manifest, with the platform's keys laid over it and its permissions added."""
     shared = json.loads((SOURCE / "manifest.json").read_bytes())
-    own = json.loads((SOURCE / "platform" / f"{platform}.manifest.json").read_bytes())
+    own = json.loads((SOURCE / "platform" / platform / "manifest.json").read_bytes())
     permissions = shared["permissions"] + own.get("permissions", [])
     return {**shared, **own, "permissions": permissions, "version": __version__}
 
@@ -40,10 +40,10 @@ def build_for_sharing(folder: Path, platform: str) -> None:
 
 
 def _write_build(folder: Path, platform: str) -> None:
-    development_files = shutil.ignore_patterns("tsconfig*", "*.d.ts", "*manifest.json")
+    development_files = shutil.ignore_patterns("tsconfig*", "*.d.ts", "manifest.json")
     shutil.copytree(SOURCE, folder, ignore=development_files, copy_function=shutil.copyfile, dirs_exist_ok=True)
     # An injected file's last value is sent back, and Safari fails the injection if that can't be serialised.
     for script in [*SOURCE.glob("**/page/**/*.js"), *SOURCE.glob("vendor/*.js")]:
         (folder / script.relative_to(SOURCE)).write_bytes(script.read_bytes() + b"\n;undefined;\n")
     (folder / "manifest.json").write_text(json.dumps(manifest_for(platform), indent=2))
-    (folder / "platform" / "current.js").write_text(f'export {{ platform }} from "./{platform}.js";\n')
+    (folder / "platform" / "current.js").write_text(f'export {{ platform }} from "./{platform}/index.js";\n')

@@ -1,0 +1,50 @@
+// Finding the frames of a page. A frame's id is never reused, so one found under the receipt's document
+// can't come to mean a frame of another page.
+import { api } from "../../platform/api.js";
+import { define } from "../hub/commands.js";
+import { linkTo } from "./links.js";
+import { messageOf } from "../../lib/errors.js";
+import { heldTabAt } from "../tabs/held-tabs.js";
+import { withPage } from "./page.js";
+import { showsPdf } from "./viewers.js";
+
+/** @param {import("../tabs/held-tabs.js").HeldTab} tab */
+async function framesOf(tab) {
+  const frames = (await api.webNavigation.getAllFrames({ tabId: tab.browserId })) ?? [];
+  const shown = frames.filter((frame) => (frame.documentLifecycle ?? "active") === "active");
+  return shown
+    .map(({ frameId, parentFrameId, url }) => ({ frameId, parentFrameId, url }))
+    .sort((a, b) => a.frameId - b.frameId);
+}
+
+/** For a document's stubs. It learns nothing of the frames around it. @param {import("../tabs/held-tabs.js").HeldTab} tab @param {number} own */
+async function framesUnder(tab, own) {
+  const all = await framesOf(tab);
+  const parents = new Set([own]);
+  for (const parent of parents) for (const frame of all) if (frame.parentFrameId === parent) parents.add(frame.frameId);
+  const under = all.filter(({ parentFrameId }) => parents.has(parentFrameId));
+  return { own, frames: under.map((frame) => ({ ...frame, isPdf: showsPdf(tab, frame.frameId) })) };
+}
+
+api.runtime.onMessage.addListener((message, sender, answer) => {
+  const tab = heldTabAt(sender.tab?.id);
+  if (message !== "frames" || !tab) return false;
+  framesUnder(tab, sender.frameId ?? 0).then(answer);
+  return true;
+});
+
+define("frames", {
+  list: ({ target }, command) => withPage(target, command, (page) => page.bracket(() => framesOf(page.tab))),
+
+  enter: ({ target, id }, command) =>
+    withPage(target, command, (page) =>
+      page.bracket(async () => {
+        const { origin, sandboxed } = await linkTo(page.tab, id).catch((error) => {
+          // With its code, the hub would take it for the top page's failure.
+          throw new Error(`The frame can't be scripted: ${messageOf(error)}. If it is loading, try again.`);
+        });
+        await page.call("layout.update");
+        return { id, origin, sandboxed };
+      }),
+    ),
+});

@@ -1,0 +1,219 @@
+// One Port for each document that we talk to. A Port can't follow a navigation, so what is sent on it
+// reaches that document or none.
+import { COMMANDS } from "../../contract/commands.js";
+import { api } from "../../platform/api.js";
+import { platform } from "../../platform/current.js";
+import { accessDueBy, doubtfulLoads } from "../loading/tracker.js";
+import { CommandError, messageOf } from "../../lib/errors.js";
+import { heldTabAt } from "../tabs/held-tabs.js";
+import { sleep, unlessAborted, within } from "../../lib/time.js";
+
+const GATE = [
+  "page/gate/animations.js",
+  "page/gate/frame-clock.js",
+  "page/gate/gate.js",
+  "page/effects/downloads.js",
+  ...(platform.hasDownloads ? [] : ["page/effects/fetch-file.js"]),
+];
+const RECONNECT = "page/gate/reconnect.js";
+const HELLO_MS = 2000;
+const FAREWELL_MS = 250;
+const LULL_MS = 250;
+
+/**
+ * @typedef {import("../tabs/held-tabs.js").HeldTab} HeldTab
+ * @typedef {import("../hub/commands.js").Command} Command
+ * @typedef {{result?: any, leaving?: boolean | "tab"}} PageReply
+ * @typedef {{isolated?: string[], main?: string[]}} Scripts files for the extension's world and the page's
+ */
+
+/** Told of every document that has said hello. @type {Set<(link: DocumentLink) => void>} */
+const greeters = new Set();
+
+/** Handlers for what a page script sends unasked, by its `type`. @type {Map<string, (message: any, link: DocumentLink) => void>} */
+export const pageMessages = new Map();
+
+export class DocumentLink {
+  isOpen = true;
+  /** Aborted when the link closes. */
+  life = new AbortController();
+  #lastId = 0;
+  /** When the document is next told that no command has come for a moment, or 0. */
+  #lullAt = 0;
+  /** @type {Map<number, {resolve: (reply: PageReply) => void, reject: (error: unknown) => void, fallback?: PageReply}>} */
+  #pending = new Map();
+
+  /**
+   * @param {HeldTab} tab @param {chrome.runtime.Port} port
+   * @param {{origin: string, sandboxed: boolean, loaded: string[]}} hello
+   */
+  constructor(tab, port, { origin, sandboxed, loaded }) {
+    this.tab = tab;
+    this.port = port;
+    this.frameId = port.sender?.frameId ?? 0;
+    this.documentId = port.sender?.documentId;
+    this.origin = origin;
+    this.sandboxed = sandboxed;
+    this.loaded = new Set(loaded);
+    port.onMessage.addListener((message) => this.#receive(message));
+    port.onDisconnect.addListener(() => {
+      void api.runtime.lastError; // A page that enters the back-forward cache sets it.
+      this.drop();
+    });
+  }
+
+  get isBusy() {
+    return this.#pending.size > 0;
+  }
+
+  /** @param {any} message */
+  #receive(message) {
+    if (message.type === "bye") return this.drop(message.running);
+    if (message.type === "note") return this.tab.note(message.text);
+    if (message.type === "event") return this.tab.report(message.event);
+    // Timers crawl in a hidden page, and not here.
+    if (message.type === "timer") return setTimeout(() => this.post(message), message.ms);
+    const waiting = this.#pending.get(message.id);
+    if (message.type === "fallback") return waiting && (waiting.fallback = message);
+    if (message.type !== "reply") return pageMessages.get(message.type)?.(message, this);
+    this.#pending.delete(message.id);
+    if (message.error) waiting?.reject(new CommandError(message.error.code, message.error.message));
+    else waiting?.resolve(message);
+  }
+
+  /** Whether the message left. @param {object} message */
+  post(message) {
+    try {
+      if (this.isOpen) this.port.postMessage(message);
+    } catch {
+      this.drop(); // The other end has gone, and the event is still on its way.
+    }
+    return this.isOpen;
+  }
+
+  /** @param {{name: keyof PageCommands, args: unknown, expected?: object}} request @param {Command} command @returns {Promise<PageReply>} */
+  async ask(request, { deadline, signal }) {
+    signal.throwIfAborted();
+    const id = ++this.#lastId;
+    const { shared } = this.tab.stored;
+    const { atOnce, right } = COMMANDS[request.name];
+    platform.keepRunning(this);
+    if (!this.#lullAt) setTimeout(() => this.#tellOfLull(), LULL_MS);
+    this.#lullAt = Date.now() + LULL_MS;
+    if (!this.post({ type: "run", id, deadline, shared, atOnce, right, ...request })) throw replaced();
+    try {
+      return await unlessAborted(signal, new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject })));
+    } finally {
+      if (this.#pending.delete(id)) this.post({ type: "cancel", id });
+    }
+  }
+
+  #tellOfLull() {
+    const left = this.#lullAt - Date.now();
+    if (left > 0) return void setTimeout(() => this.#tellOfLull(), left);
+    this.#lullAt = 0;
+    this.post({ type: "lull" });
+  }
+
+  /** Injects those of the files that the document lacks. They only define commands; the gate runs them. @param {Scripts} scripts */
+  async load({ isolated = [], main = [] }) {
+    /** @param {string[]} wanted @param {"ISOLATED" | "MAIN"} world */
+    const loadInto = async (wanted, world) => {
+      const files = wanted.filter((file) => !this.loaded.has(file));
+      if (!files.length) return;
+      await inject(this.tab, this.frameId, files, world);
+      for (const file of files) this.loaded.add(file);
+      this.post({ type: "loaded", files });
+    };
+    await Promise.all([loadInto(isolated, "ISOLATED"), loadInto(main, "MAIN")]).catch((error) => {
+      throw this.isOpen ? error : replaced();
+    });
+  }
+
+  /** @param {number[]} [running] the commands that had started, where the document said so as it left */
+  drop(running) {
+    if (!this.isOpen) return;
+    this.isOpen = false;
+    this.life.abort(replaced());
+    this.port.disconnect();
+    if (this.tab.documents.get(this.frameId) === this) this.tab.documents.delete(this.frameId);
+    for (const [id, { resolve, reject, fallback }] of this.#pending) {
+      const mayHaveRun = running?.includes(id) ?? true;
+      if (fallback) resolve(fallback);
+      else reject(mayHaveRun ? new CommandError("unknown", "The page went away under the command.") : replaced());
+    }
+    this.#pending.clear();
+  }
+
+  /** Stops using a link whose document has left, but gives its last replies time to arrive. */
+  dropUnlessHeard() {
+    if (this.tab.documents.get(this.frameId) === this) this.tab.documents.delete(this.frameId);
+    setTimeout(() => this.drop(), FAREWELL_MS);
+  }
+}
+
+const replaced = () => new CommandError("replaced", "The page changed before the command started.");
+
+/** @param {HeldTab} tab @param {number} frameId @param {string[]} files @param {"ISOLATED" | "MAIN"} world */
+async function inject(tab, frameId, files, world) {
+  const target = { tabId: tab.browserId, frameIds: [frameId] };
+  try {
+    const results = await api.scripting.executeScript({ target, files, world, injectImmediately: true });
+    // Safari and Firefox report a failure as a result, or by giving none. Safari gives one for each file.
+    const failures = /** @type {{error?: unknown}[]} */ (results).map((result) => result?.error);
+    const failure = results.length ? failures.find(Boolean) : "the frame has gone";
+    if (failure) throw failure;
+  } catch (error) {
+    const loadError = tab.loadError ?? (frameId === 0 ? doubtfulLoads.get(tab)?.error : undefined);
+    throw new CommandError("unscriptable", loadError ?? messageOf(error));
+  }
+}
+
+/** A page that has only just come gets a second try. @param {HeldTab} tab @param {number} frameId @param {string[]} files */
+async function enter(tab, frameId, files) {
+  try {
+    await inject(tab, frameId, files, "ISOLATED");
+  } catch (error) {
+    const left = (accessDueBy.get(tab) ?? 0) - Date.now();
+    if (frameId !== 0 || left <= 0) throw error;
+    await sleep(left);
+    await inject(tab, frameId, files, "ISOLATED");
+  }
+}
+
+/** The link to the document that a frame shows now. @param {HeldTab} tab @param {number} frameId */
+export async function linkTo(tab, frameId) {
+  const known = tab.documents.get(frameId);
+  if (known) return known;
+  if (tab.discarded) throw new CommandError("unscriptable", "the browser has put the tab to sleep");
+  /** @type {PromiseWithResolvers<DocumentLink>} */
+  const { promise: greeted, resolve } = Promise.withResolvers();
+  /** @param {DocumentLink} link */
+  const greeter = (link) => link.tab === tab && link.frameId === frameId && resolve(link);
+  greeters.add(greeter);
+  try {
+    /** @param {string[]} files */
+    const greetedAfter = (files) =>
+      Promise.race([greeted, enter(tab, frameId, files).then(() => within(HELLO_MS, greeted))]);
+    const link = (await greetedAfter(GATE)) ?? (await greetedAfter([RECONNECT, ...GATE]));
+    if (!link) throw new CommandError("unscriptable", "the page did not answer");
+    return link;
+  } finally {
+    greeters.delete(greeter);
+  }
+}
+
+export function acceptDocuments() {
+  api.runtime.onConnect.addListener((port) => {
+    if (port.name !== "document") return;
+    const tab = heldTabAt(port.sender?.tab?.id);
+    if (!tab) return port.disconnect();
+    port.onMessage.addListener(function greet(hello) {
+      port.onMessage.removeListener(greet);
+      const link = new DocumentLink(tab, port, hello);
+      tab.documents.get(link.frameId)?.dropUnlessHeard();
+      tab.documents.set(link.frameId, link);
+      for (const greeter of greeters) greeter(link);
+    });
+  });
+}

@@ -1,0 +1,172 @@
+// The way to a page for every operation: bound to one document, and through that document's gate.
+import { COMMANDS } from "../../contract/commands.js";
+import { carryPageCommands, commandLasting, requireRight } from "../hub/commands.js";
+import { linkTo } from "./links.js";
+import { mentionDownloads } from "../features/downloads/candidates.js";
+import { CommandError, hasCode } from "../../lib/errors.js";
+import { fencedTabs } from "../features/fence/fenced-tabs.js";
+import { heldTab } from "../tabs/held-tabs.js";
+import { LoadWatch } from "./load-watch.js";
+import { within } from "../../lib/time.js";
+
+/** A page that changes this often under one command is not going to hold still. */
+const MAX_DOCUMENTS = 4;
+/** Firefox refuses an injection between two documents before it tells of the second. */
+const COMMIT_MS = 500;
+const FOLLOW_MS = 10_000;
+
+/** @typedef {import("../hub/commands.js").Command} Command */
+
+/** @type {WeakMap<import("./links.js").DocumentLink, string>} */
+const taughtMasks = new WeakMap();
+
+export class Page {
+  /** Whether a command may have had an effect, after which none may be tried on another document. */
+  hasActed = false;
+
+  /** @param {import("./links.js").DocumentLink} link @param {CommandTarget} target @param {Command} command */
+  constructor(link, { origin, sandboxed, frame, right, masks }, command) {
+    this.link = link;
+    this.tab = link.tab;
+    this.command = command;
+    this.right = right;
+    this.masks = masks?.origin === link.origin && !link.sandboxed ? masks.masks : undefined;
+    this.expected = frame ? { ...frame, top: origin } : { origin, sandboxed };
+    // The document would refuse too; this keeps even the files and the arguments away from it.
+    if (link.origin !== this.expected.origin) throw new CommandError("moved", "The page has moved.");
+  }
+
+  /** Aborted when the command is over or the document has left. The browser never answers some calls after that. */
+  get signal() {
+    return AbortSignal.any([this.command.signal, this.link.life.signal]);
+  }
+
+  /** Runs a page command, and returns its whole reply. @param {keyof PageCommands} name @param {unknown} [args] */
+  async ask(name, args, command = this.command) {
+    requireRight(name, this.right);
+    if (this.masks && !COMMANDS[name].atOnce) await this.#teachMasks(this.masks, command);
+    await this.link.load(COMMANDS[name].scripts ?? {});
+    const request = { name, args, expected: this.expected, fenced: fencedTabs.has(this.tab.browserId) };
+    return this.link.ask(request, command);
+  }
+
+  /** @param {NonNullable<Page["masks"]>} masks @param {Command} command */
+  async #teachMasks(masks, command) {
+    const lesson = JSON.stringify(masks);
+    if (taughtMasks.get(this.link) === lesson) return;
+    await this.ask("masks.learn", { masks }, command).catch((error) => {
+      throw hasCode(error, "unknown") ? new CommandError("replaced", "The page has left.") : error; // Nothing has acted.
+    });
+    taughtMasks.set(this.link, lesson);
+  }
+
+  /**
+   * Runs a page command, and returns its result.
+   * @template {keyof PageCommands} Name @param {Name} name @param {ArgsOf<Name>} args
+   * @returns {Promise<PageCommands[Name]["result"]>}
+   */
+  async call(name, ...args) {
+    return (await this.ask(name, args[0])).result;
+  }
+
+  /**
+   * For work that can't run in the document: its result counts only if this document was there before and after.
+   * @template T @param {() => Promise<T>} work
+   */
+  async bracket(work) {
+    await this.call("gate.check");
+    const [outcome] = await Promise.allSettled([work()]);
+    await this.call("gate.check");
+    // A page can silence its own farewell, and be back from the back-forward cache by now.
+    if (this.tab.documents.get(this.link.frameId) !== this.link) {
+      throw new CommandError("replaced", "The page changed under the command.");
+    }
+    if (outcome.status === "rejected") throw outcome.reason;
+    return outcome.value;
+  }
+
+  /**
+   * Runs a page command that undoes a passing change, also once the command is over.
+   * @param {keyof PageCommands} name @param {unknown} [args]
+   */
+  async tidy(name, args) {
+    await this.ask(name, args, commandLasting(FOLLOW_MS)).catch((error) => {
+      if (this.link.isOpen) throw error; // Otherwise the change has gone with its page.
+    });
+  }
+
+  /**
+   * Runs `action`, and if it says that the page is leaving, waits for where the tab goes.
+   * @param {() => Promise<import("./links.js").PageReply>} action @returns {Promise<Followed<any>>}
+   */
+  async follow(action) {
+    const watch = new LoadWatch(this.tab);
+    try {
+      const { result, leaving } = await action();
+      await mentionDownloads(this.tab);
+      if (!leaving || (this.link.frameId !== 0 && leaving !== "tab")) return { result };
+      this.hasActed = true;
+      const until = Math.min(Date.now() + FOLLOW_MS, this.command.deadline);
+      const arrival = await watch.arrival({ until, mayNotStart: true }).catch((error) => {
+        if (!hasCode(error, "closed")) throw error;
+        return { outcome: /** @type {const} */ ("closed") }; // A popup's last button often closes it.
+      });
+      return { result, arrival };
+    } finally {
+      watch.stop();
+    }
+  }
+}
+
+/** @param {import("../tabs/held-tabs.js").HeldTab} tab @param {string | undefined} documentId */
+async function hasCommittedSince(tab, documentId) {
+  const isNew = () => tab.stored.documentId !== documentId;
+  if (isNew() || tab.loadError || tab.discarded) return isNew();
+  const { promise: committed, resolve } = Promise.withResolvers();
+  const watcher = () => isNew() && resolve(true);
+  tab.watchers.add(watcher);
+  await within(COMMIT_MS, committed);
+  tab.watchers.delete(watcher);
+  return isNew();
+}
+
+/**
+ * Runs `work` on the target's document. If that is replaced before anything ran, the next one is tried,
+ * under the same gate.
+ * @template T @param {CommandTarget} target @param {Command} command @param {(page: Page) => Promise<T>} work
+ */
+export async function withPage(target, command, work) {
+  for (let attempt = 1; ; attempt++) {
+    const tab = heldTab(target.tab);
+    const documentId = tab.stored.documentId;
+    tab.wantedOrigin = target.origin;
+    /** @type {Page | undefined} */
+    let page;
+    try {
+      page = new Page(await linkTo(tab, target.frame?.id ?? 0), target, command);
+      return await work(page);
+    } catch (error) {
+      const missedInjection = hasCode(error, "unscriptable") && (await hasCommittedSince(tab, documentId));
+      if (!hasCode(error, "replaced") && !missedInjection) throw error;
+      if (page?.hasActed) throw new CommandError("unknown", "The page went away under the command.");
+      if (attempt === MAX_DOCUMENTS) throw error;
+    }
+  }
+}
+
+/** Throws if a person could not act in the frame, for it is hidden or covered. @param {Page} page @param {CommandTarget} target */
+async function requireFrameInReach(page, target) {
+  const index = await page.call("reach.frameIndex");
+  await withPage({ ...target, frame: undefined }, page.command, (top) => top.call("reach.checkFrame", { index }));
+}
+
+carryPageCommands("page.call", ({ target, name, args }, command) =>
+  withPage(target, command, (page) => page.call(name, args)),
+);
+
+carryPageCommands("page.act", ({ target, name, args }, command) =>
+  withPage(target, command, async (page) => {
+    if (target.frame) await requireFrameInReach(page, target);
+    return page.follow(() => page.ask(name, args));
+  }),
+);

@@ -1,0 +1,44 @@
+// Browsers bring a popup to the front. This puts back the tab that was there.
+import { api } from "../../../platform/api.js";
+import { heldTabAt } from "../../tabs/held-tabs.js";
+import { within } from "../../../lib/time.js";
+
+/** For so long, a popup's coming to the front is not the user's doing. */
+const FRESH_MS = 1500;
+/** Safari holds a call while it asks the user about a site. */
+const ANSWER_MS = 1500;
+
+/** The last two tabs in front, by window, the latest first. @type {Map<number, number[]>} */
+const lastActive = new Map();
+/** @type {Set<number>} */
+const fresh = new Set();
+
+api.tabs.onActivated.addListener(({ tabId, windowId }) => {
+  if (fresh.has(tabId)) putBehind(tabId, windowId);
+  else lastActive.set(windowId, [tabId, ...(lastActive.get(windowId) ?? []).slice(0, 1)]);
+});
+
+/** The tab that was in front before this one. @param {number} browserId @param {number} windowId */
+export async function activeBefore(browserId, windowId) {
+  const known = lastActive.get(windowId)?.find((id) => id !== browserId && !fresh.has(id));
+  if (known !== undefined) return known;
+  // Nobody has switched tabs since the background loaded, so it was none that we opened behind.
+  const tabs = (await within(ANSWER_MS, api.tabs.query({ windowId }))) ?? [];
+  const users = tabs.filter(({ id }) => id !== browserId && (!heldTabAt(id) || heldTabAt(id)?.stored.shared));
+  return users.sort((a, b) => (b.lastAccessed ?? 0) - (a.lastAccessed ?? 0))[0]?.id;
+}
+
+/** @param {number} browserId @param {number} windowId */
+async function putBehind(browserId, windowId) {
+  const front = await activeBefore(browserId, windowId);
+  // The user may have closed it meanwhile.
+  if (front !== undefined) await api.tabs.update(front, { active: true }).catch(() => {});
+}
+
+/** @param {number} browserId of a popup that has just opened */
+export async function keepBehind(browserId) {
+  fresh.add(browserId);
+  setTimeout(() => fresh.delete(browserId), FRESH_MS);
+  const seen = await within(ANSWER_MS, api.tabs.get(browserId));
+  if (seen?.active) await putBehind(browserId, seen.windowId);
+}

@@ -1,0 +1,153 @@
+// Screenshots and PDFs. The browser takes them of the tab and not of a document, so each is bracketed.
+import { platform } from "../../../platform/current.js";
+import { ancestorsOf, boxInTop, revealFrames } from "../../documents/ancestors.js";
+import { define } from "../../hub/commands.js";
+import { withPage } from "../../documents/page.js";
+import { unroll } from "./panes.js";
+import { blankSheet, bounded, decode, encode, inParts, overlap, place } from "../../../lib/images.js";
+import { withClosedViewer } from "../../documents/viewers.js";
+
+/** Of a page, in CSS pixels. */
+const MAX_EXTENT = 16_000;
+/** Of a picture. Models take no larger one. */
+const MAX_SIDE = 8000;
+const MAX_PIXELS = 16_000_000;
+
+/**
+ * @typedef {import("../../documents/page.js").Page} Page
+ * @typedef {import("../../../lib/images.js").Area} Area
+ * @typedef {PageCommands["view.measure"]["result"]} View
+ * @typedef {Exclude<BackgroundCommands["capture.screenshot"]["result"], string>} Shot
+ * @typedef {{maxWidth: number, comesInParts?: boolean}} Size
+ *
+ * @typedef {object} Camera a browser's way to take pictures
+ * @property {<T>(page: Page, work: () => Promise<T>) => Promise<T>} [around] gets the tab ready for the others
+ * @property {(page: Page) => Promise<string>} viewport
+ * @property {(page: Page, view: View, area: Area, scale: number) => Promise<string>} area
+ *   any part of the page, at `scale` pixels to a CSS pixel
+ * @property {(tab: Page["tab"], signal: AbortSignal) => Promise<string>} [closedViewer] a tab that can't be scripted
+ * @property {(page: Page) => Promise<string>} [print] a PDF in base64
+ */
+
+/**
+ * As much of an area as a picture takes, and its pixels to a CSS pixel.
+ * @param {Page} page @param {View} view @param {Area} area @param {Size} size
+ */
+function fit(page, view, area, size) {
+  if (Math.max(area.width, area.height) > MAX_EXTENT) {
+    page.tab.note(
+      `The picture is cut at ${MAX_EXTENT} px, of ${Math.round(area.width)}x${Math.round(area.height)}. ` +
+        "For the rest, scroll there and take the viewport.",
+    );
+  }
+  const [width, height] = [Math.min(area.width, MAX_EXTENT), Math.min(area.height, MAX_EXTENT)];
+  // Parts stay readable however tall the whole is, and more than a pixel to a CSS pixel would only make more of them.
+  const bySides = size.comesInParts ? 1 : MAX_SIDE / Math.max(width, height);
+  const limits = [size.maxWidth / width, bySides, Math.sqrt(MAX_PIXELS / (width * height))];
+  return { area: { ...area, width, height }, scale: Math.min(view.density, ...limits) };
+}
+
+/** @param {string} picture @param {View} view @param {{x: number, y: number, width: number}} area @returns {Shot} */
+const shotOf = (picture, { scrolled }, { x, y, width }) => ({
+  picture,
+  corner: { x: x - scrolled.x, y: y - scrolled.y },
+  width,
+});
+
+/** @param {Page} page */
+async function shootViewport(page) {
+  const picture = await platform.camera.viewport(page);
+  const view = await page.call("view.measure");
+  return shotOf(picture, view, { ...view.shown, width: view.widthWithScrollbar });
+}
+
+/** @param {Page} page @param {View} view @param {Area} wanted @param {Size} size */
+async function shootArea(page, view, wanted, size) {
+  const onPage = overlap(wanted, view.whole);
+  if (onPage.width <= 0 || onPage.height <= 0) throw new Error("Element has no visible area: it lies off the page.");
+  const { area, scale } = fit(page, view, onPage, size);
+  const shown = overlap(area, view.shown);
+  if (shown.width < area.width - 1 || shown.height < area.height - 1) {
+    return shotOf(await platform.camera.area(page, view, area, scale), view, area);
+  }
+  const sheet = blankSheet(area.width * scale, area.height * scale);
+  await place(sheet, area, await platform.camera.viewport(page), view);
+  return shotOf(await encode(sheet), view, area);
+}
+
+/** @param {Page} page @param {Size} size @returns {Promise<Shot>} */
+async function shootPage(page, size) {
+  const [view, pane] = [await page.call("view.measure"), await page.call("panes.choose")];
+  const shot = await shootArea(page, view, view.whole, size);
+  if (!pane) return shot;
+  const height = view.whole.height + pane.height - pane.box.height;
+  const { area, scale } = fit(page, view, { ...view.whole, height }, size);
+  const picture = await unroll(page, pane, shot.picture, area, scale);
+  return { ...shotOf(picture, view, { ...area, y: -pane.scrolled }), pane: pane.name };
+}
+
+/** @param {Page} page @param {CommandTarget} target @param {object} element @param {Size} size */
+async function shootElement(page, target, element, size) {
+  const ancestors = await ancestorsOf(page, target);
+  const pages = [page, ...ancestors.map(({ parent }) => parent)];
+  const top = pages[ancestors.length];
+  try {
+    await revealFrames(ancestors);
+    const { was, ...own } = await page.call("view.reveal", element);
+    await page.call("panes.noteIn", element);
+    const box = await boxInTop(ancestors, own);
+    const view = await top.call("view.measure");
+    const area = { ...box, x: box.x + view.shown.x, y: box.y + view.shown.y };
+    const shot = await top.bracket(() => shootArea(top, view, area, size));
+    // A click goes by the element's own document, as it was before it was scrolled for the picture.
+    const start = ancestors.length ? { x: Math.max(own.x, 0), y: Math.max(own.y, 0) } : shot.corner;
+    return { ...shot, corner: { x: was.x + start.x - own.x, y: was.y + start.y - own.y } };
+  } finally {
+    for (const scrolled of pages) await scrolled.tidy("view.restore");
+  }
+}
+
+/** @param {CommandTarget} target @param {unknown} refusal @param {AbortSignal} signal @returns {Promise<Shot>} */
+async function shootClosedViewer(target, refusal, signal) {
+  const { closedViewer } = platform.camera;
+  if (!closedViewer) throw refusal;
+  const picture = await withClosedViewer(target, refusal, async (tab) => {
+    tab.note("This is what the viewer has in view. For another page, navigate to its URL with #page=2.");
+    return closedViewer(tab, signal);
+  });
+  return { picture, corner: { x: 0, y: 0 }, width: (await decode(picture)).width };
+}
+
+/**
+ * @template T @param {CommandTarget} target @param {import("../../hub/commands.js").Command} command
+ * @param {(page: Page) => Promise<T>} work
+ */
+const withCamera = (target, command, work) =>
+  withPage(target, command, (page) =>
+    page.bracket(() => platform.camera.around?.(page, () => work(page)) ?? work(page)),
+  );
+
+define("capture", {
+  async screenshot({ target, fullPage, element, maxWidth, maxSide }, command) {
+    const comesInParts = Boolean(maxSide && (fullPage || element));
+    const size = { maxWidth: Math.min(maxWidth || Infinity, maxSide || Infinity), comesInParts };
+    const shot = await withCamera(target, command, (page) => {
+      if (element) return shootElement(page, target, element, size);
+      return fullPage ? shootPage(page, size) : shootViewport(page);
+    }).catch((error) => {
+      if (element) throw error;
+      return shootClosedViewer(target, error, command.signal);
+    });
+    if (!maxSide) return { ...shot, picture: await bounded(shot.picture, size.maxWidth) };
+    const [picture, ...rest] = await inParts(shot.picture, size.maxWidth, maxSide, comesInParts);
+    return { ...shot, picture, rest };
+  },
+
+  async pdf({ target }, command) {
+    const { print } = platform.camera;
+    if (print) return { pdf: await withCamera(target, command, print) };
+    const { picture } = await withCamera(target, command, (page) => shootPage(page, { maxWidth: Infinity }));
+    const { width, height } = await decode(picture);
+    return { picture, width, height };
+  },
+});

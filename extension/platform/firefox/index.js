@@ -1,0 +1,55 @@
+import { common } from "../common.js";
+import { camera } from "./camera.js";
+import { fence } from "../../background/features/fence/blocking.js";
+import { preload } from "./preload.js";
+import "./json-as-text.js";
+
+/** Firefox gives a load's failure as a bare number. @type {Record<string, string>} */
+const LOAD_ERRORS = {
+  2147500036: "aborted",
+  2152398850: "aborted",
+  2152398861: "connection refused",
+  2152398862: "timed out",
+  2152398864: "offline",
+  2152398867: "blocked port",
+  2152398868: "connection reset",
+  2152398875: "bad content encoding",
+  2152398878: "unknown host",
+  2152398879: "redirect loop",
+  2152398883: "the server answered with an error and no page",
+  2152398884: "the server answered with an error and no page",
+  2152398924: "the connection broke",
+  2153578529: "aborted",
+};
+
+/** The numbers of NSS, whose module is 21. @param {number} code */
+const isTlsError = (code) => ((code >>> 16) & 0x1fff) - 0x45 === 21;
+
+/** @param {string | undefined} error */
+function describeLoadError(error) {
+  const code = error?.replace("Error code ", "") ?? "";
+  return LOAD_ERRORS[code] ?? (isTlsError(Number(code)) ? "no secure connection" : common.describeLoadError(error));
+}
+
+/** @param {string} url */
+function errorInUrl(url) {
+  if (!/^about:(neterror|certerror|blocked|httpsonlyerror)\b/.test(url)) return undefined;
+  const query = new URL(url).searchParams;
+  const reason = query.get("e");
+  const error = reason === "deniedPortAccess" ? "blocked port" : `Firefox shows an error page (${reason})`;
+  return { url: query.get("u"), error };
+}
+
+/** @type {import("../common.js").Platform} */
+export const platform = {
+  ...common,
+  name: "firefox",
+  camera,
+  fence,
+  preload,
+  // A listener that can't cancel hears of a response only after its download has started.
+  requests: { ...common.requests, canCancel: true, resumesDownloads: false },
+  describeLoadError,
+  errorInUrl,
+  afterFailureMs: 3000,
+};
