@@ -165,9 +165,8 @@ def test_http_does_not_start_in_an_unsafe_or_unusable_way(new_home):
             assert (refused.returncode, words in refused.stderr) == (1, True), refused.stderr
 
 
-def test_the_variables_of_safari_mcp_need_no_token_and_warn(home, new_server):
+def test_the_variables_of_safari_mcp_need_no_token(home, new_server):
     server = new_server(home, SAFARI_MCP_HTTP="1", SAFARI_MCP_HTTP_PORT="0")
-    assert "warning: no token" in server.said
     assert server.call(server.session(), "wait", ms=1) == "Waited 1ms"
     assert server.http.post(f"{server.root}/any/path", json=request("initialize", HELLO)).status_code == 200
     assert server.post(request("initialize", HELLO), {"Host": "rebound.example"}).status_code == 421

@@ -14,6 +14,7 @@ import uvloop
 
 from tabwarden.daemon.address import HubConnection
 from tabwarden.daemon.connection import Connection
+from tabwarden.daemon.peers import is_same_user
 from tabwarden.daemon.relay import Relay
 from tabwarden.errors import TabwardenError
 from tabwarden.fleet.gateway import Gateway
@@ -100,7 +101,16 @@ async def _serve_http(
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
     async with (
         gateway.running(),
-        serving(options, runner_of, listener, settings, home, on_end=end, metrics=gateway.metrics.render),
+        serving(
+            options,
+            runner_of,
+            listener,
+            settings,
+            home,
+            on_end=end,
+            is_same_user=is_same_user,
+            metrics=gateway.metrics.render,
+        ),
     ):
         announce(settings)
         await stop.wait()

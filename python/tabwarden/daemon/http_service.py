@@ -6,6 +6,7 @@ from functools import partial
 
 from tabwarden.daemon.address import SYSTEM_TEMP
 from tabwarden.daemon.connection import Connection
+from tabwarden.daemon.peers import is_same_user
 from tabwarden.daemon.served import Served
 from tabwarden.errors import TabwardenError
 from tabwarden.mcp.http.app import serving
@@ -33,7 +34,9 @@ async def serve(served: Served, connection: Connection, settings: HttpSettings, 
             await hub.close_session(session)
 
     listener, metrics = await _take_port(connection), served.metrics.render
-    async with serving(options, runner_of, listener, settings, hub.home, on_end=end, metrics=metrics) as sessions:
+    async with serving(
+        options, runner_of, listener, settings, hub.home, on_end=end, is_same_user=is_same_user, metrics=metrics
+    ) as sessions:
         # The sessions of an earlier hub have until they are idle to come back.
         for owner in {tab.owner for tab in hub.tabs.all()}:
             if owner and owner.startswith(f"{settings['id']}/"):

@@ -28,10 +28,20 @@ SINGLE_HEADERS = {"host", "origin", "authorization", "mcp-session-id", "mcp-prot
 PROMETHEUS_TEXT = b"text/plain; version=0.0.4; charset=utf-8"
 
 
+IsSameUser = Callable[[tuple[str, int], tuple[str, int]], bool]
+"""Takes the client's address and the server's. It may block."""
+
+
 class App:
     def __init__(
-        self, endpoint: Endpoint, settings: HttpSettings, tokens: Tokens, metrics: Callable[[], bytes] | None
+        self,
+        endpoint: Endpoint,
+        settings: HttpSettings,
+        tokens: Tokens,
+        metrics: Callable[[], bytes] | None,
+        is_same_user: IsSameUser,
     ) -> None:
+        self._is_same_user = is_same_user
         self._endpoint = endpoint
         self._settings = settings
         self._tokens = tokens
@@ -47,7 +57,11 @@ class App:
         headers, method, path = self._screen(scope), scope["method"], scope["path"]
         if method == "GET" and path == "/healthz":
             return await reply(send, 200, b"ok\n", b"text/plain")
-        request = Request(headers, self._token_name(headers), receive, send)
+        if "authorization" in headers or self._settings["needs_token"]:
+            request = Request(headers, self._token_name(headers), receive, send)
+        else:
+            await self._require_same_user(scope)
+            request = Request(headers, None, receive, send)
         if method == "GET" and path == "/metrics" and self._metrics:
             return await reply(send, 200, self._metrics(), PROMETHEUS_TEXT)
         if method == "POST":
@@ -75,9 +89,18 @@ class App:
             raise Rejection(403, "Unexpected Origin: web pages may not call this server.")
         return headers
 
-    def _token_name(self, headers: dict[str, str]) -> str | None:
-        if "authorization" not in headers and not self._settings["needs_token"]:
-            return None
+    async def _require_same_user(self, scope: Scope) -> None:
+        connection, peer = scope["state"]["connection"], scope["client"]
+        if peer and not connection.get("is_same_user"):
+            connection["is_same_user"] = await asyncio.to_thread(self._is_same_user, peer, scope["server"])
+        if not connection.get("is_same_user"):
+            raise Rejection(
+                403,
+                "Without a token, this server lets in only the user who runs it. Send `Authorization: Bearer TOKEN`, "
+                "with one from `tabwarden token add NAME`.",
+            )
+
+    def _token_name(self, headers: dict[str, str]) -> str:
         scheme, _, token = headers.get("authorization", "").partition(" ")
         try:
             if scheme.lower() == "bearer" and (name := self._tokens.name_of(token.strip())):
@@ -151,6 +174,7 @@ async def serving(
     home: Path,
     *,
     on_end: Callable[[str], Awaitable[None]],
+    is_same_user: IsSameUser,
     metrics: Callable[[], bytes] | None = None,
 ) -> AsyncIterator[HttpSessions]:
     """Serves on `listener` for as long as the block runs. `on_end` gets the id of each session that has gone.
@@ -160,7 +184,7 @@ async def serving(
     sessions = HttpSessions(settings, on_end)
     endpoint = Endpoint(options, runner_of, sessions, prefers_sessions=settings.get("prefers_sessions", False))
     config = uvicorn.Config(
-        App(endpoint, settings, Tokens(home), metrics),
+        App(endpoint, settings, Tokens(home), metrics, is_same_user),
         http=_Connection,
         ws="none",
         lifespan="off",
@@ -181,7 +205,13 @@ async def serving(
     # Not uvicorn's `Server`, which would take over the process's signals.
     loop = asyncio.get_running_loop()
     tls = _tls_context(*files) if (files := settings.get("tls")) else None
-    accepting = await loop.create_server(lambda: _Connection(config, state, {}), sock=listener, backlog=2048, ssl=tls)
+    accepting = await loop.create_server(
+        # Each request gets a shallow copy of the last argument, so the inner dict lasts as long as the connection.
+        lambda: _Connection(config, state, {"connection": {}}),
+        sock=listener,
+        backlog=2048,
+        ssl=tls,
+    )
     sweeper = asyncio.create_task(sweep())
     try:
         yield sessions

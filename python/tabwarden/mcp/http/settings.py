@@ -47,7 +47,7 @@ def add_http_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--allow-host", metavar="NAME", action="append", help="a further name that clients call this server; repeatable"
     )
-    group.add_argument("--no-token", action="store_true", help="on loopback, let in clients without a token")
+    group.add_argument("--no-token", action="store_true", help="on loopback, let in your own programs without a token")
     group.add_argument("--tls-cert", metavar="FILE", help="serve HTTPS with this certificate chain, in PEM")
     group.add_argument("--tls-key", metavar="FILE", help="its key, unless that is in the same file")
 
@@ -91,9 +91,7 @@ def listen(args: argparse.Namespace, home: Path) -> tuple[socket.socket, HttpSet
             "HTTP needs a token, and there is none. Make one with `tabwarden token add NAME`, or on loopback "
             "add --no-token."
         )
-    if not needs_token:
-        _tell("warning: no token is asked for, so every program and user on this machine can drive the browser.")
-    elif not (ip.is_loopback or tls):
+    if not (ip.is_loopback or tls):
         _tell("warning: HTTP is not encrypted. Keep it to a private network, or give --tls-cert and --tls-key.")
     listener.listen(2048)
     return listener, {
