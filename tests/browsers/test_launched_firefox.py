@@ -1,3 +1,4 @@
+import psutil
 import pytest
 
 from harness.browser import keep_firefox_on_loopback
@@ -14,3 +15,21 @@ def test_firefox_is_launched_and_ends_with_the_hub(setup, new_home, a):
     assert "nothing was reloaded" in agent.fails("reload_extension").text
     home.close()
     assert LaunchedBrowser(home.path, "launched-firefox").process() is None
+
+
+@pytest.mark.only("firefox", reason="it launches Firefox")
+def test_a_launched_firefox_has_no_port_and_still_quits_without_losing_storage(setup, new_home, a):
+    home, page = new_home(TABWARDEN_BROWSER_FLAGS=""), a.page("")
+    keep_firefox_on_loopback(profile := home.path / "launched/launched-firefox/profile")
+    agent = home.agent("--launch", "firefox", "--headless")
+    tab = agent.open(page)
+    firefox = LaunchedBrowser(home.path, "launched-firefox").process()
+    sockets = [each for process in (firefox, *firefox.children(True)) for each in process.net_connections("tcp")]
+    assert [each.laddr for each in sockets if each.status == psutil.CONN_LISTEN] == []
+    folder = (profile / "tabwarden-control").readlink().parent
+    assert folder.stat().st_mode & 0o077 == 0
+    home.stop_hub(9)  # The next hub must be able to ask it to quit too.
+    home.agent().js("localStorage.last = 'kept'", receipt=tab.receipt)
+    home.close()
+    assert not folder.exists()
+    assert home.agent("--launch", "firefox", "--headless").open(page).js("localStorage.last") == "kept"

@@ -16,13 +16,15 @@ from websockets.sync.server import serve
 
 from harness import eventually, webkit
 from harness.home import ONLY_LOOPBACK
+from tabwarden.browsers import chromium, firefox
 from tabwarden.browsers.build import build_extension
 from tabwarden.browsers.find import find_browser
 from tabwarden.browsers.firefox import preference_lines
-from tabwarden.browsers.launch import STARTERS
+from tabwarden.daemon.processes import PosixProcesses
 from tabwarden.state.pairings import Pairing, Pairings
 from tabwarden.state.ports import bridge_ports
 
+STARTERS = {"chromium": chromium.start, "firefox": partial(firefox.start, sockets=PosixProcesses())}
 PUPPET = Path(__file__).parent / "puppet"
 
 WEBKIT = {"suspendAfterMs": 3000}
@@ -190,6 +192,7 @@ class Browser:
                 # A display that is killed leaves its lock behind.
                 os.killpg(self.pid, signal.SIGTERM if self.engine == "webkit" else signal.SIGKILL)
             os.waitpid(self.pid, 0)
+        firefox.remove_socket(self.folder / "profile")
         self.pid = self._puppet = None
 
     def close(self):

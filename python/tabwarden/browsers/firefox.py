@@ -1,20 +1,25 @@
-"""Starts Firefox with the extension, which it takes unsigned only as a temporary one, over WebDriver BiDi."""
+"""Starts Firefox with the extension, which it takes unsigned only as a temporary one.
+
+Firefox is controlled through its DevTools server, on a Unix socket in a private folder. WebDriver BiDi and Marionette
+listen on TCP only, where every user of the machine could connect.
+"""
 
 import asyncio
 import json
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
+from typing import Any, Protocol
 
 import psutil
-from websockets.asyncio.client import connect
-from websockets.exceptions import WebSocketException
 
 from tabwarden.browsers.chromium import Spawn
 from tabwarden.errors import TabwardenError
 
 PREFERENCES = {
-    # Remote control would otherwise turn off the popup blocker, leave-page prompts and much else.
-    "remote.prefs.recommended": False,
+    "devtools.chrome.enabled": True,
+    "devtools.debugger.prompt-connection": False,
+    "devtools.debugger.remote-enabled": True,
     "app.normandy.enabled": False,
     "app.update.disabledForTesting": True,
     "browser.aboutwelcome.enabled": False,
@@ -41,62 +46,85 @@ AGENTS_PREFERENCES = {
     "dom.timeout.enable_budget_timer_throttling": False,
 }
 LOOK_S = 0.05
-ADDRESS_FILE = "WebDriverBiDiServer.json"
+SOCKET_LINK = "tabwarden-control"
+"""A link in the profile to the socket, whose own path must be short."""
+QUIT_SCRIPT = "Services.startup.quit(Ci.nsIAppStartup.eForceQuit)"
+
+
+class Sockets(Protocol):
+    def new_socket_path(self) -> Path:
+        """A path for a Unix socket, in a new folder that only this user can enter."""
+
+    async def connect(self, path: Path) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]: ...
 
 
 def preference_lines(preferences: dict[str, object]) -> str:
     return "".join(f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in preferences.items())
 
 
-async def start(spawn: Spawn, profile: Path, extension: Path, *, headless: bool, for_agents: bool = False) -> None:
-    address = _prepare(profile, {**PREFERENCES, **(AGENTS_PREFERENCES if for_agents else {})})
-    flags = ["--no-remote", "--profile", str(profile), "--remote-debugging-port", "0", "--width=1280", "--height=860"]
-    pid = spawn([*flags, *(["--headless"] if headless else []), "about:blank"], {})
-    commands = {
-        "session.new": {"capabilities": {}},
-        "webExtension.install": {"extensionData": {"type": "path", "path": str(extension)}},
-        "session.end": {},  # A session would answer the pages' dialogs.
-    }
-    port = await _remote_port(address, pid)
-    try:
-        async with connect(f"ws://127.0.0.1:{port}/session", proxy=None, open_timeout=None) as socket:
-            for number, (method, params) in enumerate(commands.items()):
-                await socket.send(json.dumps({"id": number, "method": method, "params": params}))
-                answer = json.loads(await socket.recv())
-                if answer["type"] == "error":
-                    raise TabwardenError(f"The browser did not load the extension: {answer['message']}.")
-    except WebSocketException as error:
-        raise TabwardenError(f"The browser quit as it started ({error}).") from error
+async def start(
+    spawn: Spawn, profile: Path, extension: Path, *, sockets: Sockets, headless: bool, for_agents: bool = False
+) -> None:
+    _prepare(profile, {**PREFERENCES, **(AGENTS_PREFERENCES if for_agents else {})})
+    remove_socket(profile)
+    (profile / SOCKET_LINK).symlink_to(socket := sockets.new_socket_path())
+    flags = ["--no-remote", "--profile", str(profile), "--start-debugger-server", str(socket)]
+    pid = spawn([*flags, "--width=1280", "--height=860", *(["--headless"] if headless else []), "about:blank"], {})
+    while psutil.pid_exists(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+        with suppress(FileNotFoundError, ConnectionError, EOFError):  # It does not listen yet, or has just quit.
+            async with _devtools(sockets, profile) as send:
+                addons = (await send("root", "getRoot"))["addonsActor"]
+                await send(addons, "installTemporaryAddon", addonPath=str(extension))
+                return
+        await asyncio.sleep(LOOK_S)
+    raise TabwardenError("The browser quit as it started.")
 
 
-async def ask_to_quit(profile: Path, timeout: float) -> bool:
-    """A signal would lose what pages have stored in the last seconds. Returns whether it has agreed."""
-    commands: dict[str, object] = {"session.new": {"capabilities": {}}, "browser.close": {}}
+async def ask_to_quit(sockets: Sockets, profile: Path, timeout: float) -> bool:
+    """Returns whether Firefox took the request. A signal would lose what pages have stored in the last seconds."""
     try:
-        port = json.loads(await asyncio.to_thread((profile / ADDRESS_FILE).read_bytes))["ws_port"]
-        async with asyncio.timeout(timeout), connect(f"ws://127.0.0.1:{port}/session", proxy=None) as socket:
-            for number, (method, params) in enumerate(commands.items()):
-                await socket.send(json.dumps({"id": number, "method": method, "params": params}))
-                if json.loads(await socket.recv())["type"] == "error":
-                    return False
-    except (OSError, ValueError, WebSocketException):
+        async with asyncio.timeout(timeout), _devtools(sockets, profile) as send:
+            process = (await send("root", "getProcess", id=0))["processDescriptor"]["actor"]
+            console = (await send(process, "getTarget"))["process"]["consoleActor"]
+            await send(console, "evaluateJSAsync", text=QUIT_SCRIPT)
+    except (OSError, EOFError, TabwardenError):
         return False
     return True
 
 
-def _prepare(profile: Path, preferences: dict[str, object]) -> Path:
-    """Readies the profile, and returns the file in which Firefox will name its port."""
+def remove_socket(profile: Path) -> None:
+    if (link := profile / SOCKET_LINK).is_symlink():
+        with suppress(OSError):  # The system may have emptied its temporary folder.
+            link.readlink().unlink(missing_ok=True)
+            link.readlink().parent.rmdir()
+        link.unlink()
+
+
+@asynccontextmanager
+async def _devtools(sockets: Sockets, profile: Path) -> AsyncIterator[Callable[..., Awaitable[dict[str, Any]]]]:
+    """Yields a function that sends a request of the Remote Debugging Protocol, and returns its reply."""
+    reader, writer = await sockets.connect((profile / SOCKET_LINK).readlink())
+
+    async def reply_from(actor: str) -> dict[str, Any]:
+        while True:
+            length = int((await reader.readuntil(b":"))[:-1])
+            packet: dict[str, Any] = json.loads(await reader.readexactly(length))
+            if packet["from"] == actor and "type" not in packet:  # Events have a type.
+                return packet
+
+    async def send(actor: str, request: str, **params: object) -> dict[str, Any]:
+        packet = json.dumps({"to": actor, "type": request, **params}).encode()
+        writer.write(b"%d:%s" % (len(packet), packet))
+        if "error" in (reply := await reply_from(actor)):
+            raise TabwardenError(f"Firefox refused {request}: {reply.get('message') or reply['error']}.")
+        return reply
+
+    with closing(writer):
+        await reply_from("root")  # Its greeting.
+        yield send
+
+
+def _prepare(profile: Path, preferences: dict[str, object]) -> None:
     downloads = profile / "downloads"  # So that agents don't fill the user's own folder.
     downloads.mkdir(parents=True, exist_ok=True)
     (profile / "user.js").write_text(preference_lines({**preferences, "browser.download.dir": str(downloads)}))
-    address = profile / ADDRESS_FILE
-    address.unlink(missing_ok=True)
-    return address
-
-
-async def _remote_port(address: Path, pid: int) -> int:
-    while psutil.pid_exists(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
-        with suppress(FileNotFoundError, ValueError):  # Not written yet, or not all of it.
-            return int(json.loads(await asyncio.to_thread(address.read_bytes))["ws_port"])
-        await asyncio.sleep(LOOK_S)
-    raise TabwardenError("The browser quit as it started.")

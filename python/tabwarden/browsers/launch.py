@@ -5,7 +5,6 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -32,10 +31,9 @@ NO_DISPLAY = (
     " Tabwarden was started without DISPLAY or WAYLAND_DISPLAY, which many MCP clients don't pass on. Add it to `env` "
     "in the client's settings, as `tabwarden setup --client` does. If there is no display, add `--headless`."
 )
-STARTERS: dict[str, Callable[..., Awaitable[None]]] = {"chromium": chromium.start, "firefox": firefox.start}
 
 
-class Processes(Protocol):
+class Processes(firefox.Sockets, Protocol):
     """What differs by operating system."""
 
     def spawn(self, command: list[str], env: dict[str, str], log: Path, descriptors: dict[int, int]) -> int:
@@ -43,6 +41,9 @@ class Processes(Protocol):
 
     def named_pipe(self, path: Path) -> tuple[int, int]:
         """The ends for reading and writing of a pipe that a later process can open too. It is made if need be."""
+
+    def is_same_user(self, peer: tuple[str, int], own: tuple[str, int]) -> bool:
+        """Whether this user owns the other end of a loopback connection. It may block."""
 
     def ask_to_quit(self, pid: int) -> None: ...
 
@@ -92,7 +93,7 @@ class LaunchedBrowser:
             write_state(self._record, FORMAT, {**record, "tabwarden": __version__}, durable=False)
             return pid
 
-        starter = STARTERS[program.platform]
+        starter = partial(firefox.start, sockets=processes)
         if program.platform == "chromium":
             starter = partial(chromium.start, pipe=lambda name: processes.named_pipe(self._pipe(name)))
         try:
@@ -125,10 +126,13 @@ class LaunchedBrowser:
         if process := self.process():
             with suppress(psutil.NoSuchProcess):
                 family = [process, *process.children(recursive=True)]
-                if not await firefox.ask_to_quit(self._folder / "profile", QUIT_S):  # As for any Chromium.
+                if not await firefox.ask_to_quit(
+                    processes, self._folder / "profile", QUIT_S
+                ):  # Chromium has no socket.
                     processes.ask_to_quit(process.pid)
                 await asyncio.to_thread(psutil.wait_procs, family, QUIT_S)
             processes.kill_family(process.pid)  # Its helpers would go on writing to the profile.
+        firefox.remove_socket(self._folder / "profile")
         Pairings(self._home).remove(self.name)
         for path in self._record, self._pipe("commands"), self._pipe("answers"):
             path.unlink(missing_ok=True)

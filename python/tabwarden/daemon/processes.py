@@ -1,11 +1,16 @@
 """Starts and ends a browser's processes, in the ways that POSIX has."""
 
+import asyncio
 import fcntl
 import os
 import signal
 import subprocess
+import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
+
+from tabwarden.daemon import peers
+from tabwarden.daemon.address import SYSTEM_TEMP
 
 
 def start_apart(command: list[str]) -> None:
@@ -34,6 +39,15 @@ class PosixProcesses:
         reading = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # Or it would wait for a writer.
         os.set_blocking(reading, True)
         return reading, os.open(path, os.O_WRONLY)
+
+    def new_socket_path(self) -> Path:
+        return Path(tempfile.mkdtemp(prefix="tabwarden-", dir=SYSTEM_TEMP), "control.sock")
+
+    async def connect(self, path: Path) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        return await asyncio.open_unix_connection(path)
+
+    def is_same_user(self, peer: tuple[str, int], own: tuple[str, int]) -> bool:
+        return peers.is_same_user(peer, own)
 
     def ask_to_quit(self, pid: int) -> None:
         # SIGTERM means that the system is going down, and Chromium then drops its last writes.
