@@ -45,7 +45,9 @@ SECTIONS = {
         ("Revocations of a tab", "core:MAX_GENERATION", ""),
         ("Old receipts that follow a rotation", "guard.sessions:MAX_FOLLOWED_RECEIPTS", ""),
         ("Ended tabs whose cause is kept", "guard.tabs:MAX_REMEMBERED_ENDS", ""),
-        ("Events kept for the next reply", "guard.tabs:MAX_EVENTS", ""),
+        ("Events kept for a caller's next reply", "guard.inboxes:MAX_EVENTS", ""),
+        ("Callers of a tab whose events are kept", "guard.inboxes:MAX_CALLERS", ""),
+        ("An abandoned tab with unsent input, in your browser", "guard.hub:UNSENT_INPUT_S", "s"),
     ],
     "Asking": [
         ("Open questions of a session", "guard.approvals:MAX_OPEN_OF_SESSION", ""),
@@ -89,7 +91,11 @@ SECTIONS = {
     ],
     "Results": [
         ("Any result", "mcp.render:MAX_RESULT_LENGTH", "characters"),
-        ("What a page hands over (refused past it)", "extension/background/hub/connection.js:MAX_MESSAGE_LENGTH", "characters"),
+        (
+            "What a page hands over (refused past it)",
+            "extension/background/hub/connection.js:MAX_MESSAGE_BYTES",
+            "bytes",
+        ),
         ("Cut results kept for `safari_read_more`", "mcp.limits:MAX_KEPT_TEXTS", ""),
         ("Their total", "mcp.limits:MAX_KEPT_LENGTH", "characters"),
         ("A PDF's text", "tools.pdf_text:MAX_PAGES", "pages"),

@@ -17,6 +17,7 @@ import "./features/screenshots/index.js";
 import "./features/containers/index.js";
 import "./features/downloads/index.js";
 import "./features/evaluate/index.js";
+import "./features/eviction/index.js";
 import "./hub/extension.js";
 import "./documents/frames.js";
 import "./features/input/synthetic.js";
@@ -42,7 +43,7 @@ const introduce = () => ({
   version: api.runtime.getManifest().version,
   platform: platform.name,
   run,
-  tabs: heldTabs().map((tab) => tab.state),
+  tabs: heldTabs().map((tab) => ({ ...tab.state, backup: tab.stored.backup })),
   secrets,
 });
 

@@ -1,6 +1,8 @@
 import { api } from "./api.js";
 import { sizer } from "./window-sizer.js";
 
+const WAKE_S = 3;
+
 /**
  * All that differs between browsers. Each platform starts from `common` and replaces what it must.
  * @typedef {typeof common & {camera: import("../background/features/screenshots/index.js").Camera, preload: import("../background/documents/early-scripts.js").Preload}} Platform
@@ -95,6 +97,8 @@ export const common = {
   /** Keeps the background loaded, and has the browser wake it if it is unloaded all the same. */
   stayAwake() {
     setInterval(() => api.runtime.getPlatformInfo(), 20_000);
-    api.alarms.create("wake", { periodInMinutes: 0.5 });
+    // After the extension's process is killed, only an event starts it again. For an extension from its store,
+    // Chrome raises the period to 30 s.
+    api.alarms.create("wake", { periodInMinutes: WAKE_S / 60 });
   },
 };

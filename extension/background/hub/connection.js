@@ -9,7 +9,7 @@ import { sleep, within } from "../../lib/time.js";
 const PROTOCOLS = [2];
 const HANDSHAKE_MS = 5000;
 const MAX_RETRY_MS = 1000;
-const MAX_MESSAGE_LENGTH = 20_000_000;
+const MAX_MESSAGE_BYTES = 64_000_000;
 
 /**
  * @typedef {(message: object, mayWait: boolean) => void} Reply
@@ -50,8 +50,9 @@ export function emit(event) {
 /** @param {any} message */
 function encode(message) {
   const text = JSON.stringify(message);
-  if (text.length > MAX_MESSAGE_LENGTH) {
-    const reason = `The result is over the limit of ${MAX_MESSAGE_LENGTH} characters. Ask for a smaller part.`;
+  // A UTF-16 unit takes at most three bytes, so only a long text needs measuring.
+  if (text.length > MAX_MESSAGE_BYTES / 3 && new Blob([text]).size > MAX_MESSAGE_BYTES) {
+    const reason = `The result is over the limit of ${MAX_MESSAGE_BYTES} bytes. Ask for a smaller part.`;
     return JSON.stringify({ type: "reply", id: message.id, error: { code: "failed", message: reason } });
   }
   // Pages can hold halves of surrogate pairs, which are not Unicode.

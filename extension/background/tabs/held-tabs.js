@@ -26,6 +26,8 @@ import { CommandError } from "../../lib/errors.js";
  * @property {import("../features/viewport/index.js").Place} [movedFrom]
  * @property {import("../documents/early-scripts.js").EarlyCall[]} [early]
  * @property {import("../features/popups/stand-ins.js").Opener} [standsIn] set on a tab that stands in for a popup
+ * @property {unknown} [backup] the hub's record of the tab's owner and revocations, kept for the next hub
+ * @property {boolean} [wasShown] set on a popup that the user has brought to the front
  * @property {boolean} [grouped] whether it has been put in the agents' tab group, which happens once
  */
 
@@ -56,6 +58,7 @@ export class HeldTab {
   /** Until the load with which we opened it has ended. */ isOpening = false;
   /** Whether the load under way has had its response. */ #isAnswered = false;
   discarded = false;
+  crashed = false;
   /** By frame id. @type {Map<number, import("../documents/links.js").DocumentLink>} */ documents = new Map();
   /** @type {Set<(event: LoadEvent) => void>} */ watchers = new Set();
   #reported = "";
@@ -84,15 +87,15 @@ export class HeldTab {
   /** What the hub knows of a tab. */
   get state() {
     const { id, opener, shared } = this.stored;
-    const { url, title, discarded } = this;
+    const { url, title, discarded, crashed } = this;
     const { origin, sandboxed } = this.documents.get(0) ?? {};
     const inherited = opener && url?.startsWith("about:blank") && !sandboxed ? origin : undefined;
-    return { id, url, title, discarded, opener, shared, sandboxed, inherited };
+    return { id, url, title, discarded, crashed, opener, shared, sandboxed, inherited };
   }
 
-  /** Takes in what the browser or the document says, and tells the hub if it is news. @param {{url?: string, title?: string, discarded?: boolean}} seen */
-  observe({ url, title, discarded = false }) {
-    Object.assign(this, { url, title, discarded });
+  /** Takes in what the browser or the document says, and tells the hub if it is news. @param {{url?: string, title?: string, discarded?: boolean, status?: string}} seen */
+  observe({ url, title, discarded = false, status }) {
+    Object.assign(this, { url, title, discarded, crashed: status === "unloaded" && !discarded });
     // Only a change that the guard doesn't go by may wait.
     const isMinor = this.#standing === standingOf(this.state);
     const wait = this.#reportedAt + REPORT_MS - Date.now();

@@ -67,6 +67,8 @@ class Link:
 
     async def _call(self, op: str, args: object, timeout: float) -> Any:
         """Sends a command once. If no answer comes, it is never sent again."""
+        if not self.is_open:
+            raise BrowserError("unreachable", "The link to the browser has closed, so nothing was done. Try again.")
         number = next(self._ids)
         deadline = round((time.time() + timeout) * 1000)
         self._send({"type": "command", "id": number, "op": op, "args": args, "deadline": deadline})

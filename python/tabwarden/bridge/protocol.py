@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from tabwarden.contract import events
 from tabwarden.contract.secrets import MAX_TYPED, TypedSecret
+from tabwarden.contract.tabs import OwnershipCopy
 
 MAX_MESSAGE_BYTES = 64 * 1024 * 1024
 
@@ -24,10 +25,13 @@ class TabState(BaseModel):
     title: str | None = None
     sandboxed: bool = False
     discarded: bool = False
+    crashed: bool = False
     opener: TabId | None = None
     inherited: str | None = None
     """The origin of a popup that has no URL of its own."""
     shared: Sharing | None = None
+    backup: OwnershipCopy | None = None
+    """Only in an introduction."""
 
 
 class Hello(BaseModel):

@@ -22,6 +22,8 @@ class Fence(Named):
 
 class Raise(OnTab):
     fence: Fence
+    without: list[str]
+    """The names of fences to take off the tab."""
 
 
 class OpenFenced(Open):
@@ -30,7 +32,8 @@ class OpenFenced(Open):
 
 UPDATE = Control[Fence, None]("fence.update", while_paused=True)
 """For the tabs that have this fence. It fails in a browser that can't keep one."""
-RAISE = Control[Raise, None]("fence.raise", while_paused=True)
+RAISE = Control[Raise, list[str]]("fence.raise", while_paused=True)
+"""Adds a fence to those that the tab has, and returns the names of them all."""
 LOWER = Control[Named, None]("fence.lower", while_paused=True)
 OPEN_FENCED = Control[OpenFenced, Arrival]("tabs.openFenced")
 RESUME = Control[OnTab, Arrival | None]("fence.resume")

@@ -1,6 +1,8 @@
 """Commands on tabs, on their frames and history, and on the extension itself."""
 
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
+
+from pydantic import BaseModel
 
 from tabwarden.contract.arguments import Args
 from tabwarden.contract.commands import Act, Control, Navigate, Read, Scripts, page
@@ -21,15 +23,48 @@ class OnTab(Args):
     tab: str
 
 
+class Ownership(BaseModel):
+    """What only the hub knows of a tab."""
+
+    owner: str | None = None
+    generation: int
+    identity: str | None = None
+    granted: str | None = None
+    sandboxed: bool
+
+
+class OwnershipCopy(BaseModel):
+    """The extension stores this with the tab, and returns it to the next hub."""
+
+    ownership: Ownership
+    time: float
+
+
+class StoreOwnership(OnTab):
+    backup: OwnershipCopy
+
+
+class FindWork(OnTab):
+    has_acted: bool
+    """Whether an agent may have typed in the tab."""
+
+
+Work = Literal["found", "none", "no answer"]
+
+
 class Open(Args):
     id: str
     url: str
     container: str | None = None
+    backup: OwnershipCopy | None = None
 
 
 OPEN = Control[Open, Arrival]("tabs.open")
 LOCATE = Control[OnTab, None]("tabs.locate", while_paused=True)
 CLOSE = Control[OnTab, None]("tabs.close", while_paused=True)
+STORE_OWNERSHIP = Control[StoreOwnership, None]("tabs.storeOwnership", while_paused=True)
+FIND_WORK = Control[FindWork, Work]("eviction.findWork", while_paused=True)
+"""Whether closing the tab would lose unsent input, or a login that the user has begun in a popup."""
 POPUP_ARRIVAL = Control[OnTab, Arrival | None]("popups.arrival")
 
 

@@ -14,6 +14,7 @@ from tabwarden.guard.consent import obtain_access, require_not_with_person
 from tabwarden.guard.document import Document
 from tabwarden.guard.frames import enter_frame, require_access_to_frames
 from tabwarden.guard.gate import Grant
+from tabwarden.guard.inboxes import Inbox
 from tabwarden.guard.opening import open_tab
 from tabwarden.guard.pages import Reader, TabService
 from tabwarden.guard.popups import take_popups
@@ -35,7 +36,7 @@ class Guarded:
     opens_tab: bool
     spans_frames: bool
     takes_news: ClassVar[bool] = True
-    """Whether its reply tells of the tab's popups and events, which no later one then does."""
+    """Whether its reply tells of the tab's popups and events, which no later reply to this caller then does."""
 
     async def run(self, call: Call, args: Args) -> object:
         service = self.service
@@ -81,6 +82,10 @@ class Guarded:
             raise refusals.blank(grant.receipt)
         if not self.opens_tab:  # Such a tool may leave any site: its target is what counts.
             await obtain_access(call, grant, document.origin, service.access)
+        inboxes = grant.tab.inboxes
+        inbox = inboxes.running = call.inbox(grant) if self.takes_news else Inbox()
+        if service.effect is Effect.ACT:
+            inboxes.last_actor = inbox
         try:
             if self.spans_frames:
                 await require_access_to_frames(document, service.access)
@@ -103,10 +108,9 @@ class Guarded:
                 await take_popups(call, document.grant)
             return result
         finally:
-            if self.takes_news:
-                if not (self.opens_tab and grant.policy.denies(document.top_origin)):
-                    call.events.extend(map(document.grant.screen, grant.tab.events))
-                grant.tab.events.clear()
+            inboxes.running, events = None, inbox.take_events()
+            if self.takes_news and not (self.opens_tab and grant.policy.denies(document.top_origin)):
+                call.events.extend(map(document.grant.screen, events))
 
     async def _find_grant(self, call: Call) -> tuple[Grant, bool]:
         hub, session, place = call.hub, call.session, call.place
@@ -119,7 +123,7 @@ class Guarded:
             if self.opens_tab and not (session.has_had_tab or session.stateless or has_tabs):
                 return (await open_tab(call, "about:blank")).grant, True
             raise refusals.no_current_tab(stateless=session.stateless, has_tabs=has_tabs)
-        await hub.await_unknown_tab(receipt)
+        await hub.await_tab_of(receipt, call.timeout_s)
         grant = call.authenticate(receipt, was_implied=not named)
         tab = grant.tab
         if tab.owner != session.id and grant.is_as_good_as_the_owners and not hub.is_present(tab.owner):

@@ -9,7 +9,7 @@ from tabwarden.core import Origin, Rights
 from tabwarden.errors import Refusal
 from tabwarden.guard.call import Call
 from tabwarden.guard.consent import seek_consent
-from tabwarden.guard.fences import MAX_BLOCKED
+from tabwarden.guard.fences import MAX_BLOCKED, add_blocked
 from tabwarden.guard.gate import Grant
 from tabwarden.guard.tabs import Tab
 
@@ -32,7 +32,7 @@ async def pass_fence(call: Call, holding: Grant, arrival: Arrival, came_from: Or
             await seek_consent(call, origin, came_from, holding=holding)
         if not may_go or call.session.policy.denies(origin):
             return {**arrival, "error": f"the fence blocked {origin}"}
-        await fences.enclose(call.session, await hub.browsers.link(tab.browser), tab)
+        await fences.enclose(call.session, await hub.browsers.link(tab.browser), tab, hub.is_present)
         fences.blocked.get(tab, {}).pop(origin.serialized or "", None)
         if not (resumed := await hub.control(tab, RESUME)):
             return {**arrival, "error": f"the fence blocked a form for {origin}, which is open now. Send it again"}
@@ -42,8 +42,13 @@ async def pass_fence(call: Call, holding: Grant, arrival: Arrival, came_from: Or
 
 def mention_blocked(call: Call, tab: Tab, holding: Grant) -> None:
     """A page that was blocked while no call waited for it becomes a question now."""
-    if not (blocked := call.hub.browsers.fences.blocked.pop(tab, None)):
+    own = call.inbox(holding, tab)
+    for origin, is_page in call.hub.browsers.fences.blocked.pop(tab, {}).items():
+        for inbox in tab.inboxes:
+            add_blocked(inbox.blocked, origin, is_page)
+    if not (blocked := own.blocked):
         return
+    own.blocked = {}
     names, asked = list(blocked)[1 - MAX_BLOCKED :], []
     for name, is_page in blocked.items():
         with suppress(Refusal):  # No more questions are taken, or the policy is broken. It is mentioned all the same.

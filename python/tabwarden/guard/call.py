@@ -14,6 +14,7 @@ from tabwarden.core import Origin
 from tabwarden.guard.files import Files
 from tabwarden.guard.gate import Grant
 from tabwarden.guard.hub import Hub
+from tabwarden.guard.inboxes import Inbox
 from tabwarden.guard.policy.masks import Masks
 from tabwarden.guard.sessions import Cursor, Session
 from tabwarden.guard.tabs import Tab, summary
@@ -107,6 +108,13 @@ class Call:
     def authenticate(self, receipt: str, *, was_implied: bool = False) -> Grant:
         session = self.session
         return self.hub.gate.authenticate(session.latest(receipt), was_implied=was_implied, policy=session.policy)
+
+    def inbox(self, grant: Grant, tab: Tab | None = None) -> Inbox:
+        """This caller's unread events of the grant's tab, or of `tab`, which is a popup of that."""
+        tab = tab or grant.tab
+        if tab.owner == self.session.id and not grant.is_delegated:
+            return tab.inboxes.owner
+        return tab.inboxes.of(self.session.id, (grant.claims.rights, grant.claims.expiry))
 
     def use(self, grant: Grant) -> None:
         self.cursor.move(grant.receipt)

@@ -1,5 +1,6 @@
 """A document that the first gate has admitted. What is sent to it carries the origin for the second gate."""
 
+from contextlib import suppress
 from typing import Any, cast
 
 from tabwarden.contract import tabs
@@ -48,7 +49,8 @@ class Document:
         try:
             link = await hub.browsers.link(self.tab.browser, self.call.timeout_s)
             if command.right in {"navigate", "act"}:
-                await hub.browsers.fences.enclose(self.call.session, link, self.tab)
+                await hub.browsers.fences.enclose(self.call.session, link, self.tab, hub.is_present)
+            self.tab.has_acted |= command.right == "act"
             if masks := hub.vault.masks_on(self.call.session.options, self.origin):
                 patterns = [{"placeholder": mask.placeholder, "pattern": mask.pattern} for mask in Masks(masks).all]
                 target["masks"] = {"origin": self.origin.serialized, "masks": patterns}
@@ -93,6 +95,12 @@ class Document:
         """Asks the browser where the tab is now."""
         await self.send(tabs.LOCATE, tabs.OnTab(tab=self.tab.wire_id))
 
+    async def _has_crashed(self) -> bool:
+        if link := self.call.hub.browsers.links.get(self.tab.browser):
+            with suppress(BrowserError):  # The tab or the link has closed, and the command's own error stands.
+                await link.send(tabs.LOCATE, tabs.OnTab(tab=self.tab.wire_id), COMMAND_S)
+        return self.tab.crashed
+
     async def _explain(self, error: BrowserError, timeout: float) -> TabwardenError:
         hub, receipt = self.call.hub, self.grant.receipt
         if hub.tabs.was_taken_back(self.tab):
@@ -102,6 +110,11 @@ class Document:
         if error.code in {"moved", "unscriptable"}:
             await self.locate()
             self.grant.require_origin()
+        if error.code == "unknown" and await self._has_crashed():
+            ways_out = refusals.reload_or_close(receipt)
+            return BrowserError("unknown", f"The page crashed under the command. So: outcome unknown. {ways_out}")
+        if error.code == "unscriptable" and self.tab.crashed:
+            return refusals.crashed(self.tab, receipt)
         if error.code == "paused":
             return Refusal("paused", str(error), f"To give the tab up: {pasteable('close_tab', receipt=receipt)}")
         if error.code == "closed":

@@ -91,7 +91,7 @@ class Downloads(TabService):
     async def _forget(self, download: downloads.DownloadState) -> None:
         await self._document.send(downloads.FORGET, downloads.OfDownload(id=download["id"]))
         # This reply tells of it, so the news of its start is stale.
-        events = self._document.tab.events
+        events = self._call.inbox(self._document.grant).events
         if news := next((each for each in events if isinstance(each, Download) and each.id == download["id"]), None):
             events.remove(news)
 

@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from tabwarden.bridge.link import Link
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 ANSWER_S = 10
 MAX_BLOCKED = 11
 """A reply names all but one, which tells it that there were more."""
+T = TypeVar("T")
 WAYS_OUT = "Use a Chrome or Firefox with this version's extension, or have the user turn the fence off."
 
 
@@ -29,7 +31,15 @@ class _Told:
     """What one link has been told. A new link knows nothing, which covers a restart at either end."""
 
     fences: WeakKeyDictionary[Session, Fence] = field(default_factory=WeakKeyDictionary)
-    tabs: WeakKeyDictionary[Tab, str] = field(default_factory=WeakKeyDictionary)
+    tabs: WeakKeyDictionary[Tab, list[str]] = field(default_factory=WeakKeyDictionary)
+    """The names of each tab's fences. A fence is named by its session's id."""
+
+
+def add_blocked(origins: dict[str, bool], origin: str, is_page: bool) -> None:
+    was_page = origins.pop(origin, False)
+    origins[origin] = is_page or was_page
+    if len(origins) > MAX_BLOCKED:
+        del origins[min(origins, key=origins.__getitem__)]  # The oldest, and a page last of all.
 
 
 class Fences:
@@ -41,11 +51,7 @@ class Fences:
         """The origins that no reply has mentioned yet, and whether the tab's page was to come from each."""
 
     def note(self, tab: Tab, event: Blocked) -> None:
-        origins = self.blocked.setdefault(tab, {})
-        was_page = origins.pop(event.origin, False)
-        origins[event.origin] = event.is_page or was_page
-        if len(origins) > MAX_BLOCKED:
-            del origins[min(origins, key=origins.__getitem__)]  # The oldest, and a page last of all.
+        add_blocked(self.blocked.setdefault(tab, {}), event.origin, event.is_page)
 
     def _fence_of(self, session: Session) -> Fence | None:
         """The same object until the policy or an answer changes."""
@@ -70,15 +76,25 @@ class Fences:
         else:
             await link.send(commands.LOWER, commands.Named(name=session.id), ANSWER_S)
             told.fences.pop(session, None)
-            told.tabs = WeakKeyDictionary({tab: name for tab, name in told.tabs.items() if name != session.id})
+            told.tabs = WeakKeyDictionary({tab: names for tab, names in told.tabs.items() if session.id not in names})
         return fence
 
-    async def enclose(self, session: Session, link: Link, tab: Tab) -> None:
-        """Comes before a session acts in a tab, whoever opened it."""
-        fence = await self.update(session, link)
-        if fence and (tabs := self._told[link].tabs).get(tab) != fence.name:
-            await _sending(link.send(commands.RAISE, commands.Raise(tab=tab.wire_id, fence=fence), ANSWER_S), link)
-            tabs[tab] = fence.name
+    async def enclose(self, session: Session, link: Link, tab: Tab, is_present: Callable[[str], bool]) -> None:
+        """Adds the session's fence to a tab before it acts there. A request must pass all of the tab's fences."""
+        if not (fence := await self.update(session, link)):
+            return
+        tabs = self._told[link].tabs
+
+        async def add(without: list[str]) -> list[str]:
+            args = commands.Raise(tab=tab.wire_id, fence=fence, without=without)
+            return await _sending(link.send(commands.RAISE, args, ANSWER_S), link)
+
+        if fence.name not in (names := tabs.get(tab, [])):
+            names = tabs[tab] = await add([])
+        # An ended session can't update its fence, so that comes off, provided that the owner's fence stands.
+        ended = [name for name in names if name not in {tab.owner, session.id} and not is_present(name)]
+        if ended and tab.owner in names:
+            tabs[tab] = await add(ended)
 
     def update_all(self) -> None:
         """After an answer. A page doesn't wait for the next command, so a revoked site must close at once."""
@@ -96,9 +112,9 @@ class Fences:
             log.warning("A fence is out of date until its session's next command: %s", error)
 
 
-async def _sending(command: Awaitable[None], link: Link) -> None:
+async def _sending(command: Awaitable[T], link: Link) -> T:
     try:
-        await command
+        return await command
     except BrowserError as error:
         if error.code == "closed":
             raise

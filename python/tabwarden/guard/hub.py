@@ -19,6 +19,7 @@ from tabwarden.guard.browsers import Browsers, isolated_name
 from tabwarden.guard.files import LocalFiles
 from tabwarden.guard.gate import Gate
 from tabwarden.guard.identities import Identities
+from tabwarden.guard.ownership import OwnershipCopies
 from tabwarden.guard.policy.rules import Policies
 from tabwarden.guard.popup_questions import PopupQuestions
 from tabwarden.guard.sessions import Session, relay_is_running
@@ -35,7 +36,8 @@ log = logging.getLogger(__name__)
 COMMAND_S = 30.0
 DEFAULT_GRACE_S = 60
 PAUSE_S = 30 * 60
-TABS_KNOWN_S = 5
+UNSENT_INPUT_S = 24 * 3600
+"""How long a paired browser keeps an abandoned tab that has unsent input."""
 TOO_MANY_POPUPS = Note(text="The page opened more popups than the tab cap has room for. The oldest were closed.")
 
 
@@ -47,6 +49,7 @@ class Hub:
         self.ref_numbers = RefNumbers(home)
         self.gate = Gate(load_guard(home), self.tabs)
         self.browsers = Browsers(home, self.pairings, self.tabs, Sharing(self.tabs, self.gate), processes)
+        self.ownership = OwnershipCopies(self.tabs, self.browsers)
         self.identities = Identities(home, self.pairings, self.browsers, self.tabs, self.keeps_tabs)
         self.listener = Listener(home, self.browsers.serve, self.browsers.note_wrong_version)
         self.sessions: dict[str, Session] = {}
@@ -59,7 +62,6 @@ class Hub:
         self.vault = Vault(home, self.tabs)
         self.browsers.on_link.append(self.vault.learn_from)
         self.is_retiring = False
-        self._started = time.monotonic()
         self._grace_s = env_number("TABWARDEN_GRACE", DEFAULT_GRACE_S)
         self._deserted_since: dict[Tab, float] = {}
         self._pause_s = 0 if os.environ.get("TABWARDEN_GRACE") else PAUSE_S
@@ -102,15 +104,26 @@ class Hub:
         """None for stateless callers, who can't be told apart, and would get each other's receipts."""
         return [] if session.stateless else self.tabs.owned_by(session.id)
 
-    async def await_unknown_tab(self, receipt: str) -> None:
-        """The last hub may have failed to store a tab. Its browser tells of it as it connects."""
-        left = self._started + TABS_KNOWN_S - time.monotonic()
-        if left <= 0:
-            return
+    async def await_tab_of(self, receipt: str, timeout_s: float | None) -> None:
+        """After a restart, waits until the hub knows enough to judge the receipt."""
         with suppress(InvalidReceipt):  # The gate says what is wrong with it.
-            number = self.gate.guard.verify(receipt).tab
-            if not self.tabs.cause_of_end(number):
-                await self.tabs.wait_for(lambda: self.tabs.get(number), left)
+            await self.ownership.await_copy(self.gate.guard.verify(receipt).tab, timeout_s)
+
+    async def holds_work(self, tab: Tab, *, if_no_answer: bool) -> bool:
+        """Whether closing a tab would lose unsent input or a login, in the tab or in a popup that reports to it."""
+        if self.tabs.is_with_person(tab):
+            return True
+        try:
+            link = await self.browsers.link(tab.browser)
+            asked = commands.FindWork(tab=tab.wire_id, has_acted=tab.has_acted)
+            work = await link.send(commands.FIND_WORK, asked, COMMAND_S)
+        except BrowserError as error:
+            if error.code == "closed":
+                return False
+            raise
+        if work == "found" or (work == "no answer" and if_no_answer):
+            return True
+        return any([await self.holds_work(popup, if_no_answer=if_no_answer) for popup in self.tabs.popups_of(tab)])
 
     async def control(self, tab: Tab, command: Control[commands.OnTab, R]) -> R:
         link = await self.browsers.link(tab.browser)
@@ -125,7 +138,8 @@ class Hub:
         if not self.tabs.is_saved:
             self.tabs.save()
         owners = {tab.owner for tab in self.tabs.all() if tab.is_unused_popup}
-        await asyncio.gather(self._close_abandoned_tabs(), *map(self.close_surplus_popups, owners))
+        closing = self._close_abandoned_tabs(), *map(self.close_surplus_popups, owners)
+        await asyncio.gather(self.ownership.store_changed(), *closing)
 
     async def close_surplus_popups(self, owner: str | None) -> None:
         """Keeps a page that opens many from passing its session's cap, or from pushing out the session's own tabs."""
@@ -135,16 +149,17 @@ class Hub:
         surplus = unused[: max(len(tabs) - (session.max_tabs if session else DEFAULT_MAX_TABS), 0)]
         if len(unused) < 2 or not surplus:  # A single one makes room, as a new tab does.
             return
-        for popup in surplus:
-            opener = self.tabs.get(popup.opener or 0)
-            if opener and popup in opener.popups:
-                opener.popups.remove(popup)
-            if opener and TOO_MANY_POPUPS not in opener.events:
-                opener.events.append(TOO_MANY_POPUPS)
         await asyncio.gather(*map(self._close_popup, surplus))
 
     async def _close_popup(self, popup: Tab) -> None:
         try:
+            if await self.holds_work(popup, if_no_answer=False):
+                popup.is_unused_popup = False
+                return
+            if opener := self.tabs.get(popup.opener or 0):
+                for inbox in opener.inboxes:
+                    if TOO_MANY_POPUPS not in inbox.events:
+                        inbox.add(TOO_MANY_POPUPS)
             await self.close_tab(popup, "evicted")
         except BrowserError as error:
             log.warning("Could not close a surplus popup, and will try again: %s", error)
@@ -165,10 +180,18 @@ class Hub:
         ]
         await asyncio.gather(*map(self._close_abandoned, due))
 
+    async def _is_left_for_user(self, tab: Tab) -> bool:
+        """An agent may fill in a form and exit, for the user to send it."""
+        pairing = self.pairings.get(tab.browser_name)
+        is_recent = time.monotonic() - self._deserted_since[tab] < UNSENT_INPUT_S
+        return bool(pairing and not pairing.launched and is_recent and await self.holds_work(tab, if_no_answer=False))
+
     async def _close_abandoned(self, tab: Tab) -> None:
         try:
             if tab.shared:
                 await self.control(tab, commands.LET_GO)  # It is the user's, and stays open.
+            elif await self._is_left_for_user(tab):
+                tab.last_used = time.monotonic()  # It is checked again after another grace period.
             else:
                 await self.close_tab(tab, "abandoned")
         except BrowserError as error:

@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable
 from typing import ClassVar
 
 from tabwarden.contract.arguments import Args
-from tabwarden.contract.events import Note
 from tabwarden.guard.admission import Guarded
 from tabwarden.guard.call import Call
 from tabwarden.guard.document import Document
@@ -16,14 +15,7 @@ class _Onlooker(Guarded):
 
     async def _run_in_turn(self, service: type[TabService], document: Document, args: Args) -> object:
         document.grant.require_access(document.origin, service.access)  # So that the person is not asked for it.
-        events = document.tab.events
-        earlier = list(events)
-        try:
-            return await super()._run_in_turn(service, document, args)
-        finally:
-            # Notes are remarks on a command, and these were not the agent's.
-            for note in [event for event in events if isinstance(event, Note) and event not in earlier]:
-                events.remove(note)
+        return await super()._run_in_turn(service, document, args)
 
 
 async def look_on(call: Call, read: Callable[[Reader], Awaitable[None]], *, spans_frames: bool = False) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from tabwarden.contract.events import Challenge, Download
 from tabwarden.contract.fence import OPEN_FENCED, OpenFenced
-from tabwarden.contract.tabs import OPEN, Arrival, Open
+from tabwarden.contract.tabs import OPEN, Arrival, Open, OwnershipCopy
 from tabwarden.core import Access, Origin
 from tabwarden.errors import BrowserError, PartialResult, Refusal, TabwardenError, outcome_unknown, pasteable
 from tabwarden.guard import refusals
@@ -89,13 +89,14 @@ async def _open_by(call: Call, way: Way, url: str) -> Opened:
         link = await hub.browsers.link(name)
         require_room_in_hub(hub, session.token)
         tab = hub.tabs.create(name, link.introduction.run, session.id, way.identity)
+    backup = OwnershipCopy(ownership=tab.ownership, time=time.time())
+    request = Open(id=tab.wire_id, url=url, container=way.container, backup=backup)
     try:
         async with tab.turn:
             if fence:
-                fenced = OpenFenced(id=tab.wire_id, url=url, container=way.container, fence=fence)
-                arrival = await link.send(OPEN_FENCED, fenced, LOAD_S)
+                arrival = await link.send(OPEN_FENCED, OpenFenced(**dict(request), fence=fence), LOAD_S)
             else:
-                arrival = await link.send(OPEN, Open(id=tab.wire_id, url=url, container=way.container), LOAD_S)
+                arrival = await link.send(OPEN, request, LOAD_S)
     except BrowserError as error:
         if error.code in {"unknown", "timeout"}:
             raise outcome_unknown(f"{error} So: outcome unknown. See {pasteable('list_tabs')}") from None
@@ -167,23 +168,33 @@ async def make_room(call: Call, newcomer: Tab | None = None) -> dict[str, Any]:
     tabs = [tab for tab in hub.tabs.owned_by(call.session.id) if not tab.shared and tab is not newcomer]
     if len(tabs) < cap:
         return {}
-    idle = [tab for tab in tabs if not tab.turn.locked() and not (newcomer and tab.id == newcomer.opener)]
+    idle = [tab for tab in tabs if not (newcomer and tab.id == newcomer.opener)]
     if call.session.stateless:  # They may be other agents', who are between two calls.
         idle = [tab for tab in idle if time.monotonic() - tab.last_used >= STATELESS_IDLE_S]
-    if not idle:
-        raise Refusal(
-            "tab cap",
-            f"all {cap} tabs of this session are busy. Wait, or close one: {pasteable('list_tabs')}",
-        )
-    oldest = min(idle, key=lambda tab: (not tab.is_unused_popup, tab.last_used))
-    evicted = {"receipt": hub.gate.owners_grant(oldest).receipt, "safeUrl": oldest.safe_url}
-    await hub.close_tab(oldest, "evicted")
+    for tab in sorted(idle, key=lambda tab: (not tab.is_unused_popup, tab.last_used)):
+        if await _evict(hub, tab):
+            break
+    else:
+        raise refusals.nothing_to_evict(cap)
+    evicted = {"receipt": hub.gate.owners_grant(tab).receipt, "safeUrl": tab.safe_url}
     if call.session.stateless:
         return {}
     return {
         "evictedTab": evicted,
-        "note": f"Tab cap {cap}/session reached: closed the least recently used tab.",
+        "note": f"Tab cap {cap}/session reached: closed the least recently used tab without unsent input.",
     }
+
+
+async def _evict(hub: Hub, tab: Tab) -> bool:
+    """Closes a tab unless it is busy or holds somebody's work. A page that doesn't answer may hold some."""
+    if tab.queued or tab.turn.locked():
+        return False
+    async with tab.turn:
+        if await hub.holds_work(tab, if_no_answer=True) or tab.queued:
+            return False
+        if hub.tabs.get(tab.id):
+            await hub.close_tab(tab, "evicted")
+    return True
 
 
 def with_arrival(result: dict[str, Any], arrival: Arrival, grant: Grant) -> dict[str, Any]:

@@ -71,7 +71,8 @@ class Actor(Reader):
     async def switch_to_popup(self, ms: float) -> dict[str, Any] | None:
         """Waits for a popup that no reply has mentioned, and makes it the current tab."""
         call, opener = self._call, self._document.grant
-        await call.hub.tabs.wait_for(lambda: next(iter(opener.tab.popups), None), ms / 1000)
+        unread = call.inbox(opener).popups
+        await call.hub.tabs.wait_for(lambda: call.hub.tabs.get(unread[0]) if unread else None, ms / 1000)
         if not (grants := await popups.take_popups(call, opener)):
             return None
         popup = grants[0].tab

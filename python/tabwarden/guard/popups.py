@@ -15,21 +15,23 @@ from tabwarden.guard.tabs import Tab
 
 
 async def take_popups(call: Call, opener: Grant) -> list[Grant]:
-    """Receipts for the popups that no reply has mentioned yet. This reply mentions them all."""
+    """Receipts for the popups that this caller has not been told of. This reply mentions them all."""
     grants = []
-    if opener.tab.popups:
+    if unread := call.inbox(opener).popups:
         await call.hub.close_surplus_popups(opener.tab.owner)
-    while opener.tab.popups and opener.claims.rights & Rights.ACT:
-        if grant := await take_popup(call, opener, opener.tab.popups[0]):
+    while unread and opener.claims.rights & Rights.ACT:
+        if not (popup := call.hub.tabs.get(unread[0])):
+            del unread[0]
+        elif grant := await take_popup(call, opener, popup):
             grants.append(grant)
     return grants
 
 
 async def take_popup(call: Call, opener: Grant, popup: Tab) -> Grant | None:
     hub = call.hub
-    is_news = popup in opener.tab.popups
-    if is_news:
-        opener.tab.popups.remove(popup)
+    unread = call.inbox(opener).popups
+    if is_news := popup.id in unread:
+        unread.remove(popup.id)
     popup.owner = popup.owner or call.session.id
     try:
         arrival = await hub.control(popup, POPUP_ARRIVAL) or {"outcome": "arrived"}
@@ -52,7 +54,7 @@ async def take_popup(call: Call, opener: Grant, popup: Tab) -> Grant | None:
 
 
 async def _keep_to_cap(call: Call, popup: Tab) -> None:
-    """Closes the popup itself where no idle tab of the caller's can make room."""
+    """Closes the popup itself where no tab of the caller's can make room, unless the user is logging in there."""
     hub, session = call.hub, call.session
     try:
         async with session.opening:
@@ -63,8 +65,9 @@ async def _keep_to_cap(call: Call, popup: Tab) -> None:
             elif len(hub.tabs.owned_by(popup.owner or "")) > session.max_tabs:
                 raise Refusal("tab cap", "the tab's owner is at its tab cap. Ask it to close a tab.")
     except TabwardenError:
-        await hub.close_tab(popup, "evicted")
-        raise
+        if not await hub.holds_work(popup, if_no_answer=False):
+            await hub.close_tab(popup, "evicted")
+            raise
 
 
 async def _issue(call: Call, opener: Grant, popup: Tab) -> Grant:

@@ -179,8 +179,24 @@ def unscriptable(tab: Tab, receipt: str, cause: str) -> Refusal:
     return Refusal(
         "unscriptable",
         f"the page at {tab.safe_url} can't be scripted ({cause.rstrip('.')}), so its origin can't be checked from "
-        "inside. If it is a PDF, safari_read_page reads it. "
-        f"To load it again: {pasteable('reload', receipt=receipt)} {_close(receipt)}",
+        f"inside. If it is a PDF, safari_read_page reads it. {reload_or_close(receipt)}",
+    )
+
+
+def crashed(tab: Tab, receipt: str) -> Refusal:
+    return Refusal("crashed", f"the page at {tab.safe_url} has crashed, so nothing was done.", reload_or_close(receipt))
+
+
+def reload_or_close(receipt: str) -> str:
+    return f"To load it again: {pasteable('reload', receipt=receipt)} {_close(receipt)}"
+
+
+def nothing_to_evict(cap: int) -> Refusal:
+    return Refusal(
+        "tab cap",
+        f"all {cap} tabs of this session are busy, have unsent input or are in use by the user, so none was closed "
+        "to make room.",
+        f"Wait, or close one with safari_close_tab. {_LIST}",
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from tabwarden.contract import tabs
 from tabwarden.core import Rights, Verdict
-from tabwarden.errors import Refusal, TabwardenError, pasteable
+from tabwarden.errors import BrowserError, PartialResult, Refusal, TabwardenError, pasteable
 from tabwarden.guard import refusals
 from tabwarden.guard.call import Effect, ListedTab, Service
 from tabwarden.guard.consent import require_not_with_person, seek_consent_for_tab
@@ -24,8 +24,7 @@ class SessionTabs(Service):
     async def open(self, url: str, browser: str | None, identity: str | None) -> dict[str, Any]:
         opened = await open_tab(self._call, target_url(url), browser, identity)
         tab = opened.grant.tab
-        self._call.events.extend(map(opened.grant.screen, tab.events))
-        tab.events.clear()
+        self._call.events.extend(map(opened.grant.screen, self._call.inbox(opened.grant).take_events()))
         result = {"tabIndex": self._call.index_of(tab), **self._call.summary(tab), "receipt": opened.grant.receipt}
         result |= {"browser": tab.browser_name, **({"identity": tab.identity_name} if tab.identity else {})}
         return with_arrival({**result, **opened.eviction}, opened.arrival, opened.grant)
@@ -49,6 +48,7 @@ class SessionTabs(Service):
             "denied": call.session.policy.denies_for_good(tab.origin),
             "active": grant.receipt == call.cursor.receipt,
             "asleep": tab.discarded,
+            "crashed": tab.crashed,
             "shared": tab.shared,
             "identity": tab.identity_name,
         }
@@ -57,7 +57,9 @@ class SessionTabs(Service):
     async def switch_to_popup(self, url_part: str, ms: float) -> tuple[str, str | None]:
         """Waits for a popup of the named tab, or of any of the session's. Returns its title and URL."""
         call, hub = self._call, self._call.hub
-        named = call.authenticate(receipt) if (receipt := call.place.named_receipt) else None
+        if receipt := call.place.named_receipt:
+            await hub.await_tab_of(receipt, call.timeout_s)
+        named = call.authenticate(receipt) if receipt else None
         if named:
             named.require(Rights.ACT)
         elif call.session.stateless:
@@ -140,9 +142,15 @@ class TabControl(TabService):
             self.note(f"It expires with the receipt that it came from, in {expiry - time.time():.0f} s.")
         return receipt
 
-    def revoke_others(self) -> str:
+    async def revoke_others(self) -> str:
         call = self._call
         call.use(grant := call.hub.gate.revoke_others(call.session, self._document.grant))
-        if not call.hub.tabs.is_saved:
-            self.note("The home's disk takes no file, so the old receipts would hold again if the hub restarted now.")
+        try:
+            await call.hub.ownership.store(grant.tab)
+        except BrowserError as error:
+            reason = (
+                f"The other receipts are revoked, but the browser has not stored that: {error} "
+                f"To make it last: {pasteable('revoke_receipts', receipt=grant.receipt)}"
+            )
+            raise PartialResult(reason, {"error": reason, "receipt": grant.receipt}) from None
         return grant.receipt

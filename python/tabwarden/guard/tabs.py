@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tabwarden.bridge import protocol
-from tabwarden.contract.events import MAX_TEXT_LENGTH, AnyEvent, Note
+from tabwarden.contract.events import MAX_TEXT_LENGTH, Note
+from tabwarden.contract.tabs import Ownership, OwnershipCopy
 from tabwarden.core import Origin, safe_url
 from tabwarden.guard.frame_origins import FrameOrigins
+from tabwarden.guard.inboxes import Inboxes
 from tabwarden.guard.policy.masks import Masks
 from tabwarden.state.home import CannotWrite, read_state, write_state
 
@@ -22,7 +24,6 @@ log = logging.getLogger(__name__)
 
 FORMAT = 1
 MAX_REMEMBERED_ENDS = 256
-MAX_EVENTS = 20
 MAX_TITLE_LENGTH = 80
 
 Cause = Literal["closed", "taken back", "missing", "restarted", "evicted", "abandoned", "unpaired"]
@@ -44,8 +45,12 @@ class Tab:
     opener: int | None = None
     identity: str | None = None
     """The key of its jar. None for the browser's shared one."""
-    popups: list["Tab"] = field(default_factory=list)
-    """Those that it opened, until a reply has mentioned them."""
+    copied: Ownership | None = None
+    """The ownership that its browser has stored."""
+    is_reported: bool = False
+    """Whether its browser has reported it to this hub. Until then, its ownership may be out of date."""
+    has_acted: bool = True
+    """Whether an agent may have typed in it."""
     is_new_popup: bool = False
     """Until an agent has waited for it."""
     is_unused_popup: bool = False
@@ -54,11 +59,11 @@ class Tab:
     title: str = ""
     origin: Origin = field(default_factory=lambda: Origin.parse(None))
     discarded: bool = False
+    crashed: bool = False
     is_with_person: bool = False
     """Between `safari_ask_person` and its reply."""
     frame_origins: FrameOrigins = field(default_factory=FrameOrigins)
-    events: deque[AnyEvent] = field(default_factory=lambda: deque(maxlen=MAX_EVENTS))
-    """For its next reply."""
+    inboxes: Inboxes = field(default_factory=Inboxes)
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Commands take it in the order in which they came."""
     queued: int = 0
@@ -84,6 +89,20 @@ class Tab:
         return safe_url(self.url)
 
     @property
+    def ownership(self) -> Ownership:
+        return Ownership(
+            owner=self.owner,
+            generation=self.generation,
+            identity=self.identity,
+            granted=self.granted.serialized,
+            sandboxed=self.granted.kind == "sandboxed",
+        )
+
+    def restore(self, stored: Ownership) -> None:
+        self.owner, self.generation, self.identity = stored.owner, stored.generation, stored.identity
+        self.granted = Origin.parse(stored.granted, sandboxed=stored.sandboxed)
+
+    @property
     def seems_empty(self) -> bool:
         """Whether it has neither a URL nor a title of its own. A tab that stands in for a popup starts on that file."""
         start = (self.url or "") in {"about:blank", f"{self.origin.serialized}/robots.txt"}
@@ -92,7 +111,8 @@ class Tab:
     def observe(self, state: protocol.TabState) -> None:
         self.url, self.title = state.url, state.title or ""
         self.origin = Origin.parse(state.inherited or state.url, sandboxed=state.sandboxed)
-        self.discarded, self.shared = state.discarded, state.shared
+        self.discarded, self.crashed, self.shared = state.discarded, state.crashed, state.shared
+        self.is_reported = True
 
 
 def summary(title: str | None, url: str | None, masks: Masks) -> dict[str, Any]:
@@ -106,6 +126,8 @@ class Tabs:
         self._path = home / "tabs.json"
         stored = read_state(self._path, FORMAT, durable=False) or {"tabs": [], "ended": {}}
         self._live = {record["id"]: _from_record(record) for record in stored["tabs"]}
+        self._stored_at: float = stored.get("time", 0)
+        """When the last hub wrote the file."""
         self._ended: dict[int, Cause] = {int(tab): cause for tab, cause in stored["ended"].items()}
         self._missing: deque[Tab] = deque(maxlen=MAX_REMEMBERED_ENDS)
         """One that was being opened as the link broke may yet turn up, and is then its owner's again."""
@@ -123,6 +145,9 @@ class Tabs:
 
     def owned_by(self, owner: str) -> list[Tab]:
         return [tab for tab in self._live.values() if tab.owner == owner]
+
+    def popups_of(self, opener: Tab) -> list[Tab]:
+        return [tab for tab in self._live.values() if tab.opener == opener.id]
 
     def is_with_person(self, tab: Tab) -> bool:
         """A login may go on in a popup."""
@@ -150,13 +175,15 @@ class Tabs:
         self._changed.clear()
 
     def create(self, browser: str, run: str, owner: str, identity: str | None = None) -> Tab:
-        tab = Tab(secrets.randbits(64), browser, run, owner, identity=identity)
+        tab = Tab(secrets.randbits(64), browser, run, owner, identity=identity, is_reported=True, has_acted=False)
         self._live[tab.id] = tab
         self.save()
         return tab
 
     def end(self, tab: Tab, cause: Cause) -> None:
         self._live.pop(tab.id, None)
+        if opener := self._live.get(tab.opener or 0):
+            opener.inboxes.remove_popup(tab.id)
         self._ended[tab.id] = cause
         if len(self._ended) > MAX_REMEMBERED_ENDS:
             del self._ended[next(iter(self._ended))]
@@ -164,8 +191,8 @@ class Tabs:
         self._wake()
 
     def save(self) -> None:
-        """A full disk stops nothing: the file only tells the next hub who owned what."""
-        state = {"tabs": [_to_record(tab) for tab in self._live.values()], "ended": self._ended}
+        """A full disk stops nothing: the file only tells the next hub who owned what, as the browsers do too."""
+        state = {"tabs": [_to_record(tab) for tab in self._live.values()], "ended": self._ended, "time": time.time()}
         try:
             write_state(self._path, FORMAT, state, durable=False)  # A power cut ends the tabs as well.
             self.is_saved = True
@@ -193,14 +220,16 @@ class Tabs:
             if isinstance(event, protocol.TabEnded):
                 self.end(tab, event.cause)
             elif isinstance(event, protocol.Note):
-                tab.events.append(Note(text=event.text[:MAX_TEXT_LENGTH]))
+                tab.inboxes.add(Note(text=event.text[:MAX_TEXT_LENGTH]))
             elif isinstance(event, protocol.Happened):
-                tab.events.append(event.event)
+                tab.inboxes.add(event.event)
 
     def _observe(self, browser: str, run: str, state: protocol.TabState) -> None:
         tab_id = int(state.id, 16)
         if tab := self.get(tab_id):
             if tab.browser == browser:
+                if state.backup:
+                    self._merge(tab, state.backup, self._stored_at)
                 tab.observe(state)
             return
         # A popup, a tab that the user shared, or one whose opening was cut short.
@@ -209,13 +238,23 @@ class Tabs:
         identity = protocol.split_link_name(browser)[1] or None
         tab = self._live[tab_id] = found or Tab(tab_id, browser, run, identity=identity)
         self._ended.pop(tab_id, None)
-        if opener:
+        if state.backup:
+            tab.opener = int(state.opener, 16) if state.opener else None
+            self._merge(tab, state.backup, 0)
+        elif opener:
             tab.identity = opener.identity
             tab.owner, tab.opener, tab.is_new_popup = opener.owner, opener.id, True
-            tab.is_unused_popup = True
-            opener.popups.append(tab)
+            tab.is_unused_popup, tab.has_acted = True, False
+            opener.inboxes.add_popup(tab.id)
         tab.observe(state)
         self.save()
+
+    def _merge(self, tab: Tab, copy: OwnershipCopy, known_at: float) -> None:
+        """Takes the browser's copy of a tab's ownership if it is newer than what this hub started with."""
+        tab.copied = copy.ownership
+        if not tab.is_reported and (copy.ownership.generation, copy.time) > (tab.generation, known_at):
+            tab.restore(copy.ownership)
+            self.is_saved = False
 
 
 _STORED = ("id", "browser", "run", "owner", "generation", "shared", "opener", "identity")

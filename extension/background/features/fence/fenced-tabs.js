@@ -1,11 +1,11 @@
 // Which tabs are fenced, and by what. They go by the browser's numbers, since a popup is fenced before it is held.
 import { platform } from "../../../platform/current.js";
 import { replaceRules, rulesOf } from "./rules.js";
-import { strictestOf, webUrlOf } from "./sites.js";
+import { lets, strictestOf, webUrlOf } from "./sites.js";
 import { heldTabAt } from "../../tabs/held-tabs.js";
 import { run } from "../../tabs/persistence.js";
 
-const FORMAT = 1;
+const FORMAT = 2;
 const MAX_HOSTS = 100;
 export const NO_TAB = -1;
 
@@ -15,7 +15,7 @@ export const NO_TAB = -1;
  * @typedef {import("./rules.js").Rule} Rule
  *
  * @typedef {object} FencedTab
- * @property {string} fence
+ * @property {string[]} fences their names. A request must pass them all
  * @property {string[]} hosts of the documents that it has had, whose workers may know what it knows
  * @property {number} [opener]
  * @property {number} [closedAt]
@@ -48,8 +48,11 @@ export const fencedTabs = new Map();
 /** The tabs of which we know whether they are fenced. Kept only while some are. @type {Set<number>} */
 export const knownTabs = new Set();
 
-/** @param {FencedTab} tab */
-export const sitesOf = (tab) => /** @type {Sites} */ (fences.get(tab.fence));
+/** @param {string} name of a fence that a tab has */
+export const tableOf = (name) => /** @type {Sites} */ (fences.get(name));
+
+/** Whether a request passes all of a tab's fences. @param {FencedTab} tab @param {string} url @param {boolean} isPage */
+export const tabLets = (tab, url, isPage) => tab.fences.every((name) => lets(tableOf(name), url, isPage));
 
 /** @param {string[]} hosts @param {string} host */
 const covers = (hosts, host) => hosts.some((each) => host === each || host.endsWith(`.${each}`));
@@ -83,7 +86,7 @@ export const ownPart = () => ({
   fences: Object.fromEntries(fences),
   tabs: [...fencedTabs],
   known: [...new Set([...knownTabs, ...fencedTabs.keys()])],
-  openers: (platform.fence?.openers?.() ?? []).map(({ fence }) => fence).filter((name) => fences.has(name)),
+  openers: (platform.fence?.openers?.() ?? []).flatMap((tab) => tab.fences).filter((name) => fences.has(name)),
 });
 
 /** @param {Part[]} parts */
@@ -97,7 +100,10 @@ export const shareRules = (way) => void (putInForce = way);
 /** @param {Part[]} parts */
 function rulesFor(parts) {
   const all = parts.flatMap((part) =>
-    part.tabs.map(([key, { fence, hosts }]) => ({ key, hosts, sites: part.fences[fence], rank: 0 })),
+    part.tabs.map(([key, { fences: names, hosts }]) => {
+      const tables = names.map((name) => part.fences[name]);
+      return { key, hosts, sites: tables.length > 1 ? strictestOf(tables) : tables[0], rank: 0 };
+    }),
   );
   const tabs = alike(all);
   const hosts = [...new Set(all.flatMap((tab) => tab.hosts))].map((key) => ({
@@ -133,7 +139,8 @@ export function enforce() {
 /** Comes after the held tabs, whose proof of the browser's run holds for these numbers too. */
 export async function restoreFencedTabs() {
   const stored = /** @type {any} */ ((await platform.storage.get("fenced")).fenced);
-  if (stored?.version !== FORMAT || stored.run !== run) return;
+  if (![1, FORMAT].includes(stored?.version) || stored.run !== run) return;
   for (const [name, sites] of stored.fences) fences.set(name, sites);
-  for (const [number, tab] of stored.tabs) fencedTabs.set(number, tab);
+  // In format 1, a tab had one `fence`.
+  for (const [number, { fence, ...tab }] of stored.tabs) fencedTabs.set(number, { fences: [fence], ...tab });
 }

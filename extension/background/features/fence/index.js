@@ -5,9 +5,19 @@ import { platform } from "../../../platform/current.js";
 import { define } from "../../hub/commands.js";
 import { CommandError, messageOf } from "../../../lib/errors.js";
 import { ifHeld } from "../../loading/browser-events.js";
-import { lets, webUrlOf } from "./sites.js";
+import { webUrlOf } from "./sites.js";
 import * as state from "./fenced-tabs.js";
-import { addHost, enforce, fencedTabs, fences, knownTabs, NO_TAB, reportBlocked, sitesOf } from "./fenced-tabs.js";
+import {
+  addHost,
+  enforce,
+  fencedTabs,
+  fences,
+  knownTabs,
+  NO_TAB,
+  reportBlocked,
+  tableOf,
+  tabLets,
+} from "./fenced-tabs.js";
 import { heldTab, heldTabAt, heldTabsChanges } from "../../tabs/held-tabs.js";
 import { LoadWatch } from "../../documents/load-watch.js";
 
@@ -30,10 +40,10 @@ const restored = Promise.withResolvers();
 /** @param {HeldTab} tab */
 export const isFenced = (tab) => fencedTabs.has(tab.browserId);
 
-/** The fence that a held tab's popups get. @param {string | undefined} id @returns {Fence | undefined} */
-export function fenceOf(id) {
+/** The fences that a held tab's popups get. @param {string | undefined} id @returns {Fence[]} */
+export function fencesOf(id) {
   const tab = id && fencedTabs.size ? fencedTabs.get(heldTab(id).browserId) : undefined;
-  return tab && { name: tab.fence, sites: sitesOf(tab) };
+  return (tab?.fences ?? []).map((name) => ({ name, sites: tableOf(name) }));
 }
 
 /** For a change that no command waits for. The rules from before stay if it fails. */
@@ -62,22 +72,28 @@ async function learnTabs() {
   for (const { id } of tabs) if (id !== undefined) knownTabs.add(id);
 }
 
-/** Resolves once the tab is inside. @param {HeldTab} tab @param {Fence} fence */
-export async function raiseFence(tab, { name, sites }) {
+/**
+ * Adds fences to those that a tab has, and returns the names of them all once they are in force.
+ * @param {HeldTab} tab @param {Fence[]} added @param {string[]} without the names of fences to take off
+ */
+export async function raiseFences(tab, added, without = []) {
   const number = tab.browserId;
   const frames = (await api.webNavigation.getAllFrames({ tabId: number })) ?? [];
   if (!knownTabs.size) await learnTabs();
   const before = fencedTabs.get(number);
-  const own = Object.assign(before ?? { hosts: [] }, { fence: before?.fence ?? name });
-  const earlier = own.fence;
-  if (!fences.has(name)) fences.set(name, sites);
-  own.fence = name;
+  const own = before ?? { hosts: [], fences: [] };
+  const earlier = own.fences;
+  for (const { name, sites } of added) if (!fences.has(name)) fences.set(name, sites);
+  own.fences = [...new Set([...earlier.filter((name) => !without.includes(name)), ...added.map(({ name }) => name)])];
   for (const { url } of frames) addHost(own, url);
   fencedTabs.set(number, own);
   knownTabs.add(number);
   listen(true);
   await platform.fence?.visit(own, tab.url ?? "");
-  await enforceOr(() => (before ? (own.fence = earlier) : fencedTabs.delete(number)));
+  await enforceOr(() =>
+    before ? (own.fences = earlier.filter((name) => fences.has(name))) : fencedTabs.delete(number),
+  );
+  return own.fences;
 }
 
 /** Rules that the browser refuses must not spoil every later change. @param {() => unknown} undo */
@@ -94,7 +110,7 @@ async function enforceOr(undo) {
 /** @param {(tab: state.FencedTab, number: number) => boolean} test */
 function lower(test) {
   for (const [number, tab] of fencedTabs) if (test(tab, number)) fencedTabs.delete(number);
-  const used = new Set([...fencedTabs.values()].map(({ fence }) => fence));
+  const used = new Set([...fencedTabs.values()].flatMap((tab) => tab.fences));
   for (const name of fences.keys()) if (!used.has(name)) fences.delete(name);
   listen(fencedTabs.size > 0);
   return enforceSoon();
@@ -152,7 +168,7 @@ function tabsBehind({ tabId, type, initiator, originUrl }) {
 function judge(request) {
   const { tabId, url, type } = request;
   const [isPage, tabs] = [type === "main_frame", tabsBehind(request)];
-  if (tabs.some(([, tab]) => !lets(sitesOf(tab), url, isPage))) {
+  if (tabs.some(([, tab]) => !tabLets(tab, url, isPage))) {
     if (isPage) ifHeld(tabId, (tab) => onBlockedPage(tab, request));
     if (!isPage || !heldTabAt(tabId)) for (const [number] of tabs) reportBlocked(number, url);
     return { cancel: true };
@@ -220,9 +236,12 @@ define("fence", {
     await enforceOr(() => fences.set(name, before));
   },
 
-  raise: ({ tab, fence }) => raiseFence(heldTab(tab), fence),
+  raise: ({ tab, fence, without }) => raiseFences(heldTab(tab), [fence], without),
 
-  lower: ({ name }) => lower((tab) => tab.fence === name),
+  lower({ name }) {
+    for (const tab of fencedTabs.values()) tab.fences = tab.fences.filter((each) => each !== name);
+    return lower((tab) => !tab.fences.length);
+  },
 
   async resume({ tab: id }, { deadline }) {
     const tab = heldTab(id);

@@ -1,8 +1,8 @@
 // Chromium holds no request back for us, so the rules must cover a popup before it exists. And a few kinds of
 // connection pass its rules by, which headers on a fenced tab's documents turn off.
 import { everyType, rulesOf, socketSourcesOf, TOP_PRIORITY, TOP_RANK } from "./rules.js";
-import { lets, strictestOf } from "./sites.js";
-import { enforce, fencedTabs, NO_TAB, reportBlocked, sitesOf } from "./fenced-tabs.js";
+import { strictestOf } from "./sites.js";
+import { enforce, fencedTabs, NO_TAB, reportBlocked, tabLets } from "./fenced-tabs.js";
 import { api } from "../../../platform/api.js";
 import { hasContexts } from "../../../platform/chromium/context.js";
 
@@ -74,7 +74,7 @@ async function onFailedLoad({ tabId, frameId, url, error }, settle) {
   if (frameId !== 0 || error !== "net::ERR_BLOCKED_BY_CLIENT" || !newTabs.delete(tabId)) return;
   await settle(tabId);
   const own = fencedTabs.get(tabId);
-  if (!own || lets(sitesOf(own), url, true)) await api.tabs.reload(tabId).catch(() => {}); // It may have closed.
+  if (!own || tabLets(own, url, true)) await api.tabs.reload(tabId).catch(() => {}); // It may have closed.
 }
 
 /** A socket that the header has stopped never became a request. @param {chrome.webRequest.OnBeforeRequestDetails} report */

@@ -4,7 +4,7 @@ import { platform } from "../../../platform/current.js";
 import { define } from "../../hub/commands.js";
 import { CommandError } from "../../../lib/errors.js";
 import { whileClaiming } from "../../loading/browser-events.js";
-import { fenceOf, raiseFence } from "../fence/index.js";
+import { fencesOf, raiseFences } from "../fence/index.js";
 import { heldTab, hold } from "../../tabs/held-tabs.js";
 import { saveHeldTabs, whileOpening } from "../../tabs/persistence.js";
 import { discard, removeTab } from "../../documents/leaving.js";
@@ -19,9 +19,9 @@ import { askBrowser, LoadWatch, locate } from "../../documents/load-watch.js";
  * @returns {Promise<Arrival>}
  */
 export async function openTab({ url, fence: given, ...stored }, until) {
-  const fence = given ?? fenceOf(stored.opener);
+  const fences = given ? [given] : fencesOf(stored.opener);
   // Rules need a tab's number, so a fenced one starts blank.
-  const first = fence || platform.opensBlank ? "about:blank" : url;
+  const first = fences.length || platform.opensBlank ? "about:blank" : url;
   const watch = await whileClaiming(
     whileOpening(stored, first, async () => {
       const tab = hold({ ...stored, browserId: await createInBackground(first, stored.container) });
@@ -33,13 +33,13 @@ export async function openTab({ url, fence: given, ...stored }, until) {
   try {
     if (!stored.opener) watch.tab.wantedOrigin = URL.parse(url)?.origin;
     const saved = saveHeldTabs();
-    if (fence) await fenceIn(watch.tab, fence);
+    if (fences.length) await fenceIn(watch.tab, fences);
     if (url === "about:blank") {
       watch.tab.observe({ url });
       return await saved.then(() => ({ outcome: /** @type {const} */ ("arrived") }));
     }
-    if (fence || platform.opensBlank) await leaveBlank(watch, url);
-    const [arrival] = await Promise.all([firstArrival(watch, until, fence), saved]);
+    if (fences.length || platform.opensBlank) await leaveBlank(watch, url);
+    const [arrival] = await Promise.all([firstArrival(watch, until, fences), saved]);
     return arrival;
   } finally {
     watch.tab.isOpening = false;
@@ -47,10 +47,10 @@ export async function openTab({ url, fence: given, ...stored }, until) {
   }
 }
 
-/** @param {import("../../tabs/held-tabs.js").HeldTab} tab @param {Fence} fence */
-async function fenceIn(tab, fence) {
+/** @param {import("../../tabs/held-tabs.js").HeldTab} tab @param {Fence[]} fences */
+async function fenceIn(tab, fences) {
   try {
-    await Promise.all([raiseFence(tab, fence), platform.preload.update(tab)]);
+    await Promise.all([raiseFences(tab, fences), platform.preload.update(tab)]);
   } catch (error) {
     await closeTab(tab);
     throw error;
@@ -69,9 +69,9 @@ async function leaveBlank(watch, url) {
 
 /**
  * Browsers close a tab whose first load is a download. A blank one takes its place, in which to collect the file.
- * @param {LoadWatch} watch @param {number} until @param {Fence} [fence]
+ * @param {LoadWatch} watch @param {number} until @param {Fence[]} fences
  */
-async function firstArrival(watch, until, fence) {
+async function firstArrival(watch, until, fences) {
   const { tab } = watch;
   const arrival = await watch.arrival({ until, skipBlank: true });
   if (arrival.download && tab.stored.opener) {
@@ -80,7 +80,7 @@ async function firstArrival(watch, until, fence) {
     const first = tab.browserId;
     tab.store({ browserId: await createInBackground("about:blank", tab.stored.container) });
     tab.observe({ url: "about:blank" });
-    if (fence) await raiseFence(tab, fence);
+    if (fences.length) await raiseFences(tab, fences);
     await api.tabs.remove(first).catch(() => {}); // The browser may have been quicker.
   } else if (tab.mayVanish) {
     tab.isOpening = false;
@@ -112,4 +112,8 @@ define("tabs", {
   openFenced: (request, { deadline }) => platform.preload.around(() => openTab(request, deadline)),
   locate: ({ tab }) => locate(heldTab(tab)),
   close: ({ tab }) => closeTab(heldTab(tab)),
+  storeOwnership({ tab, backup }) {
+    heldTab(tab).store({ backup });
+    return saveHeldTabs();
+  },
 });

@@ -14,9 +14,16 @@ const lastActive = new Map();
 const fresh = new Set();
 
 api.tabs.onActivated.addListener(({ tabId, windowId }) => {
-  if (fresh.has(tabId)) putBehind(tabId, windowId);
-  else lastActive.set(windowId, [tabId, ...(lastActive.get(windowId) ?? []).slice(0, 1)]);
+  if (fresh.has(tabId)) return void putBehind(tabId, windowId);
+  lastActive.set(windowId, [tabId, ...(lastActive.get(windowId) ?? []).slice(0, 1)]);
+  noteShown(tabId);
 });
+
+/** Records that the user has turned to a popup, where they may be logging in. @param {number} browserId */
+function noteShown(browserId) {
+  const tab = heldTabAt(browserId);
+  if (tab?.stored.opener && !tab.stored.wasShown) tab.store({ wasShown: true });
+}
 
 /** The tab that was in front before this one. @param {number} browserId @param {number} windowId */
 export async function activeBefore(browserId, windowId) {

@@ -78,4 +78,4 @@ async def delegate_receipt(tab: TabControl, args: Delegate) -> dict[str, str]:
 @tool()
 async def revoke_receipts(tab: TabControl, args: Args) -> dict[str, str]:
     """End every receipt for a tab, and get the one that replaces them. The tab becomes this session's."""
-    return {"receipt": tab.revoke_others()}
+    return {"receipt": await tab.revoke_others()}

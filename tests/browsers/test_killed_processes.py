@@ -1,0 +1,68 @@
+"""The system kills one of the browser's processes, as it does when memory runs out."""
+
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from harness import eventually
+from harness.browser import Browser
+from harness.home import Home
+
+pytestmark = pytest.mark.only("chromium", "firefox", reason="Safari's processes can't be imitated")
+
+
+def kill_children(browser, is_wanted):
+    killed = 0
+    for child in psutil.Process(browser.pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if is_wanted(child):
+                child.kill()
+                killed += 1
+    assert killed
+
+
+def is_extension(process):
+    return "--extension-process" in " ".join(process.cmdline()) or process.name() == "WebExtensions"
+
+
+def is_renderer(process):
+    is_page = "--type=renderer" in " ".join(process.cmdline()) or process.name().startswith("Isolated Web")
+    return is_page and not is_extension(process)
+
+
+@pytest.fixture(scope="module")
+def own(portal, tmp_path_factory, setup):
+    home = Home(portal, tmp_path_factory.mktemp("killed"))
+    browser = Browser(home, setup)
+    yield browser.start(), home.agent()
+    browser.close()
+    home.close()
+
+
+def test_a_killed_renderer_is_called_a_crash(own, a):
+    browser, agent = own
+    idle, busy = agent.open(a.page("<title>Back</title>")), agent.open(a.page(""))
+    running = busy.start("evaluate", script="await fetch('/started'); await new Promise(() => {})")
+    a.wait_for("/started")
+    kill_children(browser, is_renderer)
+    assert "crashed" in running.result().text
+    assert "outcome unknown" in running.result().text
+    refusal = idle.fails("read_page")
+    assert "crashed" in refusal.text
+    assert "can't be scripted" not in refusal.text
+    assert [tab.get("crashed") for tab in agent.call("list_tabs").json] == [True, True]
+    agent.call("reload", **refusal.advice["reload"])
+    assert idle.js("document.title") == "Back"
+    assert [tab.get("crashed") for tab in agent.call("list_tabs").json] == [None, True]
+    agent.close_tabs()
+
+
+def test_calls_work_again_seconds_after_the_extensions_process_is_killed(own, a):
+    browser, agent = own
+    tab = agent.open(a.page("<script>kept = 1</script>"))
+    kill_children(browser, is_extension)
+    started = time.monotonic()
+    eventually(lambda: tab.attempt("evaluate", script="kept").text == "1", 45)
+    assert time.monotonic() - started < 15  # The slowest alarm that browsers offer takes 30 s.
