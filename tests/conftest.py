@@ -1,55 +1,46 @@
 """Most tests share one hub, one browser and one client. Those that break any of them take a `new_home`."""
 
+import gc
+import os
 from contextlib import ExitStack
 
 import pytest
 from anyio.from_thread import start_blocking_portal
 
-from harness import webkit
 from harness.browser import SETUPS, Browser
 from harness.home import Home
 from tabwarden.demo.site import Site
 
+pytest_plugins = ["harness.matrix", "harness.leftovers"]
+
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--browser",
-        choices=SETUPS,
-        default="chromium",
-        help="the browser set-up; with any but chromium, only the tests that use a browser run",
-    )
     parser.addoption("--full", action="store_true", help="also run the slow tests, and the others at full length")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "only(*builds, reason): runs with these builds of the extension only")
-    config.addinivalue_line("markers", "not_in_webkit(reason): needs what WebKitGTK or its stand-in lacks")
     config.addinivalue_line("markers", "slow: waits out real timers, so it runs with --full only")
 
 
 def pytest_collection_modifyitems(config, items):
-    setup = config.getoption("browser")
-    if setup != "chromium":
-        items[:] = [item for item in items if "setup" in item.fixturenames]
-    if setup == "webkit":
-        items[:] = filter(webkit.can_run, items)
     for item in items:
-        if setup == "webkit" and (obstacle := webkit.obstacle_to(item)):
-            item.add_marker(pytest.mark.skip(reason=obstacle))
-        if (only := item.get_closest_marker("only")) and SETUPS[setup][0] not in only.args:
-            item.add_marker(pytest.mark.skip(reason=only.kwargs["reason"]))
         if item.get_closest_marker("slow") and not config.getoption("full"):
             item.add_marker(pytest.mark.skip(reason="slow: runs with --full"))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The collected tests stay to the end, so the garbage collector need not visit them.
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Two for each core, since a test spends half of its time waiting."""
+    return min(2 * os.cpu_count(), 8)
 
 
 @pytest.fixture(scope="session")
 def full(request):
     return request.config.getoption("full")
-
-
-@pytest.fixture(scope="session")
-def setup(request):
-    return request.config.getoption("browser")
 
 
 @pytest.fixture(scope="session")
@@ -106,20 +97,29 @@ def shared_agent(home, shared_browser):
 
 
 @pytest.fixture
-def browser(shared_browser):
+def _close_new_tabs(shared_browser):
+    """The hub would close a departed client's tabs a minute later, during another test."""
+    pid, before = shared_browser.pid, shared_browser.tab_ids()
+    yield
+    if shared_browser.pid == pid:  # A restarted browser has other tab numbers.
+        shared_browser.close_tabs_except(before)
+
+
+@pytest.fixture
+def browser(shared_browser, _close_new_tabs):
     """The user's hands on the shared browser."""
     yield shared_browser
     shared_browser.do("resetQuirks")
 
 
 @pytest.fixture
-def agent(shared_agent):
+def agent(shared_agent, _close_new_tabs):
     yield shared_agent
     shared_agent.close_tabs()
 
 
 @pytest.fixture
-def new_agent(home, shared_browser):
+def new_agent(home, _close_new_tabs):
     """Makes further clients of the shared hub, with flags and variables of their own."""
     with ExitStack() as stack:
 

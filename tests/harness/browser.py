@@ -234,14 +234,18 @@ class Browser:
     def tab_ids(self):
         return {tab["id"] for tab in self.tabs()}
 
+    def close_tabs_except(self, kept):
+        if new := self.tab_ids() - kept:
+            for number in new:
+                self.do("setOff", "tabs.remove", [number])  # It may be closing already.
+            eventually(lambda: not self.tab_ids() & new)
+
     @contextmanager
     def same_tabs(self):
-        """No tab comes or goes, except that those of an earlier client close a minute after it has gone."""
-        held = self.api("storage.local.get", "held")["held"]["tabs"]
-        expiring = {tab["browserId"] for tab in held if not tab.get("shared")}
+        """Asserts that no tab comes or goes."""
         before = self.tab_ids()
         yield before
-        assert before - expiring <= self.tab_ids() <= before
+        assert self.tab_ids() == before
 
     def send(self, number, url):
         """Takes a tab to a URL as the user would, and waits until it is there."""

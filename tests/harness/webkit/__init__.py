@@ -28,13 +28,7 @@ def is_installed():
 
 def can_run(test):
     is_on_a_page = test.path.parent.name == "tools" and test.path.stem not in OF_THE_BROWSER
-    return (is_on_a_page or test.name in OF_THE_GUARD) and "new_browser" not in test.fixturenames
-
-
-def obstacle_to(test):
-    if mark := test.get_closest_marker("not_in_webkit"):
-        return mark.args[0]
-    return None if is_installed() else NEEDS
+    return (is_on_a_page or test.originalname in OF_THE_GUARD) and "new_browser" not in test.fixturenames
 
 
 def command_for(extension):
@@ -44,5 +38,6 @@ def command_for(extension):
         api.write(f"globalThis.manifest = {(extension / 'manifest.json').read_text()};")
     # There is no GPU to draw with.
     settings = ["WEBKIT_DISABLE_COMPOSITING_MODE=1", "NO_AT_BRIDGE=1"]
-    display = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1400x900x24"]
+    authority = f"--auth-file={extension.with_name('Xauthority')}"  # When killed, it leaves a temporary one behind.
+    display = ["xvfb-run", "--auto-servernum", authority, "--server-args=-screen 0 1400x900x24"]
     return [shutil.which("env"), *settings, *display, PYTHON, str(FOLDER / "host.py"), str(extension)]

@@ -1,0 +1,55 @@
+"""A pytest plugin that fails a run which leaves a process or a temporary file behind, and removes them."""
+
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+# Every process of the run inherits this variable. It names the run's temporary folder.
+RUN = "TEST_RUN_FOLDER"
+EXIT_S = 5
+# Tests kill browsers, which then can't remove these.
+OF_KILLED_BROWSERS = ("org.chromium.", ".org.chromium.")
+
+
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):
+        # Chromium puts a socket there, so its path must be short.
+        folder = tempfile.mkdtemp(prefix="tests-", dir="/tmp")
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", "/tmp")  # A failed run's logs stay in pytest's usual place.
+        os.environ[RUN] = os.environ["TMPDIR"] = tempfile.tempdir = folder
+        config.add_cleanup(lambda: shutil.rmtree(folder))
+        config.pluginmanager.register(Check(Path(folder)))
+
+
+class Check:
+    def __init__(self, folder):
+        self._folder = folder
+        self._left = []
+
+    def _processes(self):
+        ours = [each for each in psutil.process_iter(["environ"]) if self._is_ours(each)]
+        return psutil.wait_procs(ours, EXIT_S)[1]
+
+    def _is_ours(self, process):
+        return process.pid != os.getpid() and (process.info["environ"] or {}).get(RUN) == str(self._folder)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session):
+        for process in self._processes():
+            with suppress(psutil.NoSuchProcess):
+                self._left.append(f"process {process.pid}: {' '.join(process.cmdline())[:300]}")
+                process.kill()
+        names = sorted(path.name for path in self._folder.iterdir())
+        self._left += [f"temporary file: {name}" for name in names if not name.startswith(OF_KILLED_BROWSERS)]
+        if self._left and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter):
+        if self._left:
+            terminalreporter.section("FAILED: the run left these behind", red=True)
+            terminalreporter.line("\n".join(self._left))

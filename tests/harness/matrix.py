@@ -1,0 +1,120 @@
+"""A pytest plugin that decides which tests run in which browser set-up, and in what order."""
+
+from collections import Counter
+
+import pytest
+
+from harness import webkit
+from harness.browser import SETUPS
+
+MARKERS = [
+    "cross_browser(*setups): behaves differently by browser, so --cross-browser also runs it in these (default: all)",
+    "only(*builds, reason): runs with these builds of the extension only",
+    "not_in_webkit(reason): needs what WebKitGTK or its stand-in lacks",
+]
+OWN_HUB_COST = 10  # A test that starts a hub and a browser takes about as long as this many that share them.
+
+
+def pytest_addoption(parser):
+    parser.addoption("--browser", choices=SETUPS, help="run in this set-up only (default: chromium)")
+    parser.addoption("--cross-browser", action="store_true", help="also run the marked tests in the other set-ups")
+    parser.addoption("--all", action="store_true", help="run every test that uses a browser in every set-up")
+
+
+def pytest_configure(config):
+    for marker in MARKERS:
+        config.addinivalue_line("markers", marker)
+
+
+@pytest.fixture(scope="session")
+def setup(request):
+    return getattr(request, "param", _first_setup(request.config))
+
+
+def _first_setup(config):
+    return config.option.browser or "chromium"
+
+
+def _runs_several_setups(config):
+    return not config.option.browser and (config.option.cross_browser or config.option.all)
+
+
+def pytest_generate_tests(metafunc):
+    if "setup" in metafunc.fixturenames and _runs_several_setups(metafunc.config):
+        ids = [pytest.HIDDEN_PARAM if name == "chromium" else name for name in SETUPS]
+        metafunc.parametrize("setup", list(SETUPS), ids=ids, indirect=True)
+
+
+def _setup_of(test):
+    params = test.callspec.params if hasattr(test, "callspec") else {}
+    return params.get("setup", _first_setup(test.config))
+
+
+def _reason_to_skip(test, setup):
+    if (only := test.get_closest_marker("only")) and SETUPS[setup][0] not in only.args:
+        return only.kwargs["reason"]
+    if setup == "webkit" and (mark := test.get_closest_marker("not_in_webkit")):
+        return mark.args[0]
+    return None
+
+
+def _is_selected(test):
+    setup, option = _setup_of(test), test.config.option
+    if "setup" not in test.fixturenames:
+        return setup == "chromium"
+    if setup == "webkit" and not webkit.can_run(test):
+        return False
+    if not _runs_several_setups(test.config):
+        return True
+    if _reason_to_skip(test, setup):
+        return False
+    if option.all or setup == "chromium":
+        return True
+    if mark := test.get_closest_marker("cross_browser"):
+        assert set(mark.args) <= set(SETUPS), f"{test.nodeid} names an unknown set-up"
+        return setup in (mark.args or SETUPS)
+    return bool(_reason_to_skip(test, "chromium"))  # It would otherwise run nowhere.
+
+
+def _group_of(test):
+    """The tests that share a browser, and therefore a worker."""
+    if (setup := _setup_of(test)) != _first_setup(test.config):
+        return setup
+    package = test.getparent(pytest.Package)
+    return package.nodeid if package else test.getparent(pytest.Module).nodeid
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
+    config.hook.pytest_deselected(items=[test for test in items if not _is_selected(test)])
+    items[:] = filter(_is_selected, items)
+    for test in items:
+        setup = _setup_of(test)
+        if reason := _reason_to_skip(test, setup):
+            test.add_marker(pytest.mark.skip(reason=reason))
+        elif setup == "webkit" and not webkit.is_installed():
+            test.add_marker(pytest.mark.skip(reason=webkit.NEEDS))
+        test.add_marker(pytest.mark.xdist_group(_group_of(test)))
+    position = {test: number for number, test in enumerate(items)}
+    yield
+    if hasattr(config, "workerinput") or _runs_several_setups(config):
+        items.sort(key=position.get)
+        _sort_longest_first(items)
+
+
+def _sort_longest_first(tests):
+    """So that the workers end together. Set-ups and packages start browsers of their own, and lead."""
+    costs = Counter()
+    for test in tests:
+        fixtures = set(test.fixturenames)
+        costs[_group_of(test)] += OWN_HUB_COST if "new_home" in fixtures else bool(fixtures & {"setup", "portal"})
+    groups = sorted(costs, key=lambda group: (group not in SETUPS, group.endswith(".py"), -costs[group]))
+    tests.sort(key=lambda test: groups.index(_group_of(test)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item, nextitem):
+    """Tears down every fixture after a set-up's last test, so that no hub sees two set-ups."""
+    if nextitem and _setup_of(nextitem) != _setup_of(item):
+        return item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+    return None
