@@ -1,6 +1,7 @@
 """Each release's extension, programs, relay and node, beside today's code."""
 
 import doctest
+import json
 import re
 import shutil
 import subprocess
@@ -14,6 +15,9 @@ import tabwarden._core
 from harness.fleet import Nats, Node
 from harness.home import TABWARDEN
 from tabwarden.core import __version__
+from tabwarden.daemon.processes import PosixProcesses
+from tabwarden.guard.hub import Hub
+from tabwarden.state.tokens import Tokens
 
 COMMITS = {"0.1.0": "2bd3065", "0.2.0": "9df5039"}
 STORIES = """
@@ -80,6 +84,36 @@ def test_a_browser_that_it_has_set_up_stays_in_its_folder_and_gets_updates(relea
     usual.symlink_to(home.path)
     said = home.run("setup", "chrome", "--no-wait", TABWARDEN_HOME="", XDG_DATA_HOME="", HOME=str(home.cwd)).stdout
     assert str(browser.extension) in said and not (home.cwd / "Tabwarden Extensions").exists()
+
+
+def test_a_home_that_its_hub_and_commands_have_used_opens_whole(release, version, new_home):
+    """Adds to its recorded home what the record lacks: an audit log, a second key and a second token."""
+    home, old, record = new_home(), {"PYTHONPATH": str(release / "python")}, Path(__file__).parent / version
+    shutil.copytree(record / "home", home.path, dirs_exist_ok=True)
+    (home.path / "bridge.json").unlink()  # Its ports may be in use here.
+    offered = json.loads((record / "offered.json").read_bytes())
+    token = home.run("token", "add", "nightly", **old).stdout.split()[0]
+    assert home.run("key", "rotate", "--keep-receipts", **old).returncode == 0
+    earlier = home.agent(**old)
+    assert earlier.client.server_info.version == version
+    earlier.call("wait", ms=0)
+    earlier.fails("read_page", receipt="forged")
+    home.close()
+    logged = (home.path / "audit.jsonl").read_text()
+    kept = {name: (home.path / name).read_bytes() for name in ("policy.toml", "pairings/Work.json", "bridge.json")}
+
+    agent = home.agent()
+    agent.call("wait", ms=0)
+    assert "denies" in agent.fails("new_tab", url="https://bank.example").text
+    home.close()
+    log = (home.path / "audit.jsonl").read_text()
+    lines = [json.loads(line) for line in log.splitlines()]
+    assert log.startswith(logged) and set(lines[0]) <= set(lines[2])
+    assert [(line["v"], line["verdict"]) for line in lines] == [(1, "ok"), (1, "refused")] * 2
+    assert {name: (home.path / name).read_bytes() for name in kept} == kept
+    assert [Tokens(home.path).name_of(each) for each in (offered["token"], token)] == ["ci", "nightly"]
+    assert Hub(home.path, PosixProcesses()).gate.authenticate(offered["receipt"]).tab.browser == "Work"
+    assert home.run("secret", "list").stdout.startswith("MAIL mail.example")
 
 
 def test_its_client_program_works_with_this_server(release, home, shared_browser):

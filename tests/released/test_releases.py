@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -47,7 +48,13 @@ def test_its_home_still_opens(release, offered, tmp_path):
     grant = hub.gate.authenticate(offered["receipt"])
     assert grant.claims.check(mail) is Verdict.MATCH
     assert (grant.tab.browser, grant.tab.granted) == ("Work", mail)
-    assert hub.pairings.get("Work").secret == "02" * 32
+    stored = {path.stem: json.loads(path.read_bytes()) for path in (release / "home").rglob("*.json")}
+    (record,), ((ended, cause),) = stored["tabs"]["tabs"], stored["tabs"]["ended"].items()
+    assert (grant.tab.id, grant.tab.owner, grant.tab.identity) == (record["id"], "stdio-1-0", record.get("identity"))
+    assert hub.tabs.cause_of_end(int(ended)) == cause
+    (pairing,) = hub.pairings.all()
+    assert stored["Work"].items() <= {**asdict(pairing), "version": 1}.items()
+    assert json.loads((home / "keys.json").read_bytes())["keys"] == stored["keys"]["keys"]
     assert bridge_ports(home) == json.loads((release / "home/bridge.json").read_text())["ports"]
     assert Tokens(home).name_of(offered["token"]) == "ci"
     assert Keychain(home).origins() == {"MAIL": ["mail.example"]}
