@@ -111,6 +111,7 @@ def write_home(home: Path) -> dict[str, str]:
 async def browse(home: Path, trace: Path) -> None:
     """Logs `alice` in, and fails a click."""
     env = {"TABWARDEN_HOME": str(home), "TABWARDEN_IDLE_EXIT": "1", "TABWARDEN_GRACE": "1"}
+    env["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"  # The record must open on other machines.
     with closing(Site()) as site:
         page = site.page(
             "<h1>Inbox</h1><script>localStorage.who = 'alice'</script>", headers={"Set-Cookie": "who=alice"}

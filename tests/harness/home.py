@@ -35,6 +35,7 @@ class Home:
         self.cwd.mkdir()
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("TABWARDEN_", "SAFARI_", "MCP_"))}
         flags = " ".join(f"'{flag}'" for flag in ONLY_LOOPBACK)
+        inherited["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"  # The developer's keychain stays out.
         self.env = {**inherited, "TABWARDEN_HOME": str(self.path), "TABWARDEN_BROWSER_FLAGS": flags, **env}
         self._agents = []
 

@@ -3,22 +3,18 @@
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
 from harness import eventually
 from harness.browser import Browser
+from harness.file_keychain import keychain_variables
 from harness.home import TABWARDEN, Home
 
 
 @pytest.fixture(scope="module")
 def home(portal, tmp_path_factory):
-    keychain = {
-        "PYTHON_KEYRING_BACKEND": "file_keychain.FileKeychain",
-        "PYTHONPATH": str(Path(__file__).parent),
-        "TEST_KEYCHAIN": str(tmp_path_factory.mktemp("keychain")),
-    }
+    keychain = keychain_variables(tmp_path_factory.mktemp("keychain"))
     home = Home(portal, tmp_path_factory.mktemp("home-wide"), TABWARDEN_GRACE="1", **keychain)
     yield home
     home.close()

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,22 @@ from tabwarden.state.identities import Cookie, Login
 
 WORKER = "background/main.js"
 FIRST_PAGE = "platform/chromium-context.html"
-STORAGE_SCRIPT = SOURCE / "platform/page/local-storage.js"
+STORAGE_SCRIPT = SOURCE / "platform/page/site-storage.js"
+MAX_INDEXED_DB_LENGTH = 8_000_000
+"""Of one origin's databases, as JSON text."""
 _COOKIE_KEYS = ("name", "value", "domain", "path", "secure", "httpOnly", "sameSite", "priority", "partitionKey")
 _SOURCE_KEYS = ("sourceScheme", "sourcePort")
 
-Items = dict[str, str]
+
+@dataclass(frozen=True)
+class SiteStorage:
+    """What one origin keeps in a context."""
+
+    local_storage: dict[str, str]
+    indexed_db: str | None
+    """Empty if the origin has no database. None if they could not be read."""
+    problems: list[str]
+    """What was left out, and why."""
 
 
 def give_each_context_a_worker(extension: Path) -> None:
@@ -32,8 +44,8 @@ class Contexts:
         self.devtools = devtools
         self._downloads = downloads
 
-    async def open(self, key: str, login: Login) -> tuple[str, int]:
-        """Returns its id, and how many cookies the browser refused. Its worker will introduce itself with `key`."""
+    async def open(self, key: str, login: Login) -> tuple[str, list[str]]:
+        """Returns its id, and what the browser refused to restore. Its worker will introduce itself with `key`."""
         send = self.devtools.send
         workers = (await send("Target.getTargets", filter=[{"type": "service_worker"}]))["targetInfos"]
         urls = (each["url"] for each in workers if each["url"].startswith("chrome-extension:"))
@@ -45,16 +57,18 @@ class Contexts:
             behavior = {"behavior": "allowAndName", "downloadPath": str(self._downloads)}
             await send("Browser.setDownloadBehavior", browserContextId=context, **behavior)
             refused = await self._set_cookies(context, login.cookies)
-            if login.local_storage:
-                async with self._storage_of(context) as visit:
-                    for origin, items in login.local_storage.items():
-                        await visit(origin, items)
+            problems = [f"the browser refused {refused} cookies"] if refused else []
+            if origins := [*(login.local_storage | login.indexed_db)]:
+                async with self._storage_page(context) as call:
+                    for origin in origins:
+                        items = [*login.local_storage.get(origin, {}).items()]
+                        problems += await call("restoreStorage", origin, items, login.indexed_db.get(origin)) or []
             first_page = f"{worker.removesuffix(WORKER)}{FIRST_PAGE}#{key}"
             await send("Target.createTarget", url=first_page, browserContextId=context, background=True)
         except BaseException:
             self.devtools.post("Target.disposeBrowserContext", browserContextId=context)
             raise
-        return context, refused
+        return context, problems
 
     async def _set_cookies(self, context: str, cookies: list[Cookie]) -> int:
         try:
@@ -84,12 +98,17 @@ class Contexts:
             raise
         return [_settable(cookie) for cookie in found if not cookie.get("partitionKeyOpaque")]
 
-    async def local_storage(self, context: str, origins: list[str]) -> dict[str, Items]:
-        async with self._storage_of(context) as visit:
-            return {origin: items for origin in origins if (items := await visit(origin, {})) is not None}
+    async def storage(self, context: str, origins: list[str]) -> dict[str, SiteStorage]:
+        async with self._storage_page(context) as call:
+            found = {origin: await call("readStorage", origin, MAX_INDEXED_DB_LENGTH) for origin in origins}
+        return {
+            origin: SiteStorage(dict(each["items"]), each["databases"], each["problems"])
+            for origin, each in found.items()
+            if each
+        }
 
     @asynccontextmanager
-    async def _storage_of(self, context: str) -> AsyncIterator[Callable[[str, Items], Awaitable[Items | None]]]:
+    async def _storage_page(self, context: str) -> AsyncIterator[Callable[..., Awaitable[Any]]]:
         """Only a page reaches an origin's storage. This one is in no tab, and none of its requests leaves."""
         devtools, send = self.devtools, self.devtools.send
         script = await asyncio.to_thread(STORAGE_SCRIPT.read_text)
@@ -100,14 +119,15 @@ class Contexts:
                 page = {"responseCode": 200, "responseHeaders": [{"name": "Content-Type", "value": "text/html"}]}
                 devtools.post("Fetch.fulfillRequest", session, requestId=request["requestId"], body="", **page)
 
-        async def visit(origin: str, items: Items) -> Items | None:
-            """Adds the items, and returns all. None if the browser does not show that origin."""
+        async def call(function: str, origin: str, *arguments: object) -> Any:
+            """Calls a function of the script on that origin. None if the browser shows another, as after HSTS."""
             await send("Page.navigate", session, url=f"{origin}/")
-            call = f"{script}\nexchangeItems(...{json.dumps([origin, list(items.items())])})"
-            done = await send("Runtime.evaluate", session, expression=call, returnByValue=True)
+            invocation = f"{function}(...{json.dumps(arguments)})"
+            code = f"{script}\nwindow.origin === {json.dumps(origin)} ? {invocation} : null"
+            done = await send("Runtime.evaluate", session, expression=code, returnByValue=True, awaitPromise=True)
             if problem := done.get("exceptionDetails"):
                 raise BrowserError("failed", f"The storage of {origin} is out of reach: {problem['text']}.")
-            return None if (found := done["result"].get("value")) is None else dict(found)
+            return done["result"].get("value")
 
         session = ""
         try:
@@ -116,7 +136,7 @@ class Contexts:
             await send("Network.enable", session)
             await send("Network.setBypassServiceWorker", session, bypass=True)
             await send("Fetch.enable", session)
-            yield visit
+            yield call
         finally:
             devtools.listeners.pop(session, None)
             devtools.post("Target.closeTarget", **target)

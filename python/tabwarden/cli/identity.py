@@ -31,20 +31,22 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         print(json.dumps(entries, indent=2))
     elif entries:
-        rows = [
-            (each["name"], each["browser"], each["changed"], each.get("error") or ", ".join(each["sites"]) or None)
-            for each in entries
-        ]
-        print_table(("Identity", "Browser", "Changed", "Has cookies of"), rows)
+        print_table(("Identity", "Browser", "Changed", "Encrypted", "Has cookies of"), [*map(_row, entries)])
     else:
         print('There is no named identity. An agent makes one with safari_new_tab {"identity":"NAME"}.')
     return None
 
 
+def _row(entry: dict[str, Any]) -> tuple[str | None, ...]:
+    sites = entry.get("error") or ", ".join(entry["sites"]) or None
+    return entry["name"], entry["browser"], entry["changed"], "yes" if entry.get("encrypted") else "no", sites
+
+
 def _describe(store: IdentityStore, name: str) -> dict[str, Any]:
     changed = datetime.fromtimestamp(store.path(name).stat().st_mtime, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    entry = {"name": name, "browser": store.browser, "changed": changed}
+    entry: dict[str, Any] = {"name": name, "browser": store.browser, "changed": changed}
     try:
+        entry["encrypted"] = store.is_encrypted(name)
         login = store.load(name)
     except TabwardenError as error:
         return {**entry, "sites": [], "error": str(error)}

@@ -10,6 +10,7 @@ import shutil
 import signal
 import sys
 import tempfile
+import threading
 import time
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
@@ -27,6 +28,7 @@ from tabwarden.errors import TabwardenError
 from tabwarden.guard.policy.masks import MaskingFormatter
 from tabwarden.options import MAX_REQUEST_BYTES, env_number
 from tabwarden.state.home import write_state
+from tabwarden.state.identities import encrypt_identities
 from tabwarden.state.locks import locked
 from tabwarden.state.ports import bridge_ports
 
@@ -159,6 +161,7 @@ def main() -> None:
         with locked(home / "hub.lock"):
             daemon = Daemon(home)
             handler.setFormatter(MaskingFormatter(LOG_LAYOUT, daemon.hub.vault.all_masks))
+            threading.Thread(target=encrypt_identities, args=(home,), daemon=True).start()
             _collect_garbage_less()
             uvloop.run(daemon.run())
     except TabwardenError as error:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from tabwarden.bridge.link import Link
 from tabwarden.bridge.protocol import link_name
-from tabwarden.browsers.contexts import Contexts, Items
+from tabwarden.browsers.contexts import Contexts, SiteStorage
 from tabwarden.contract import identities as commands
 from tabwarden.errors import BrowserError
 from tabwarden.guard.browsers import Browsers
@@ -29,17 +29,17 @@ class Means(Protocol):
     """A handle is the browser's id of a jar."""
 
     in_memory: bool
-    """An open jar costs memory, and its `localStorage` is ours to store."""
+    """An open jar costs memory, and its storage is ours to store."""
 
     def way_into(self, key: str, handle: str) -> Way: ...
 
-    async def open(self, key: str, login: Login | None) -> tuple[str, int]:
-        """Returns the handle, and how many of the cookies the browser refused."""
+    async def open(self, key: str, login: Login | None) -> tuple[str, list[str]]:
+        """Returns the handle, and what the browser refused to restore."""
 
     async def cookies(self, handle: str) -> list[Cookie] | None:
         """None if the jar is gone."""
 
-    async def local_storage(self, handle: str, origins: list[str]) -> dict[str, Items]: ...
+    async def storage(self, handle: str, origins: list[str]) -> dict[str, SiteStorage]: ...
 
     async def tidy(self, open_jars: dict[str, str], stored: set[str]) -> None:
         """Ends what the browser has of other jars than these. `open_jars` has the handles by key."""
@@ -67,14 +67,14 @@ class ContextMeans:
     def way_into(self, key: str, handle: str) -> Way:
         return Way(link_name(self._browser, key), identity=key)
 
-    async def open(self, key: str, login: Login | None) -> tuple[str, int]:
+    async def open(self, key: str, login: Login | None) -> tuple[str, list[str]]:
         return await (await self._connected()).open(key, login or Login())
 
     async def cookies(self, handle: str) -> list[Cookie] | None:
         return await (await self._connected()).cookies(handle)
 
-    async def local_storage(self, handle: str, origins: list[str]) -> dict[str, Items]:
-        return await (await self._connected()).local_storage(handle, origins)
+    async def storage(self, handle: str, origins: list[str]) -> dict[str, SiteStorage]:
+        return await (await self._connected()).storage(handle, origins)
 
     async def tidy(self, open_jars: dict[str, str], stored: set[str]) -> None:
         contexts = await self._connected()
@@ -103,15 +103,16 @@ class ContainerMeans:
     def way_into(self, key: str, handle: str) -> Way:
         return Way(self._browser, handle, key)
 
-    async def open(self, key: str, login: Login | None) -> tuple[str, int]:
+    async def open(self, key: str, login: Login | None) -> tuple[str, list[str]]:
         request = commands.OpenContainer(name=key, cookies=login.cookies if login else [], is_new=login is None)
         opened = await self._link.send(commands.OPEN, request, ANSWER_S)
-        return opened["container"], opened["refusedCookies"]
+        refused = opened["refusedCookies"]
+        return opened["container"], [f"the browser refused {refused} cookies"] if refused else []
 
     async def cookies(self, handle: str) -> list[Cookie] | None:
         return await self._link.send(commands.COOKIES, commands.Container(container=handle), ANSWER_S)
 
-    async def local_storage(self, handle: str, origins: list[str]) -> dict[str, Items]:
+    async def storage(self, handle: str, origins: list[str]) -> dict[str, SiteStorage]:
         return {}
 
     async def tidy(self, open_jars: dict[str, str], stored: set[str]) -> None:

@@ -6,12 +6,14 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 from tabwarden.errors import BrowserError, Refusal, TabwardenError, pasteable
 from tabwarden.guard.browsers import Browsers
 from tabwarden.guard.jar_means import Means, Way
 from tabwarden.guard.tabs import Tab, Tabs
+from tabwarden.state.encryption import Key
 from tabwarden.state.identities import MAX_IDENTITIES, IdentityStore, Login
 
 log = logging.getLogger(__name__)
@@ -24,6 +26,8 @@ SETTLE_S = 3.0
 IDLE_S = 600.0
 RETURN_S = 60.0
 
+T = TypeVar("T")
+
 
 @dataclass(eq=False)
 class Jar:
@@ -32,10 +36,13 @@ class Jar:
     """For a throw-away jar: whose it is, or "" if it ends with its tabs."""
     handle: str = ""
     stored: Login | None = None
+    encryption_key: Key | None = None
     visited: dict[str, None] = field(default_factory=dict)
     """The origins whose storage may have changed since it was stored, in the order of their visits."""
     trouble: str | None = None
     """For the next agent that uses it."""
+    reported: set[str] = field(default_factory=set)
+    """The problems with its storage that an agent has been told of."""
     entering: int = 0
     last_used: float = field(default_factory=time.monotonic)
     storage_stored: float = field(default_factory=time.monotonic)
@@ -46,6 +53,17 @@ class Jar:
         if tab.origin.kind == "web" and (origin := tab.origin.serialized) and self.session is None:
             self.visited.pop(origin, None)
             self.visited[origin] = None
+
+    def report(self, what: str, problems: list[str]) -> None:
+        if new := [problem for problem in problems if problem not in self.reported]:
+            self.reported.update(new)
+            self.trouble = f"Part of this identity {what}, so a login may be lost: {'; '.join(new[:5])}."
+
+
+def _updated(stored: dict[str, T], seen: dict[str, T]) -> dict[str, T]:
+    """Storage by origin: the latest last, and without the origins that have none."""
+    earlier = [(origin, each) for origin, each in stored.items() if origin not in seen]
+    return dict([(origin, each) for origin, each in (*earlier, *seen.items()) if each][-MAX_STORED_ORIGINS:])
 
 
 class Jars:
@@ -69,6 +87,7 @@ class Jars:
         self._changing = asyncio.Lock()
         """Held to open or close one, so that no tidying ends a jar that is half open."""
         self._keeper: asyncio.Task[None] | None = None
+        self._noted: list[dict[str, Any]] | None = None
         if store.folder.exists():
             self._take_over()
 
@@ -82,10 +101,17 @@ class Jars:
         self._keeper = asyncio.create_task(self._keep(is_untidy=True))
 
     def _note_open(self) -> None:
-        jars = [{"key": jar.key, "session": jar.session, "handle": jar.handle} for jar in self.open.values()]
+        """Tells the next hub which jars are open, and which of their origins have storage that is not yet saved."""
+        jars: list[dict[str, Any]] = [
+            {"key": jar.key, "session": jar.session, "handle": jar.handle, "visited": {**jar.visited}}
+            for jar in self.open.values()
+        ]
+        if jars == self._noted:
+            return
+        self._noted = jars
         try:
             self._store.note_open(self.run, jars)
-        except OSError as error:
+        except (TabwardenError, OSError) as error:
             log.warning("The next hub will not know which identities are open: %s", error)
 
     def _tabs_by_key(self) -> dict[str | None, list[Tab]]:
@@ -121,10 +147,9 @@ class Jars:
             )
         await self._make_room()
         if jar.session is None:
-            jar.stored = await asyncio.to_thread(self._store.load, jar.key)
-        jar.handle, refused = await self._means.open(jar.key, jar.stored)
-        if refused:
-            jar.trouble = f"The browser refused {refused} of this identity's stored cookies, so a login may be lost."
+            jar.stored, jar.encryption_key = await asyncio.to_thread(self._store.open, jar.key)
+        jar.handle, problems = await self._means.open(jar.key, jar.stored)
+        jar.report("was not restored", problems)
         self.open[jar.key] = jar
         self._note_open()
         if not self._keeper or self._keeper.done():
@@ -171,24 +196,27 @@ class Jars:
     async def _save(self, jar: Jar, *, with_storage: bool) -> None:
         if (cookies := await self._means.cookies(jar.handle)) is None:
             return
-        jar.stored = jar.stored or await asyncio.to_thread(self._store.load, jar.key)
-        storage = jar.stored.local_storage if jar.stored else {}
-        await self._write(jar, Login(cookies, storage))
+        if jar.stored is None and jar.encryption_key is None:  # An earlier hub opened it.
+            jar.stored, jar.encryption_key = await asyncio.to_thread(self._store.open, jar.key)
+        login = replace(jar.stored or Login(), cookies=cookies)
+        await self._write(jar, login)
         if not (with_storage and jar.visited):
             return
         visited, jar.visited, jar.storage_stored = jar.visited, {}, time.monotonic()
         try:
-            seen = await self._means.local_storage(jar.handle, list(visited)[-MAX_STORED_ORIGINS:])
-            earlier = [(origin, items) for origin, items in storage.items() if origin not in seen]
-            filled = [(origin, items) for origin, items in (*earlier, *seen.items()) if items]
-            await self._write(jar, Login(cookies, dict(filled[-MAX_STORED_ORIGINS:])))
+            seen = await self._means.storage(jar.handle, list(visited)[-MAX_STORED_ORIGINS:])
+            items = {origin: site.local_storage for origin, site in seen.items()}
+            databases = {origin: site.indexed_db for origin, site in seen.items() if site.indexed_db is not None}
+            storage = _updated(login.local_storage, items), _updated(login.indexed_db, databases)
+            await self._write(jar, Login(cookies, *storage))
+            jar.report("can't be stored", [problem for site in seen.values() for problem in site.problems])
         except BaseException:
             jar.visited = visited | jar.visited
             raise
 
     async def _write(self, jar: Jar, login: Login) -> None:
         if login != jar.stored:
-            await asyncio.to_thread(self._store.save, jar.key, login)
+            await asyncio.to_thread(self._store.save, jar.key, login, jar.encryption_key)
             jar.stored = login
 
     async def save_all(self) -> None:
@@ -239,6 +267,7 @@ class Jars:
                 tending = {jar: task for jar, task in tending.items() if not task.done()}
                 for jar in set(self.open.values()) - set(tending):
                     tending[jar] = group.create_task(self._tend(jar, tabs[jar.key]))
+                self._note_open()
                 await asyncio.sleep(COOKIES_S)
             self._keeper = None
 

@@ -38,7 +38,7 @@ def find_home() -> Path:
 
 
 def read_state(path: Path, version: int, *, durable: bool = True) -> dict[str, Any] | None:
-    """The file's content, or None if there is no such file.
+    """The file's content, in this `version` or an earlier one. None if there is no such file.
 
     One that is not `durable` counts as missing when it is damaged: the power cut has also ended what it was about.
     """
@@ -51,7 +51,7 @@ def read_state(path: Path, version: int, *, durable: bool = True) -> dict[str, A
         if not durable:
             return None
         raise TabwardenError(f"{path} is damaged ({error}). Restore it, or move it away to start afresh.") from error
-    if found != version:
+    if found not in range(1, version + 1):
         raise TabwardenError(f"{path} has format {found}, and this Tabwarden reads {version}. Upgrade Tabwarden.")
     return dict(state)
 
