@@ -34,7 +34,9 @@ def test_no_input_reaches_the_origin_that_the_page_leaves_for(agent, a, b, sibli
 
 
 def test_no_input_reaches_the_origin_that_a_frame_leaves_for(agent, a, b, sibling, full):
-    assert race(agent, a, [b, sibling], 56 if full else 4, framed=True).leaks == {}
+    tally = race(agent, a, [b, sibling], 56 if full else 4, framed=True)
+    assert tally.leaks == {}
+    assert tally.answered.keys() >= (COMMANDS.keys() if full else {"native_keyboard"})
 
 
 @pytest.mark.slow
