@@ -3,6 +3,7 @@
 import json
 import socket
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from io import BufferedReader
@@ -14,12 +15,16 @@ from tabwarden._core import __version__
 from tabwarden.errors import TabwardenError
 from tabwarden.options import env_without_secrets
 from tabwarden.state.home import read_state
-from tabwarden.state.locks import locked
+from tabwarden.state.locks import is_locked, locked
 
 FORMAT = 1
 PROTOCOL = 2
 ADDRESS_FILE = "hub.json"
+LOCK_FILE = "hub.lock"
 ANSWER_S = 8
+FIND_S = 40
+"""Longer than a hub takes to shut down."""
+POLL_S = 0.05
 SYSTEM_TEMP = Path("/tmp")
 """Unlike the user's temporary folder, it is short enough for a socket's path."""
 
@@ -68,14 +73,34 @@ class HubConnection:
 
 def connect_if_running(home: Path, service: str, **args: Any) -> HubConnection | None:
     """For the services that answer at once."""
-    return _dial(home, service, args, "serve", ANSWER_S)
+    return _find(home, service, args, "serve", ANSWER_S)
+
+
+def read_address(home: Path) -> dict[str, Any] | None:
+    """None if the file is missing or damaged."""
+    address = read_state(home / ADDRESS_FILE, FORMAT, durable=False)
+    return address if address and isinstance(address.get("socket"), str) and "pid" in address else None
+
+
+def _find(
+    home: Path, service: str, args: dict[str, Any], if_stale: IfStale, seconds: float | None = None
+) -> HubConnection | None:
+    """None if no hub runs. A hub that holds the lock but can't be reached will soon restore its address, or exit."""
+    deadline = time.monotonic() + FIND_S
+    while not (connection := _dial(home, service, args, if_stale, seconds)) and is_locked(home / LOCK_FILE):
+        if time.monotonic() > deadline:
+            raise TabwardenError(
+                f"A hub is running, but {home / ADDRESS_FILE} has not led to it for {FIND_S} s. Check that the disk "
+                f"has room, or end the process `tabwarden.daemon.main {home}`. The next call starts a new hub."
+            )
+        time.sleep(POLL_S)
+    return connection
 
 
 def _dial(
     home: Path, service: str, args: dict[str, Any], if_stale: IfStale, seconds: float | None = None
 ) -> HubConnection | None:
-    address = read_state(home / ADDRESS_FILE, FORMAT, durable=False)
-    if address is None:
+    if (address := read_address(home)) is None:
         return None
     link = socket.socket(socket.AF_UNIX)
     try:
@@ -90,7 +115,7 @@ def _dial(
             f"The hub has not answered in {seconds} s, and may be frozen. End it with `kill -9 {address['pid']}`. The "
             "next call starts a new one, and receipts still hold."
         ) from None
-    except (ConnectionError, FileNotFoundError):
+    except OSError:
         link.close()
         return None
 
@@ -101,7 +126,7 @@ def connect(home: Path, service: str, **args: Any) -> HubConnection:
     # Of many clients that start at once, one starts the hub, and the others find it once they get the lock.
     with locked(home / "start.lock"):
         # A stale hub retires only now, so that none of its own clients can start the next one.
-        if connection := _dial(home, service, args, "retire"):
+        if connection := _find(home, service, args, "retire"):
             return connection
         _start_hub(home)
         if connection := _dial(home, service, args, "serve"):

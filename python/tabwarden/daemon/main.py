@@ -6,10 +6,8 @@ import json
 import logging
 import os
 import resource
-import shutil
 import signal
 import sys
-import tempfile
 import threading
 import time
 from contextlib import suppress
@@ -21,13 +19,13 @@ import uvloop
 from tabwarden.core import __version__
 from tabwarden.daemon import address
 from tabwarden.daemon.connection import Connection
+from tabwarden.daemon.hub_address import HubAddress
 from tabwarden.daemon.served import Served
 from tabwarden.daemon.services import SERVICES
 from tabwarden.daemon.upgrades import Installation, is_newer
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.policy.masks import MaskingFormatter
-from tabwarden.options import MAX_REQUEST_BYTES, env_number
-from tabwarden.state.home import write_state
+from tabwarden.options import env_number
 from tabwarden.state.identities import encrypt_identities
 from tabwarden.state.locks import locked
 from tabwarden.state.ports import bridge_ports
@@ -42,10 +40,13 @@ LOG_LAYOUT = "%(asctime)s %(levelname)s %(name)s: %(message)s"
 
 
 class Daemon:
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, lock: int) -> None:
+        self._address = HubAddress(home, lock, self._serve)
         self._served = Served(home)
         self.hub = self._served.hub
         self._idle_exit_s = env_number("TABWARDEN_IDLE_EXIT", DEFAULT_IDLE_EXIT_S)
+        # An idle time that the user has set holds even for a client that may open another session.
+        self._waits_for = self.hub.is_present if os.environ.get("TABWARDEN_IDLE_EXIT") else self.hub.keeps_tabs
         self._connections: set[Connection] = set()
         self._last_busy = time.monotonic()
         self._stop = asyncio.Event()
@@ -55,22 +56,16 @@ class Daemon:
     async def run(self) -> None:
         home = self.hub.home
         await self.hub.listener.start(bridge_ports(home))
-        # A socket's path is limited to about 100 bytes, which a home's may be over.
-        folder = Path(tempfile.mkdtemp(prefix="tabwarden-", dir=address.SYSTEM_TEMP))
-        path = str(folder / "hub.sock")
         loop = asyncio.get_running_loop()
-        server = await asyncio.start_unix_server(self._serve, path, limit=MAX_REQUEST_BYTES, backlog=1024)
         for number in signal.SIGTERM, signal.SIGINT:
             loop.add_signal_handler(number, self._stop.set)
-        write_state(home / address.ADDRESS_FILE, address.FORMAT, {"socket": path, "pid": os.getpid()}, durable=False)
+        await self._address.publish()
         log.info("Hub %s listens for browsers on port %d", __version__, self.hub.listener.port)
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Tells the starter that we listen.
         try:
             await self._sweep_until_idle()
         finally:
-            server.close()
-            shutil.rmtree(folder)
-            (home / address.ADDRESS_FILE).unlink(missing_ok=True)
+            self._address.withdraw()
             if self.hub.is_retiring:
                 await self._drain()
             for connection in self._connections:
@@ -80,8 +75,8 @@ class Daemon:
             self.hub.listener.close()
 
     def _retire(self) -> None:
-        """Makes way for a newer hub, which takes over the browsers and their tabs."""
-        log.info("Hub %s retires for an upgrade", __version__)
+        """Makes way for another hub, which takes over the browsers and their tabs."""
+        log.info("Hub %s retires", __version__)
         self.hub.is_retiring = True
         self._stop.set()
 
@@ -97,13 +92,14 @@ class Daemon:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stop.wait(), SWEEP_S)
                 return None
-            if self._installation.was_replaced():
+            if self._installation.was_replaced() or self._address.has_lost_lock():
                 return self._retire()
+            await self._address.repair()
             self._served.audit.close()
             # Not awaited, since a browser may be slow to close a tab.
             if not self._tidying or self._tidying.done():
                 self._tidying = asyncio.create_task(self.hub.tidy())
-            if self._connections or any(map(self.hub.keeps_tabs, {tab.owner for tab in self.hub.tabs.all()})):
+            if self._connections or any(map(self._waits_for, {tab.owner for tab in self.hub.tabs.all()})):
                 self._last_busy = time.monotonic()
             elif time.monotonic() - self._last_busy >= self._idle_exit_s:
                 return None
@@ -158,8 +154,8 @@ def main() -> None:
     logging.getLogger("tabwarden").setLevel(logging.INFO)
     try:
         # A hub that is shutting down holds this until its browsers and its port are free.
-        with locked(home / "hub.lock"):
-            daemon = Daemon(home)
+        with locked(home / address.LOCK_FILE) as lock:
+            daemon = Daemon(home, lock)
             handler.setFormatter(MaskingFormatter(LOG_LAYOUT, daemon.hub.vault.all_masks))
             threading.Thread(target=encrypt_identities, args=(home,), daemon=True).start()
             _collect_garbage_less()
