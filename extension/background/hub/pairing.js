@@ -8,6 +8,7 @@ import { randomHex } from "../../lib/crypto.js";
  * @property {string} name the pairing's name at the hub
  * @property {string} secret in hex
  * @property {number[]} ports the hub listens on the first of these that is free
+ * @property {boolean} [launched] whether Tabwarden started this browser
  */
 
 /** One that was agreed by code comes first. A build for sharing has none of its own. @returns {Promise<Pairing | null>} */

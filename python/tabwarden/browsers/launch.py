@@ -89,7 +89,12 @@ class LaunchedBrowser:
         def spawn(arguments: list[str], descriptors: dict[int, int]) -> int:
             argv = [program.path, *arguments, *own_flags]  # Of two that clash, the later counts.
             pid = processes.spawn(argv, env, log, descriptors)
-            record = {"pid": pid, "started": psutil.Process(pid).create_time(), "isolated": isolated}
+            record = {
+                "pid": pid,
+                "started": psutil.Process(pid).create_time(),
+                "isolated": isolated,
+                "headless": headless,
+            }
             write_state(self._record, FORMAT, {**record, "tabwarden": __version__}, durable=False)
             return pid
 
@@ -106,6 +111,11 @@ class LaunchedBrowser:
             hint = "" if headless or has_display else NO_DISPLAY
             cause = str(error) or f"No answer in {START_S} s."
             raise TabwardenError(f"Could not launch {program.path}. {cause}{hint}\n{last_words}") from error
+
+    def _remove_downloads(self, since: float) -> None:
+        for file in self._folder.glob("profile/downloads/*"):
+            if file.is_file() and file.stat().st_ctime >= since:
+                file.unlink()
 
     def _pipe(self, name: str) -> Path:
         return self._folder / f"{name}.pipe"
@@ -136,6 +146,8 @@ class LaunchedBrowser:
         Pairings(self._home).remove(self.name)
         for path in self._record, self._pipe("commands"), self._pipe("answers"):
             path.unlink(missing_ok=True)
+        if record.get("headless"):  # With a window, some may be the user's own.
+            self._remove_downloads(since=record["started"])
         if record["isolated"]:
             IdentityStore(self._home, self.name).remove_all()
         shutil.rmtree(self._folder if record["isolated"] else self._folder / "extension", ignore_errors=True)

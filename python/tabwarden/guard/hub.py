@@ -167,6 +167,9 @@ class Hub:
     async def _close_abandoned_tabs(self) -> None:
         """Closes tabs whose session has been gone, and which nobody has used, for the grace period."""
         now = time.monotonic()
+        for tab in self.tabs.all():
+            if until := self._paused_until.get(tab.owner):  # Each later call on the tab renews the wait.
+                self._paused_until[tab.owner] = max(until, tab.last_used + self._pause_s)
         self._paused_until = {owner: until for owner, until in self._paused_until.items() if now < until}
         tabs = [tab for tab in self.tabs.all() if tab.shared in {None, "adopted"}]
         gone = {owner for owner in {tab.owner for tab in tabs} if not self.keeps_tabs(owner)}

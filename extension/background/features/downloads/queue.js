@@ -19,10 +19,13 @@ const MAX_DOWNLOADS = 100;
  * @property {{url: string, type?: string, isWanted: boolean}} [again] how to fetch a copy, where we get no file
  */
 
-/** Fires `change` when a download comes, or may have ended. */
+/** Fires `change` when a download comes or may have ended, and `abandoned` with those that nobody can collect. */
 export const downloadChanges = new EventTarget();
 
 export const signalChange = () => void downloadChanges.dispatchEvent(new Event("change"));
+
+/** @param {Queued[]} detail */
+const abandon = (detail) => void downloadChanges.dispatchEvent(new CustomEvent("abandoned", { detail }));
 
 /** @param {HeldTab} tab */
 export const queueOf = (tab) => tab.stored.downloads ?? [];
@@ -35,6 +38,7 @@ function append(tab, more) {
   const downloads = [...queueOf(tab), ...more];
   if (downloads.length > MAX_DOWNLOADS) tab.note(`Only the tab's newest ${MAX_DOWNLOADS} downloads can be collected.`);
   tab.store({ downloads: downloads.slice(-MAX_DOWNLOADS) });
+  abandon(downloads.slice(0, -MAX_DOWNLOADS));
   signalChange();
 }
 
@@ -52,6 +56,7 @@ export function enqueue(lead, details) {
   if (wasTabsLoad) ifHeld(lead.browserId, (loader) => loader.announce({ type: "download", url: lead.url, download }));
   // Last, since Chromium runs waiting promises at each event, and one of them may send the action's reply.
   if (heldTabs().includes(owner)) append(owner, [queued]);
+  else abandon([queued]);
   return queued;
 }
 
@@ -63,5 +68,6 @@ heldTabsChanges.addEventListener("closed", (event) => {
   const tab = /** @type {CustomEvent<HeldTab>} */ (event).detail;
   const opener = openerOf(tab);
   if (opener && queueOf(tab).length) append(opener, queueOf(tab));
+  else abandon(queueOf(tab));
   signalChange();
 });

@@ -2,7 +2,8 @@
 import { api } from "../../../platform/api.js";
 import { platform } from "../../../platform/current.js";
 import { isAttachment, keyOf, leadWatchers, matchLead, takeLeads } from "./candidates.js";
-import { enqueue, queueOf, signalChange } from "./queue.js";
+import { loadPairing } from "../../hub/pairing.js";
+import { downloadChanges, enqueue, queueOf, signalChange } from "./queue.js";
 import { ifHeld } from "../../loading/browser-events.js";
 import { savedName } from "./file-names.js";
 import { heldTabAt } from "../../tabs/held-tabs.js";
@@ -58,10 +59,22 @@ function onBroken({ tabId, requestId, error }) {
   signalChange();
 }
 
+/** Deletes downloads from a launched browser's profile. In the user's browser they stay. @param {Event} event */
+async function onAbandoned(event) {
+  const downloads = /** @type {CustomEvent<import("./queue.js").Queued[]>} */ (event).detail;
+  if (!downloads.length || !(await loadPairing())?.launched) return;
+  for (const { number } of downloads) {
+    const item = number === undefined ? undefined : await platform.findDownload(number);
+    if (item?.state === "in_progress") await api.downloads.cancel(item.id).catch(console.warn);
+    if (item?.state === "complete") await api.downloads.removeFile(item.id).catch(console.warn);
+  }
+}
+
 export const files = {
   follow() {
     api.downloads?.onCreated.addListener(onCreated);
     api.downloads.onChanged.addListener(signalChange);
+    downloadChanges.addEventListener("abandoned", onAbandoned);
     leadWatchers.add(onLead);
     if (platform.requests.resumesDownloads) return;
     api.webRequest.onErrorOccurred.addListener(onBroken, { urls: ["<all_urls>"], types: platform.requests.types });
