@@ -1,7 +1,7 @@
 // Written by scripts/write_contract.py from python/tabwarden/contract. Edit that, and not this.
 type Right = "none" | "read" | "navigate" | "act";
 type Code = "failed" | "moved" | "replaced" | "closed" | "unscriptable" | "unknown" | "timeout" | "cancelled" | "paused";
-type TabEvent = { kind: "dialog"; type: string; message?: string; accepted: boolean; wasArmed: boolean; origin?: string; top?: string; } | { kind: "download"; name: string; id?: string; sources: Array<string>; error?: string; } | { kind: "challenge"; origin: string; scheme: string; realm?: string; } | { kind: "file chooser"; } | { kind: "popup blocked"; url?: string; } | { kind: "frame loading"; url: string; } | { kind: "rerouted"; url: string; } | { kind: "blocked"; origin: string; isPage: boolean; };
+type TabEvent = { kind: "dialog"; type: string; message?: string; accepted: boolean; wasArmed: boolean; origin?: string; top?: string; } | { kind: "download"; name: string; id?: string; sources: Array<string>; error?: string; } | { kind: "challenge"; origin: string; scheme: string; realm?: string; } | { kind: "copy"; text: string; origin: string; } | { kind: "file chooser"; } | { kind: "popup blocked"; url?: string; } | { kind: "frame loading"; url: string; } | { kind: "rerouted"; url: string; } | { kind: "blocked"; origin: string; isPage: boolean; };
 type Arrival = { outcome: "arrived" | "stayed" | "pending" | "failed" | "closed"; error?: string; loading?: boolean; status?: number; download?: { kind: "download"; name: string; id?: string; sources: Array<string>; error?: string; }; challenge?: { kind: "challenge"; origin: string; scheme: string; realm?: string; }; };
 interface PageCommands {
   "console.clear": { args: { }; result: null | undefined | void };

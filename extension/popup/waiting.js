@@ -1,4 +1,4 @@
-// The one thing that waits for the person: a question about a site, or else a tab that an agent has handed over.
+// The one thing that waits for the person: a question about a site or the clipboard, or else a handed-over tab.
 // They never show together, so that an agent's words can't pass for part of a question.
 
 /** @typedef {import("../background/features/toolbar/index.js").PopupState} PopupState */
@@ -29,7 +29,13 @@ function showOrigin(place, origin) {
 
 /** @param {PopupState["questions"][number]} question */
 function showQuestion({ origin, cameFrom, session }) {
-  showOrigin(find("#question-site"), origin);
+  const isSite = origin !== "clipboard";
+  find("#question-heading").textContent = isSite
+    ? "Let an agent use this site, with your logins?"
+    : "Let an agent read your clipboard?";
+  if (isSite) showOrigin(find("#question-site"), origin);
+  else find("#question-site").textContent = "It could read whatever you copy.";
+  for (const part of ["#question-from-label", "#question-from", "[data-answer=read-only]"]) find(part).hidden = !isSite;
   find("#question-foreign").hidden = !/(\/\/|\.)xn--/.test(origin);
   find("#question-from").textContent = cameFrom ?? "no other site";
   find("#question-session").textContent = session;

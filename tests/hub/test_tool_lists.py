@@ -1,7 +1,10 @@
 """What `--tools` lets run."""
 
+import asyncio
+
 import pytest
 
+import tabwarden
 from tabwarden.tools.catalog import TOOLS, is_among
 from tabwarden.tools.table import ACTIONS
 
@@ -22,6 +25,17 @@ def test_a_list_binds_batches(new_agent, new_server, home, tokens, a, transport)
     tab.call("run_script", steps=[{"action": "getReceipt"}, {"action": "closeTab"}])
     assert "/ran" not in [request.path for request in a.requests]
     agent.close()
+
+
+def test_a_list_binds_the_batches_of_the_python_api(home, new_server, tokens, browser, a):
+    url = new_server(home, "--http", "0", "--tools", LIST).url
+
+    async def run():
+        async with tabwarden.connect(url, token=tokens["first"]) as client, await client.new_tab(a.page("")) as tab:
+            with pytest.raises(tabwarden.Failed, match="--tools leaves it out"):
+                await tab.run_script([{"action": "evaluate", "args": {"script": "1"}}])
+
+    asyncio.run(run())
 
 
 def test_core_only_shortens_the_list(home):

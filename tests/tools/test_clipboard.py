@@ -14,7 +14,6 @@ def test_the_clipboard_is_written_read_back_and_never_pretended(home, tmp_path):
 
     install("pbcopy", f"{cat} > '{board}'")
     install("pbpaste", f"{cat} '{board}'")
-    assert "holds no text" in agent.fails("clipboard_read").text
     text = "é😀 $(true)\r\n"
     assert agent.call("clipboard_write", text=text).text == "Copied 12 chars to clipboard"
     assert board.read_bytes() == text.encode()

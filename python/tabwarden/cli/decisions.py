@@ -9,6 +9,7 @@ from tabwarden.cli.tables import print_table
 from tabwarden.core import Origin
 from tabwarden.daemon.address import connect
 from tabwarden.errors import TabwardenError
+from tabwarden.guard.questions import CLIPBOARD
 from tabwarden.state.decisions import Decisions
 from tabwarden.state.home import find_home
 
@@ -35,7 +36,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _revoke(home: Path, given: str) -> None:
-    if not (origin := Origin.parse(given if "://" in given else f"https://{given}").serialized):
+    url = given if "://" in given else f"https://{given}"
+    if not (origin := CLIPBOARD if given == CLIPBOARD else Origin.parse(url).serialized):
         raise TabwardenError(f"{given[:100]!r} is no origin. Give one such as https://example.com.")
     with closing(connect(home, "revoke", origin=origin)) as hub:
         if not hub.result:

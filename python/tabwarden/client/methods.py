@@ -19,9 +19,16 @@ class BrowserMethods(ABC, Generic[TabT]):
         """Pause for up to 60 s. Prefer wait_for, which ends as soon as it can."""
         return cast(str, await self._call("safari_wait", {"ms": ms}))
 
-    async def clipboard_read(self, *, max_length: float | None = None, offset: float | None = None) -> str:
-        """The text on the user's clipboard."""
-        return cast(str, await self._call("safari_clipboard_read", {"maxLength": max_length, "offset": offset}))
+    async def clipboard_read(
+        self, *, max_length: float | None = None, offset: float | None = None, from_user: bool | None = None
+    ) -> str:
+        """What your tabs last copied, or else the user's clipboard, if they agree."""
+        return cast(
+            str,
+            await self._call(
+                "safari_clipboard_read", {"maxLength": max_length, "offset": offset, "fromUser": from_user}
+            ),
+        )
 
     async def clipboard_write(self, *, text: str) -> str:
         """Replace what is on the user's clipboard."""

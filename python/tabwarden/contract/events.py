@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 MAX_TEXT_LENGTH = 1000
+MAX_COPIED_LENGTH = 1_000_000
 
 FromPage = Annotated[str, AfterValidator(lambda text: text[:MAX_TEXT_LENGTH])]
 Landing = Literal["arrived", "stayed", "pending", "failed", "closed"]
@@ -63,6 +64,14 @@ class Challenge(Event):
             f"that URL with {self.origin.replace('//', '//USER:PASSWORD@')} as its start, or have the user sign in "
             "there in a tab of their own. The browser then remembers the password."
         )
+
+
+class Copied(Event):
+    """A page copied text because of the agent's input."""
+
+    kind: Literal["copy"] = "copy"
+    text: Annotated[str, AfterValidator(lambda text: text[:MAX_COPIED_LENGTH])]
+    origin: FromPage
 
 
 class FileChooser(Event):
@@ -138,7 +147,7 @@ class Unknown(Event):
     kind: FromPage
 
 
-TabEvent = Dialog | Download | Challenge | FileChooser | PopupBlocked | FrameLoading | Rerouted | Blocked
+TabEvent = Dialog | Download | Challenge | Copied | FileChooser | PopupBlocked | FrameLoading | Rerouted | Blocked
 """Those that the extension sends."""
 AnyEvent = TabEvent | Note | Navigated | Popup | Fenced | Withheld | Unknown
 

@@ -104,7 +104,7 @@ class Review(Message):
 class Asked(Message):
     type: Literal["asked"] = "asked"
     id: Short
-    origin: PlainOrigin
+    origin: PlainOrigin | Literal["clipboard"]
     session: Annotated[str, Field(max_length=300)]
     came_from: PlainOrigin | None = None
 

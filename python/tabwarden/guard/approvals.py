@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tabwarden.core import Access, Origin
 from tabwarden.errors import Refusal, TabwardenError
-from tabwarden.guard.questions import PLAIN_ORIGIN, Answer, Question, Where
+from tabwarden.guard.questions import CLIPBOARD, PLAIN_ORIGIN, Answer, Question, Where
 from tabwarden.guard.sessions import Session
 from tabwarden.state.decisions import ACCESS, MAX_OF_SESSION, Decisions
 
@@ -40,7 +40,7 @@ class Approvals:
         """Called once it holds, and before any call that waited for it goes on. It may bear on every session."""
 
     def welcome(self, session: Session) -> None:
-        session.policy.answer_for = partial(self._answer_for, session)
+        session.policy.answer_for = lambda origin: self._answer_for(session, origin.serialized)
         session.policy.approved = partial(self.opened_for, session)
 
     def part_with(self, session: Session) -> None:
@@ -48,19 +48,24 @@ class Approvals:
         for question in [question for question, asker in self._open.items() if asker.id == session.id]:
             self._end(question)
 
-    def _answer_for(self, session: Session, origin: Origin) -> Access | None:
+    def _answer_for(self, session: Session, name: str | None) -> Access | None:
         """The strictest, where there is one for the session and a lasting one."""
-        name, strictest = origin.serialized, None
+        strictest = None
         for choices in self._decisions.about(session.id, session.token):
             if name in choices and (strictest is None or ACCESS[choices[name]].value > strictest.value):
                 strictest = ACCESS[choices[name]]
         return strictest
 
+    def clipboard_answer(self, session: Session) -> str:
+        """`allow` or `deny`, or `ask` while there is no answer."""
+        answer = self._answer_for(session, CLIPBOARD)
+        return "ask" if answer is None else "deny" if answer is Access.DENY else "allow"
+
     def opened_for(self, session: Session) -> list[Origin]:
         """The origins that are open to a session by the person's word, besides those that its rules open."""
         named = {name for choices in self._decisions.about(session.id, session.token) for name in choices}
         policy = session.policy
-        origins = map(Origin.parse, sorted(named))
+        origins = map(Origin.parse, sorted(named - {CLIPBOARD}))
         return [origin for origin in origins if policy.ruling(origin)[1] and not policy.denies(origin)]
 
     def open_questions(self) -> list[Question]:
@@ -80,11 +85,15 @@ class Approvals:
         """The open question on an origin, raised if need be. None where there is nothing to ask. Refuses at a limit."""
         if not (name := origin.serialized) or not session.policy.must_ask(origin):
             return None
+        if not PLAIN_ORIGIN.match(name):
+            raise Refusal("policy", "the user is not asked about that site, since no real one has such a name.")
+        return self.raise_question(session, name, came_from)
+
+    def raise_question(self, session: Session, name: str, came_from: Origin | None = None) -> Question:
+        """`name` is an origin or `CLIPBOARD`. Returns the session's open question on it, if there is one."""
         own = [question for question, asker in self._open.items() if asker.id == session.id]
         if earlier := next((question for question in own if question.origin == name), None):
             return earlier
-        if not PLAIN_ORIGIN.match(name):
-            raise Refusal("policy", "the user is not asked about that site, since no real one has such a name.")
         if len(own) >= MAX_OPEN_OF_SESSION or len(self._open) >= MAX_OPEN:
             raise Refusal(
                 "unanswered",
@@ -111,7 +120,7 @@ class Approvals:
         else:
             self._decisions.keep_for(session.id, origin, answer.choice, self._is_present)
         for other, asker in list(self._open.items()):
-            if other.origin == origin and self._answer_for(asker, Origin.parse(origin)):
+            if other.origin == origin and self._answer_for(asker, origin):
                 self._end(other)
         self._announce(Decision(origin, answer.choice, where, answer.always, session))
 

@@ -10,7 +10,7 @@ from tabwarden.errors import Refusal, pasteable
 from tabwarden.guard import refusals
 from tabwarden.guard.call import Call
 from tabwarden.guard.gate import Grant
-from tabwarden.guard.questions import client_form
+from tabwarden.guard.questions import Question, client_form
 from tabwarden.guard.tabs import Tab
 from tabwarden.options import env_number
 
@@ -24,11 +24,18 @@ async def seek_consent(
 
     `holding` ends the wait with its tab, and is checked again after it. `then` is what to call if the time runs out.
     """
-    hub = call.hub
-    if not (question := hub.approvals.ask(call.session, origin, came_from)):
+    if not (question := call.hub.approvals.ask(call.session, origin, came_from)):
         return
     if show := client_form.get():
         show(question)
+    await wait_for_answer(call, question, holding)
+    if call.session.policy.must_ask(origin):
+        raise refusals.unanswered(origin, then)
+
+
+async def wait_for_answer(call: Call, question: Question, holding: Grant | None) -> None:
+    """Also returns when the call's time for questions runs out. Raises if `holding` has become invalid."""
+    hub = call.hub
     call.patient_until = call.patient_until or time.monotonic() + env_number("TABWARDEN_ASK_TIMEOUT", DEFAULT_WAIT_S)
     ends = [question.ended.wait(), *([hub.tabs.await_end_of(holding.tab)] if holding else [])]
     waits = [asyncio.ensure_future(end) for end in ends]
@@ -39,8 +46,6 @@ async def seek_consent(
             wait.cancel()
     if holding:
         hub.gate.authenticate(holding.receipt)
-    if call.session.policy.must_ask(origin):
-        raise refusals.unanswered(origin, then)
 
 
 async def seek_consent_for_tab(call: Call, holding: Grant, came_from: Origin | None) -> None:

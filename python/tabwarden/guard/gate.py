@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from tabwarden.contract.events import AnyEvent, Challenge, Dialog, Download, Withheld
+from tabwarden.contract.events import AnyEvent, Challenge, Copied, Dialog, Download, Withheld
 from tabwarden.core import MAX_GENERATION, Access, Claims, Guard, InvalidReceipt, Origin, Rights, Verdict
 from tabwarden.errors import Refusal, TabwardenError
 from tabwarden.guard import refusals
@@ -61,13 +61,15 @@ class Grant:
                 self.require(Rights.ROTATE)
 
     def screen(self, event: AnyEvent) -> AnyEvent:
-        """A file's name, a realm and a dialog's message are a site's own words."""
+        """A file's name, a realm, copied text and a dialog's message are a site's own words."""
         if isinstance(event, Dialog):
             return event if self._could_read(event) else event.model_copy(update={"message": None})
-        sources = (
-            event.sources if isinstance(event, Download) else [event.origin] if isinstance(event, Challenge) else []
-        )
+        sources = event.sources if isinstance(event, Download) else []
+        if isinstance(event, Challenge | Copied):
+            sources = [event.origin]
         try:
+            if isinstance(event, Copied):
+                self.require(Rights.READ)
             self.require_sources(sources)
         except Refusal as refusal:
             return Withheld(what=event.kind, reason=refusal.reason)

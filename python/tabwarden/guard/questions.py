@@ -1,4 +1,4 @@
-"""A question to the person about one origin, as every place that shows it gets it."""
+"""A question to the person about one origin or the clipboard, as every place that shows it gets it."""
 
 import asyncio
 import re
@@ -9,6 +9,8 @@ from typing import Literal
 
 # A URL's host may be far longer than DNS allows, and have quotes and stars, which a client may render.
 PLAIN_ORIGIN = re.compile(r"^https?://([a-z0-9_.-]{1,254}|\[[0-9a-f:.]+\])(:\d+)?$")
+CLIPBOARD = "clipboard"
+"""Takes the origin's place in a question or a decision about the clipboard."""
 
 Choice = Literal["allow", "read-only", "deny"]
 Where = Literal["client", "popup", "command line"]

@@ -59,6 +59,10 @@ class Session:
     """The browser that it got when there was no other. It keeps that one when more are paired."""
     users_tabs: dict[int, UsersTab] = field(default_factory=dict)
     """By their index in its last listing."""
+    copied_text: str | None = None
+    """What one of its tabs last copied."""
+    written_text: str | None = None
+    """What it last wrote to the system's clipboard."""
     policy: Policy = field(default_factory=Policy)
     notices: list[str] = field(default_factory=list)
     """Said after its next result."""

@@ -6,10 +6,12 @@ import secrets
 from functools import cache, partial
 
 from tabwarden.contract.desktop import NEXT, Next, Post
+from tabwarden.contract.inputs import PRESS, PressWithClipboard
 from tabwarden.contract.trusted import INPUT, TrustedInput
 from tabwarden.desktop.screen import NoInput
 from tabwarden.desktop.turns import Desktop, Turn
 from tabwarden.errors import TabwardenError
+from tabwarden.guard.clipboard import Clipboard, is_paste
 from tabwarden.guard.hub import COMMAND_S
 from tabwarden.guard.pages import Actor
 
@@ -22,6 +24,11 @@ _desktop = cache(Desktop)
 
 class TrustedActor(Actor):
     async def send_trusted(self, order: TrustedInput) -> object:
+        if order.name == "press" and is_paste(order.args["key"], order.args["modifiers"]):
+            own_text = await Clipboard(self._call).text_to_paste(self._document.grant)
+            if own_text is not None:
+                self.note("What your tab last copied was pasted with synthetic keys, and not the user's clipboard.")
+                return await self.act(PRESS, PressWithClipboard(key="Control+V", copied=own_text))
         link = await self._call.hub.browsers.link(self._document.tab.browser)
         if (platform := link.introduction.platform) == "chromium":
             return await self._through_debugger(order)

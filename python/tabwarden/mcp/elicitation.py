@@ -18,7 +18,7 @@ from pydantic import BaseModel, ValidationError
 
 from tabwarden.contract.events import Note
 from tabwarden.errors import TabwardenError
-from tabwarden.guard.questions import Answer, Choice, Question, client_form
+from tabwarden.guard.questions import CLIPBOARD, Answer, Choice, Question, client_form
 from tabwarden.runtime.request import Progress
 from tabwarden.tools.results import Outcome
 
@@ -57,6 +57,12 @@ def takes_forms(capabilities: types.ClientCapabilities | None) -> bool:
 
 
 def _form_for(question: Question) -> types.ElicitRequestFormParams:
+    if question.origin == CLIPBOARD:
+        access = {"type": "string", "title": "Access", "enum": ["allow", "deny"], "default": "allow"}
+        return types.ElicitRequestFormParams(
+            message=f"Let an agent read your clipboard, and whatever you copy later?\n\nSession: {question.session}",
+            requested_schema={"type": "object", "properties": {**FIELDS, "access": access}},
+        )
     source = f"\nComing from: {question.came_from}" if question.came_from else ""
     message = (
         f"Let an agent use {question.origin} in your browser, with your logins there?\n"

@@ -7,6 +7,7 @@ from pydantic_core import to_json
 from tabwarden.contract import events
 from tabwarden.tools.results import Image, Outcome
 
+COPIED_SHOWN = 200
 MAX_RESULT_LENGTH = 2_000_000
 
 
@@ -35,6 +36,9 @@ def describe(event: events.AnyEvent) -> str:
             return f"The page started a download: {event.name}"
         case events.Challenge():
             return f"A request was refused. {event.explanation}"
+        case events.Copied():
+            start = event.text[:COPIED_SHOWN] + "…" * (len(event.text) > COPIED_SHOWN)
+            return f"The page copied: {json.dumps(start, ensure_ascii=False)}"
         case events.Withheld():
             return f"A {event.what} from another site is withheld: {event.reason}"
         case events.FileChooser():

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from tabwarden.contract.arguments import Args
-from tabwarden.contract.events import Note
+from tabwarden.contract.events import Copied, Note
 from tabwarden.guard import refusals
 from tabwarden.guard.call import Call, Effect, Place
 from tabwarden.guard.files import Files
@@ -57,6 +57,9 @@ class LocalExecutor:
         # A batch's steps have been masked.
         if request.tool.service is not Batch and (masks := request.touched.masks(runtime.hub, session)):
             outcome.mask(masks)
+        for event in outcome.events:
+            if isinstance(event, Copied) and request.tool.service is not Batch:
+                session.copied_text = event.text  # After masking, so that reading it back shows no secret.
         while session.notices and not request.is_step:
             outcome.events.append(Note(text=session.notices.pop(0)))
 

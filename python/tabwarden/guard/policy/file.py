@@ -17,7 +17,7 @@ MAX_BYTES = 1024 * 1024
 ACCESS_NAMES = {Access.ALLOW: "allow", Access.READ_ONLY: "read-only", Access.DENY: "deny"}
 _DEFAULTS: dict[str, Word] = {"allow": "allow", "readonly": "read-only", "ask": "ask", "deny": "deny"}
 _LISTS: dict[str, Word] = {**_DEFAULTS, "assets": "assets"}
-_KEYS = {"default", "fence", "identities", *_LISTS}
+_KEYS = {"default", "fence", "clipboard", "identities", *_LISTS}
 
 
 @dataclass(frozen=True)
@@ -94,8 +94,8 @@ def _by_plain_key(table: dict[str, Any], known: set[str], *trail: str) -> dict[s
     for key, value in table.items():
         if _plain(key) not in known:
             raise _Mistake(
-                f"unknown key {key[:80]!r}. The keys are default, allow, read-only, ask, deny, fence, assets and "
-                "identities, at the top of the file or under [tokens.NAME].",
+                f"unknown key {key[:80]!r}. The keys are default, allow, read-only, ask, deny, fence, assets, "
+                "clipboard and identities, at the top of the file or under [tokens.NAME].",
                 *trail,
                 key,
             )
@@ -141,8 +141,12 @@ def _section(entries: dict[str, tuple[str, Any]], *trail: str, ask: bool = False
     if not isinstance(fence, bool):
         raise _Mistake("fence must be true or false, without quotes.", *trail, key)
     default = "ask" if ask and "default" not in entries else _default(entries, *trail)
+    key, clipboard = entries.get("clipboard", ("", None))
+    if clipboard not in (None, "allow", "ask", "deny"):
+        raise _Mistake('clipboard must be "allow", "ask" or "deny".', *trail, key)
     try:
-        return Section(default, rules, fence=fence, also_ask=ask, identities=_identities(entries, *trail))
+        identities = _identities(entries, *trail)
+        return Section(default, rules, fence=fence, also_ask=ask, identities=identities, clipboard=clipboard)
     except ValueError as error:
         raise _Mistake(str(error), *trail) from None
 

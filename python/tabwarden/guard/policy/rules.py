@@ -127,6 +127,11 @@ class Policy:
                 way_out = f"Give safari_new_tab an `identity` that it allows: {listed}."
                 raise Refusal("identity", f"the policy does not let this client use {what}.", way_out)
 
+    def clipboard_rule(self) -> str:
+        """The strictest `clipboard` line, or `ask` if there is none."""
+        rules = {section.clipboard for section in self.sections()}
+        return next((rule for rule in ("deny", "ask", "allow") if rule in rules), "ask")
+
     def must_ask(self, origin: Origin) -> bool:
         return self.ruling(origin)[1] and self.answer_for(origin) is None
 

@@ -29,11 +29,13 @@ class Section:
         fence: bool = False,
         also_ask: bool = False,
         identities: Sequence[str] = ("*",),
+        clipboard: str | None = None,
     ) -> None:
         """`also_ask`: sites that no rule names are asked about, and get no more than `default`."""
         self.default: Word = "ask" if also_ask and default != "deny" else default
         self.rules = tuple(rules)
         self.fence = fence
+        self.clipboard = clipboard
         self.identities = tuple(identities)
         self._unasked = SiteRules(_UNASKED[self.default], [(pattern, _UNASKED[word]) for pattern, word in rules])
         self._approved = SiteRules(_APPROVED[default], [(pattern, _APPROVED[word]) for pattern, word in rules])
