@@ -56,6 +56,7 @@ def test_ten_agents_keep_their_own_tabs_over_a_killed_hub(new_agent, home, brows
             tab.call("close_tab")
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_the_user_closes_ungroups_and_drags_held_tabs(agent, browser, a):
     urls = [a.page(f"<title>{n}</title>") for n in range(3)]
     closed, ungrouped, dragged = map(agent.open, urls)
@@ -79,6 +80,7 @@ def test_a_replaced_tab_keeps_its_receipt(agent, browser, a):
     assert not browser.tabs(url)
 
 
+@pytest.mark.cross_browser("firefox", "safari-a", "safari-b")
 def test_receipts_outlive_a_lost_socket_and_an_unloaded_background(agent, browser, visit, a):
     # A blank tab has no document to vouch for it, so only the run's marker can.
     blank = agent.open()
@@ -229,6 +231,7 @@ def test_receipts_are_proved_again_after_the_extension_reloads(agent, browser, v
     assert tab.js("++count") == 2
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_after_a_restart_no_receipt_meets_a_reused_tab_number(agent, browser, users_tab, a):
     url = a.page("")
     tab = agent.open(url)

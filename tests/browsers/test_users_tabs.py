@@ -1,7 +1,10 @@
+import pytest
+
 from harness import eventually
 from tabwarden.demo.site import Response
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_agents_use_the_users_login_and_leave_their_tabs_alone(agent, browser, users_tab, a, b):
     login = users_tab(a.page("<title>Signed in</title>", headers={"Set-Cookie": "login=before; HttpOnly; Path=/mail"}))
     inbox = a.route(lambda seen: Response(f"<h1>Inbox of {seen.headers['Cookie']}</h1>"), "/mail")

@@ -16,6 +16,7 @@ def saved(browser, content):
     return lambda: any(file.suffix == ".csv" and file.read_bytes() == content for file in folder.glob("*"))
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_the_users_download_of_the_same_url_is_not_handed_over(visit, browser, users_tab, a):
     answers = iter([attachment("The user's"), attachment("The agent's")])
     url = a.route(lambda _: next(answers, attachment("The agent's")))

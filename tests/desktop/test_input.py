@@ -8,7 +8,10 @@ from harness import eventually
 from harness.browser import Browser
 from tabwarden.state.locks import locked
 
-pytestmark = pytest.mark.only("firefox", "safari", reason="Chromium sends trusted input through its debugger")
+pytestmark = [
+    pytest.mark.cross_browser("firefox", "safari-b"),
+    pytest.mark.only("firefox", "safari", reason="Chromium sends trusted input through its debugger"),
+]
 
 LOG = """<script>log = [];
 for (const type of ["mousedown", "click", "dblclick", "keydown", "keyup", "input"])

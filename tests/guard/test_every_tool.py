@@ -1,5 +1,7 @@
 """Driven by the tool table, so that a new tool is covered as it is declared."""
 
+import pytest
+
 from tabwarden.guard.call import Effect
 from tabwarden.tools.catalog import select_tools
 from tabwarden.tools.table import ACTIONS
@@ -28,6 +30,7 @@ def test_only_the_known_tools_go_without_the_origin_check():
     assert {tool.name.removeprefix("safari_") for tool in ACTIONS.values() if tool not in GUARDED} <= UNGUARDED
 
 
+@pytest.mark.cross_browser
 def test_every_tool_that_reads_or_acts_is_refused_on_a_moved_tab(agent, browser, a, b):
     url = a.page("")
     tab = agent.open(url)

@@ -37,6 +37,7 @@ def mentions(tab, text, *replies):
 
 
 @fenced
+@pytest.mark.cross_browser("firefox")
 def test_a_broken_page_explains_itself_by_origin(client, a, b):
     agent = client(policy=opening(a))
     images = "".join(f"<img src={b.origin}/private/{number}>" for number in range(30))
@@ -51,6 +52,7 @@ def test_a_broken_page_explains_itself_by_origin(client, a, b):
 
 
 @fenced
+@pytest.mark.cross_browser("firefox")
 def test_rules_go_by_scheme_host_and_port(client, a, b, new_site):
     port, beside = b.origin.rpartition(":")[2], new_site("localhost")
     rules = f'"{a.origin}", "*.open.localhost:*", "exact.localhost:{port}", "https://tls.localhost:*"'
@@ -88,6 +90,7 @@ def test_assets_load_and_get_no_receipt(client, a, b):
 
 
 @fenced
+@pytest.mark.cross_browser("firefox")
 def test_the_users_tabs_and_other_agents_are_untouched(stage, client, a, b):
     browser, tab = stage.browser, client(policy=opening(a)).open(a.origin)
     other = client().open(a.origin)
@@ -146,6 +149,7 @@ def test_an_edit_of_the_policy_moves_the_fence(client, a, b):
 
 
 @fenced
+@pytest.mark.cross_browser("firefox")
 def test_it_stands_through_a_restart_of_the_background_and_of_the_hub(stage, client, a, b):
     agent = client(policy=opening(a))
     tab = agent.open(a.origin)

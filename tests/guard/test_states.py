@@ -190,6 +190,7 @@ def check(reply, expected):
 
 
 @pytest.mark.parametrize("state", EVERY_STATE)
+@pytest.mark.cross_browser("firefox", "safari-a", "safari-b")
 def test_reading_acting_and_listing_then_closing(scene, state):
     state(scene)
     expected = STATES[state].page
@@ -229,6 +230,7 @@ def test_navigating_and_rotating_by_the_advice(scene, state, a):
 
 
 @pytest.mark.only("chromium", "firefox", reason="Safari does not say which tabs sleep")
+@pytest.mark.cross_browser("firefox")
 def test_the_reload_of_a_discarded_tab_waits_for_its_page(agent, browser, a):
     def answer(request):
         loads = len(a.seen(request.path))

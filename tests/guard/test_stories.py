@@ -8,12 +8,14 @@ from tabwarden.demo.stories import STORIES, blank_tab, unreadable_tab
 
 
 @pytest.mark.parametrize("story", STORIES)
+@pytest.mark.cross_browser
 def test_story(story, portal, agent, browser, a, b):
     with browser.same_tabs():
         portal.call(story, DemoAgent(agent.client), a, b)
 
 
 @pytest.mark.parametrize("story", [blank_tab, unreadable_tab])
+@pytest.mark.cross_browser
 def test_story_where_the_browser_omits_the_url(story, portal, agent, browser, a, b):
     browser.set_quirks(omitBlankUrl=True)
     with browser.same_tabs():

@@ -14,6 +14,7 @@ from tabwarden.browsers.launch import LaunchedBrowser
 from tabwarden.demo.site import Response
 
 
+@pytest.mark.cross_browser("firefox")
 def test_an_identity_is_shared_with_its_tabs_and_popups_and_nothing_else(client, bank):
     tab = bank.log_in(client, "ann", identity="Ann")
     tab.js("localStorage.note = 'mine'")
@@ -28,6 +29,7 @@ def test_an_identity_is_shared_with_its_tabs_and_popups_and_nothing_else(client,
     assert sorted(each["identity"] for each in client.call("list_tabs").json) == ["ann", "ann", "ann", "ben"]
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_a_browser_without_the_means_refuses_and_opens_nothing(agent, browser, bank):
     page = bank.page("")
     if browser.build == "firefox":

@@ -72,6 +72,7 @@ def test_hover_applies_css(visit, a, b, place):
     assert "not visible" in tab.fails("click", selector="button").text
 
 
+@pytest.mark.cross_browser("firefox", "safari-b", "webkit")
 def test_hover_applies_a_sheet_that_the_page_may_not_read_or_says_that_it_cannot(visit, b, browser):
     sheet = b.route(Response(HOVER_RULES, headers={"Content-Type": "text/css"}))
     tab = visit(f"<link rel=stylesheet href={sheet}>{ROW}")
@@ -130,6 +131,7 @@ COPIES = {
 
 
 @pytest.mark.parametrize("way", COPIES)
+@pytest.mark.cross_browser("firefox", "webkit")
 def test_a_copy_button_works_and_its_text_can_be_read_and_pasted(new_agent, a, way):
     agent = new_agent()
     tab = agent.open(

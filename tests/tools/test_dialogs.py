@@ -22,6 +22,7 @@ def said_until(tab, first, text):
     return "\n".join(said)
 
 
+@pytest.mark.cross_browser("firefox", "safari-b", "webkit")
 def test_several_dialogs_of_one_action_are_accepted(visit):
     tab = visit("""<button onclick="log.push(confirm('Refund?') && confirm('Really?'))">Go</button>
         <script>log = []</script>""")
@@ -38,6 +39,7 @@ def test_several_dialogs_of_one_action_are_accepted(visit):
 
 
 @FIRST_SCRIPT
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_a_first_scripts_dialog_is_reported_however_the_page_was_reached(agent, a, b):
     linked = a.page(asking("Linked"))
     moving_on = a.page(f"<script>alert('Saved'); location = '{linked}'</script>")
@@ -83,6 +85,7 @@ def test_another_origin_gets_no_answer_and_its_words_stay_there(visit, a, b):
 
 @FRAMES
 @pytest.mark.parametrize("kind", ["same origin", "same site", "cross site", "srcdoc"])
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_a_frames_dialog_is_reported_as_it_loads(agent, a, b, sibling, kind):
     site = {"same site": sibling, "cross site": b}.get(kind, a)
     source = f'srcdoc="{html.escape(asking("Framed"))}"' if kind == "srcdoc" else f"src={site.page(asking('Framed'))}"

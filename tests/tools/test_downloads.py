@@ -22,6 +22,7 @@ def report(a):
     return a.route(attachment(CONTENT))
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_going_to_a_download_is_a_success_that_leaves_the_page(visit, report):
     tab = visit("<title>Here</title><button onclick=\"document.title = 'Pressed'\">Press</button>")
     result = tab.call("navigate", url=report).json
@@ -59,6 +60,7 @@ WAYS = {
 
 
 @pytest.mark.parametrize("way", WAYS)
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_a_click_names_its_download(visit, browser, a, b, report, way):
     elsewhere = b.route(attachment(CONTENT))
     urls = {
@@ -155,6 +157,7 @@ def test_names(visit, a, headers, name):
     assert collect(tab) == (name, CONTENT)
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_a_download_has_the_pages_login(visit, a):
     mine = a.route(lambda seen: attachment(seen.headers["Cookie"] or ""), "/account/export")
     tab = visit(f"<a href={mine}>Get</a>", {"Set-Cookie": "who=me; HttpOnly; SameSite=Strict; Path=/account"})

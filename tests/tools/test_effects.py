@@ -41,6 +41,7 @@ def as_person(browser, url, script):
     ],
     ids=["link", "script", "form", "frame"],
 )
+@pytest.mark.cross_browser("firefox", "safari-b", "webkit")
 def test_a_click_waits_for_the_page_that_it_leads_to(visit, a, control):
     url = a.page("<title>There</title>")
     tab = visit(control.format(url=url))
@@ -141,6 +142,7 @@ def test_click_and_read_and_click_and_wait_go_on_after_the_click(visit, a, b):
 
 
 @NEEDS_GESTURE
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_a_leave_guard_stops_a_click_unless_accepted_and_never_navigate_or_close(agent, a, browser):
     front, after = front_tabs(browser), a.page("")
     urls = [a.page(f"{GUARD}<a href={after}>Leave</a>") for _ in range(4)]
@@ -181,6 +183,7 @@ def test_a_popup_that_is_sent_on_late_is_found_with_its_page(visit, agent, b):
     assert waiting.result().text == f"Found new tab: Late ({url})"
 
 
+@pytest.mark.cross_browser("firefox", "safari-a", "safari-b")
 def test_a_popup_becomes_a_held_tab_behind_the_users(visit, agent, a, b, browser):
     front = front_tabs(browser)
     url = b.page("<title>Popup</title>")

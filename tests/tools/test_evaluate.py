@@ -32,6 +32,7 @@ SCRIPTS = {
 
 
 @pytest.mark.parametrize("policy", POLICIES)
+@pytest.mark.cross_browser("firefox", "safari-b", "webkit")
 def test_takes_expressions_statements_return_and_await(visit, policy):
     tab = visit("<p>text</p>", POLICIES[policy])
     assert {script: tab.call("evaluate", script=script).text for script in SCRIPTS} == SCRIPTS
@@ -51,6 +52,7 @@ def test_a_syntax_error_runs_nothing(visit):
     assert tab.js("'ran' in window") is False
 
 
+@pytest.mark.cross_browser("firefox", "safari-b", "webkit")
 def test_sees_the_globals_of_a_page_that_allows_only_its_own_scripts(visit):
     policy = {"Content-Security-Policy": "script-src 'nonce-n'"}
     reply = visit("<script nonce=n>window.state = {n: 3}</script>", policy).call("evaluate", script="state.n")

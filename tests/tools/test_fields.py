@@ -1,12 +1,15 @@
 import re
 from urllib.parse import parse_qs
 
+import pytest
+
 from harness import eventually
 
 SELECT = """<select id=s name=s onchange="changed = value"><option value=a>Apple<option value=b> Big  pear
   <option value=c>Big plum<option value=d disabled>Date</select>"""
 
 
+@pytest.mark.cross_browser("firefox", "webkit")
 def test_fill_replaces_the_value_with_a_persons_events(visit):
     tab = visit(
         """<input id=first value=old><textarea id=second></textarea><script>log = []
@@ -25,6 +28,7 @@ def test_fill_replaces_the_value_with_a_persons_events(visit):
     assert tab.call("verify_state", selector="#absent", expected="").json["mode"] == "not-found"
 
 
+@pytest.mark.cross_browser("firefox", "webkit")
 def test_each_kind_of_input_takes_its_own_format_and_refuses_others_unchanged(visit):
     kinds = {  # What it takes, and what it can't hold.
         "type=date": ("2026-02-28", "2026-02-30"),
@@ -127,6 +131,7 @@ def test_a_batch_stops_at_a_dropdown_that_has_gone(visit, agent):
     assert tab.js("sent") is False
 
 
+@pytest.mark.cross_browser("firefox", "webkit")
 def test_type_text_sends_each_key_and_adds_to_the_text(visit):
     tab = visit(
         """<input id=first value=x><input id=number type=number value=1><textarea id=area></textarea><script>log = []
@@ -158,6 +163,7 @@ def test_typing_follows_the_focus_and_reports_what_a_field_refused(visit):
     assert 'holds "12"' in tab.fails("type_text", selector="#digits", text="1a2").text
 
 
+@pytest.mark.cross_browser("firefox", "webkit")
 def test_keys_have_their_default_actions(visit, a):
     done = a.page("")
     tab = visit(

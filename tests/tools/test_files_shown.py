@@ -55,6 +55,7 @@ def loaded(tab):
     return tab
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_a_pdf_is_read_by_the_tools_that_give_text_and_the_others_say_so(visit, a, home):
     tab = visit("<script>document.cookie = 'member=1; SameSite=Strict'</script>")
     invoice = file(pdf("Invoice 42", "Total 99"), **{"Cache-Control": "no-store"})
@@ -153,6 +154,7 @@ def test_a_pdf_that_answers_a_form_is_not_asked_for_again(visit, a):
     assert len(a.seen(url)) == 1
 
 
+@pytest.mark.cross_browser("firefox")
 def test_a_pdf_that_the_page_has_made_is_read_where_the_browser_allows(visit, a, browser):
     source = a.route(file(pdf("Made here")))
     tab = visit(f"""<a>Open</a><script>fetch("{source}").then((answer) => answer.blob())
@@ -176,6 +178,7 @@ def test_a_file_of_a_site_that_policy_denies_is_not_asked_for(agent, new_agent, 
     assert len(a.seen(url)) == 1
 
 
+@pytest.mark.cross_browser("firefox")
 def test_json_that_was_shown_before_its_tab_was_held_is_read(browser, new_agent, a):
     url = a.route(file(JSON, "application/json"))
     number = browser.api("tabs.create", {"url": url, "active": False})["id"]

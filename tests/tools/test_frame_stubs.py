@@ -31,6 +31,7 @@ def slow_page(b):
 
 
 @pytest.mark.only("chromium", "firefox", reason="Safari lets nothing into a sandboxed srcdoc frame")
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_each_stub_gives_a_value_that_enters_its_own_frame(visit, a, b, sibling):
     twin = b.page("<script>document.write(name)</script>")
     redirect = a.route(Response(status=302, headers={"Location": sibling.page("Redirected")}))

@@ -52,6 +52,7 @@ def test_the_console_is_captured_filtered_and_cleared(visit):
     assert "6 older messages" in flood.notes
 
 
+@pytest.mark.cross_browser("firefox", "safari-b", "webkit")
 def test_requests_are_listed_and_captured(visit, a):
     found, missing = a.route(Response("yes", headers={"X-Mark": "1"})), f"{a.origin}/absent"
     tab = visit(REQUESTS)
@@ -139,6 +140,7 @@ def test_the_position_is_overridden(visit):
 
 
 @pytest.mark.not_in_webkit("the stand-in lacks windows")
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_a_tab_is_sized_and_disguised_alone(visit, browser):
     tab, other = visit(f'<meta name=viewport content="width=device-width">{REQUESTS}'), visit(REQUESTS)
     normal, others = tab.js(SIZE), other.js(SIZE)

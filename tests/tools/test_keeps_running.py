@@ -16,6 +16,7 @@ TIMERS = {
 @pytest.mark.not_in_webkit("the stand-in runs no script ahead of a page's own")
 @pytest.mark.parametrize("start", ["first script", "click"])
 @pytest.mark.parametrize("timer", TIMERS)
+@pytest.mark.cross_browser("firefox", "safari-b", "webkit")
 def test_timers_keep_their_pace_between_commands(visit, a, timer, start):
     if start == "click":
         visit(f"<script>{STEPS}</script><button onclick='{TIMERS[timer]}'>Go</button>").call("click", text="Go")
@@ -38,6 +39,7 @@ def test_timers_run_once_in_order_and_never_early(visit):
 
 
 @pytest.mark.only("chromium", "firefox", reason="Safari has no tab groups for extensions")
+@pytest.mark.cross_browser("firefox")
 def test_a_tab_goes_on_in_a_collapsed_group(agent, a, browser):
     url = a.page("<input><script>document.onresume = () => fetch('/resumed')</script>")
     tab = agent.open(url)

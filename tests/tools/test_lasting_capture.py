@@ -21,6 +21,7 @@ def requests(tab):
 
 
 @pytest.mark.parametrize("way", ["reload", "hard reload", "navigate", "link", "script"])
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_capture_has_the_next_documents_first_script(agent, a, way):
     url = a.page(f"{NOISY}<a href=?2>On</a>")
     tab = agent.open(f"{url}?1")
@@ -58,6 +59,7 @@ def test_what_earlier_documents_logged_is_kept_until_it_is_cleared(agent, a):
     assert messages(tab) == ["?3"]
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_capture_stays_in_its_tab_and_on_its_origin(agent, a, b):
     html = "<script>console.log(origin); untouched = String(fetch).includes('fetch')</script>"  # A proxy is nameless.
     ours, theirs = a.page(html), b.page(html)

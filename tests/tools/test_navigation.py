@@ -56,6 +56,7 @@ def test_navigate_keeps_the_receipt_within_an_origin(visit, a):
     assert visit("").call("navigate", url=url).json == {"title": "Second", "url": url, "status": 200}
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_navigate_gives_a_receipt_for_where_a_redirect_ends(visit, a, b, new_agent):
     end = b.page("<title>B</title>")
     tab = visit("")
@@ -89,6 +90,7 @@ def test_navigate_returns_once_parsed_and_says_if_it_is_not(visit, a):
         release.set()
 
 
+@pytest.mark.cross_browser("firefox", "safari-a", "safari-b")
 def test_a_failed_load_is_an_error_that_still_gives_the_receipt(visit, a, dead_url, new_agent):
     result = visit("").fails("navigate", url=dead_url).json
     assert "did not load" in result["error"]
@@ -111,6 +113,7 @@ def test_a_new_tab_that_fails_to_load_can_be_closed(agent, dead_url):
     assert agent.call("close_tab", receipt=result["receipt"]).text == "Tab closed"
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_an_empty_answer_is_no_success_and_leaves_the_page(visit, a):
     tab = visit("<title>Here</title>")
     assert "No new page came" in tab.fails("navigate", url=a.route(Response(status=204))).json["error"]
@@ -129,6 +132,7 @@ def test_navigate_overtakes_a_load_that_hangs(visit, a):
         release.set()
 
 
+@pytest.mark.cross_browser("firefox", "safari-b", "webkit")
 def test_back_and_forward_cross_origins_with_receipts(agent, a, b):
     first, second = a.page("<title>One</title>"), b.page("<title>Two</title>")
     tab = agent.open(first)

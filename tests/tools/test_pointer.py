@@ -8,6 +8,7 @@ MOUSE = "pointerover mouseenter mousemove pointerdown mousedown focus pointerup 
 PRESS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]
 
 
+@pytest.mark.cross_browser("firefox", "webkit")
 def test_the_mouse_sends_a_persons_events_in_order(visit):
     tab = visit(f"{LOG}<button id=b>Save</button><p id=p>text</p><script>listen(b, '{MOUSE}')</script>")
     assert tab.call("click", selector="#b").text == 'Clicked: BUTTON "Save"'
@@ -23,6 +24,7 @@ def test_the_mouse_sends_a_persons_events_in_order(visit):
     assert tab.js("[at, Reflect.get(Document.prototype, 'hidden', document)]") == [[15, 12], True]
 
 
+@pytest.mark.cross_browser("firefox", "webkit")
 def test_what_a_person_could_not_click_is_refused_and_gets_no_click(visit):
     tab = visit(
         """<script>clicks = 0; addEventListener('mousedown', () => clicks++, true)</script>
@@ -52,6 +54,7 @@ def test_what_a_person_could_not_click_is_refused_and_gets_no_click(visit):
     assert tab.js("clicks") == 0
 
 
+@pytest.mark.cross_browser("firefox", "safari-b", "webkit")
 def test_what_a_person_could_click_is_reached(visit, browser):
     mode = "open" if browser.build == "safari" else "closed"  # Safari has no way in before version 26.
     tab = visit(
@@ -142,6 +145,7 @@ def test_a_drag_ends_after_the_page_has_taken_in_its_last_move(visit, draggable,
     assert tab.js("window.kept") == 100
 
 
+@pytest.mark.cross_browser("firefox", "webkit")
 def test_drag_serves_drag_and_drop_and_pages_that_follow_the_pointer(visit):
     tab = visit(
         """<style>div { width: 100px; height: 40px }</style>

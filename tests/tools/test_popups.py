@@ -21,6 +21,7 @@ def opening(url, name="", then=""):
     return f"""<button onclick="w = open('{url}', '{name}', 'width=300'); {then}">Open</button>{HEARING}"""
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_a_popup_talks_to_its_opener_and_closes(visit, agent, a, b, browser):
     url = b.page(f"""<script>onmessage = e => e.source.postMessage(e.data + ' ' + e.origin, e.origin)
         opener.postMessage({{ready: true}}, '*')</script>
@@ -66,6 +67,7 @@ def test_a_sign_in_comes_back_to_a_page_that_calls_its_opener(visit, agent, a, b
     ],
     ids=["written", "built"],
 )
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_a_popup_that_its_opener_fills_has_a_receipt_for_that_origin(visit, agent, a, b, filling):
     tab = visit(opening("", then=filling))
     popup = popup_of(agent, tab.call("click", text="Open"))
@@ -118,6 +120,7 @@ def test_a_popup_shows_a_blob_and_its_first_dialog_is_answered(visit, agent, a):
     assert "New tab: blob:" in tab.call("click", text="Blob").notes
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_files_are_posted_to_a_new_tab_or_the_reply_says_how(visit, a, home, browser):
     (home.cwd / "scan.txt").write_text("scanned")
     url = a.page("")

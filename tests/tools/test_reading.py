@@ -19,6 +19,7 @@ READERS = {
 
 
 @pytest.mark.not_in_webkit("WebKit's innerText has one more blank line after a heading")
+@pytest.mark.cross_browser("firefox", "webkit")
 def test_read_page_gives_the_drawn_text(visit):
     tab = visit("""<title>T</title><h1>Head</h1><p hidden>Hidden</p><pre>a\n  b</pre><input value=typed>
         <p class=twin hidden>For phones</p><p class=twin>For desks</p>
@@ -53,6 +54,7 @@ def test_read_page_gives_markdown(visit, a, shadow_mode):
     assert tab.call("read_page", format="markdown", selector="h1").text == "# Title"
 
 
+@pytest.mark.cross_browser("firefox", "webkit")
 def test_no_reading_tool_shows_a_password(visit, home, shadow_mode):
     tab = visit(
         """<form><table><tr><td><input type=password id=p value=hunter2-markup aria-labelledby="p n"></table>

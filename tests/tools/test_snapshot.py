@@ -15,6 +15,7 @@ def ref_of(text, name):
     return re.search(rf'ref=(\S+) \w+ "{name}"', text)[1]
 
 
+@pytest.mark.cross_browser("firefox", "webkit")
 def test_shows_roles_names_states_and_all_text(visit, a):
     tab = visit(f"""
         <nav aria-label=Site><a href=/>Home</a> <a href="{a.origin}/docs?x=1"><img alt=Docs src=data:,></a></nav>
@@ -79,6 +80,7 @@ SHADOWS = """
 
 @pytest.mark.only("chromium", "firefox", reason="Safari lets nothing into a sandboxed srcdoc frame")
 @pytest.mark.not_in_webkit("the stand-in lacks frames")
+@pytest.mark.cross_browser("firefox")
 def test_enters_shadow_roots_and_frames_of_its_own_origin_only(visit, a, b, shadow_mode):
     foreign = b.page("<label>Card <input></label>", "/checkout")
     own = a.page("<title>Own</title><button id=framed>Framed</button>")
@@ -354,6 +356,7 @@ def test_a_text_or_a_point_names_the_element_that_a_person_would_mean(visit, sha
     assert tab.js("clicks") == ["save", "loud", "send", "icon", "sealed", "sealed", "icon"]
 
 
+@pytest.mark.cross_browser("firefox", "safari-b", "webkit")
 def test_a_closed_shadow_root_is_read_or_the_reply_says_why_not(visit, shadow_mode):
     reply = visit("""<x-sealed></x-sealed><script>customElements.define('x-sealed', class extends HTMLElement {
         connectedCallback() { this.attachShadow({mode: 'closed'}).append('Sealed') } })</script>""").call("snapshot")

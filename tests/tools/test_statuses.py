@@ -26,6 +26,7 @@ def blocked():
         yield f"http://127.0.0.1:{own.getsockname()[1]}/"
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_every_navigation_gives_the_status(agent, a, b):
     missing = a.route(Response("<title>Looks fine</title>Welcome", 404))
     opened = agent.call("new_tab", url=missing).json
@@ -124,6 +125,7 @@ def test_a_demand_for_a_password_is_named_at_once_with_the_way_in(agent, visit, 
 
 @NEEDS_CHALLENGES
 @pytest.mark.parametrize("html", ["<a href={}>Go</a>", "<button onclick=\"fetch('{}').finally(done)\">Go</button>"])
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_a_demand_that_follows_a_click_is_named_and_stalls_nothing(agent, browser, locked, html):
     site, url = locked
     tab = agent.open(site.page(f"<script>done = () => fetch('/done')</script>{html.format(url)}"))

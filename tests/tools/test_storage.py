@@ -32,6 +32,7 @@ def sent_cookies(tab, site, path="/cookies"):
     return tab.call("evaluate", script=f"(await fetch('{url}')).text()").text
 
 
+@pytest.mark.cross_browser("firefox", "safari-a", "safari-b")
 def test_cookies_reach_the_server_and_are_deleted_whatever_their_path(tab, a):
     assert tab.call("get_cookies").text == "(no cookies)"
     assert tab.call("set_cookie", name=" one ", value="a=b", sameSite="lax").text == "Cookie set: one"
@@ -57,6 +58,7 @@ def test_a_cookie_that_was_not_read_back_is_not_called_set(tab, a):
     assert tab.call("get_cookies").text == "(no cookies)"
 
 
+@pytest.mark.cross_browser("firefox", "safari-a", "safari-b")
 def test_http_only_cookies_are_out_of_reach_and_the_reply_says_so(tab, a):
     def answer_with(cookie):
         tab.js(f"fetch('{a.route(Response(headers={'Set-Cookie': f'{cookie}; Path=/; HttpOnly'}))}').then(() => 1)")

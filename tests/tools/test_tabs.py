@@ -6,6 +6,7 @@ import pytest
 from tabwarden.demo.site import Response
 
 
+@pytest.mark.cross_browser("firefox", "safari-a", "safari-b")
 def test_opening_listing_switching_and_closing(agent, browser, a):
     first, second = a.page("<title>One</title>"), a.page("<title>Two</title>")
     opened = agent.call("new_tab", url=f"{first}?token=1#part").json

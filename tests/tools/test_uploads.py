@@ -1,8 +1,11 @@
 from email import message_from_bytes
 
+import pytest
+
 CONTENT = bytes(range(256)) * 5
 
 
+@pytest.mark.cross_browser("firefox", "webkit")
 def test_the_server_gets_the_name_and_bytes_from_a_visible_and_a_hidden_input(visit, home, a):
     (home.cwd / "résumé 1.pdf").write_bytes(CONTENT)
     done = a.page("")
