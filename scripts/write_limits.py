@@ -67,6 +67,7 @@ SECTIONS = {
         ("Reading a PDF", "tools.pdf_text:EXTRACTION_S", "s"),
         ("The keychain's answer", "guard.vault:KEYCHAIN_S", "s"),
         ("The hub's answer to `status`", "daemon.address:ANSWER_S", "s"),
+        ("Finding a hub that has lost its address", "daemon.address:FIND_S", "s"),
         ("The bridge's handshake", "bridge.listener:HANDSHAKE_S", "s"),
         ("A pairing code", "state.codes:LIFE_S", "s"),
         ("Calls at an upgrade", "daemon.main:DRAIN_S", "s"),
@@ -82,6 +83,7 @@ SECTIONS = {
     ],
     "Inputs": [
         ("A URL", "guard.opening:MAX_URL_LENGTH", "characters"),
+        ("Text that a tab copies", "contract.events:MAX_COPIED_LENGTH", "characters"),
         ("A file that is read", "guard.files:MAX_FILE_BYTES", "bytes"),
         ("A download copied in Safari", "extension/page/effects/fetch-file.js:MAX_BYTES", "bytes"),
         ("A PDF that is read", "extension/background/documents/viewers.js:MAX_MB", "MB"),
