@@ -1,5 +1,6 @@
 import js from "@eslint/js";
 import globals from "globals";
+import { pageLayers } from "./scripts/page-layers.js";
 
 export default [
   { ignores: ["extension/vendor/", "python/tabwarden/extension/", "target/", ".venv/"] },
@@ -9,10 +10,11 @@ export default [
     rules: { eqeqeq: ["error", "smart"], "prefer-const": "error" },
   },
   {
-    // Page scripts are classic scripts that share one global scope; tsc checks the names between them.
     files: ["extension/page/**", "extension/platform/page/**"],
+    ignores: ["extension/page/bundles.js"],
     languageOptions: { sourceType: "script" },
-    rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }] },
+    rules: { "no-unused-vars": ["error", { vars: "local" }] },
   },
+  ...pageLayers(),
   { files: ["scripts/**", "**/*.mjs"], languageOptions: { globals: globals.node } },
 ];

@@ -11,11 +11,13 @@ interface CommandTarget {
   masks?: { origin: string; masks: PageCommands["masks.learn"]["args"]["masks"] };
 }
 
+type BundleName = keyof typeof import("./page/bundles.json");
+
 interface Declaration {
   right: Right;
   whilePaused?: boolean;
   atOnce?: boolean;
-  scripts?: { isolated: string[]; main: string[] };
+  bundle?: BundleName;
 }
 
 /** The result of input, and where it took the tab. */
@@ -25,7 +27,7 @@ type Download = NonNullable<Arrival["download"]>;
 type Challenge = NonNullable<Arrival["challenge"]>;
 type DownloadState = Exclude<BackgroundCommands["downloads.oldest"]["result"], null | undefined | void>;
 type DownloadCopy = BackgroundCommands["downloads.copy"]["result"];
-type FileCopy = PageCommands["saving.fetch"]["result"];
+type FileCopy = PageCommands["files.fetch"]["result"];
 
 type FamilyOf<Name> = Name extends `${infer Family}.${string}` ? Family : never;
 

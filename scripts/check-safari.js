@@ -100,7 +100,7 @@ if (manifest.background.service_worker) problems.push("manifest.json: a service 
 const modules = new Set([...manifest.background.scripts, "popup/popup.js"].map((file) => join(folder, file)));
 for (const file of modules) for (const imported of checkScript(file, "module")) modules.add(imported);
 for (const file of readdirSync(join(folder, "page"), { recursive: true })) {
-  if (file.endsWith(".js")) checkScript(join(folder, "page", file), "script");
+  if (file.endsWith(".js") && file !== "bundles.js") checkScript(join(folder, "page", file), "script");
 }
 
 console.log(`${checked} uses checked against Safari ${oldest}`);

@@ -4,7 +4,6 @@ import importlib
 import json
 import pkgutil
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
@@ -56,17 +55,17 @@ def signature(command: Command[Any, Any]) -> str:
     args, result = map(script_type, command.types)
     if command.gives_refs:
         args, result = f"{args} & {{ refNumber: number }}", f"{result} & {{ tookNumber?: boolean }}"
-    if not command.scripts and command.right != "none":
+    if not command.bundle and command.right != "none":
         args += " & { target: CommandTarget }"
-    if not command.scripts and isinstance(command, Input):
+    if not command.bundle and isinstance(command, Input):
         result = f"Followed<{result}>"
     return f'  "{command.name}": {{ args: {args}; result: {result} }};\n'
 
 
 def types(commands: list[Command[Any, Any]]) -> str:
     aliases = {"Right": Right, "Code": Code, "TabEvent": TabEvent, "Arrival": Arrival}
-    in_page = "".join(signature(command) for command in commands if command.scripts)
-    in_background = "".join(signature(command) for command in commands if not command.scripts)
+    in_page = "".join(signature(command) for command in commands if command.bundle)
+    in_background = "".join(signature(command) for command in commands if not command.bundle)
     text = "".join(f"type {name} = {script_type(annotation)};\n" for name, annotation in aliases.items())
     return f"{text}interface PageCommands {{\n{in_page}}}\ninterface BackgroundCommands {{\n{in_background}}}\n"
 
@@ -74,12 +73,11 @@ def types(commands: list[Command[Any, Any]]) -> str:
 def table(commands: list[Command[Any, Any]]) -> str:
     rows = []
     for command in commands:
-        scripts = command.scripts and asdict(command.scripts)
         row = {
             "right": command.right,
             "whilePaused": command.while_paused,
             "atOnce": command.at_once,
-            "scripts": scripts,
+            "bundle": command.bundle,
         }
         rows.append(f'  "{command.name}": {json.dumps({key: value for key, value in row.items() if value})},\n')
     return (

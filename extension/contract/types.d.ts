@@ -4,16 +4,20 @@ type Code = "failed" | "moved" | "replaced" | "closed" | "unscriptable" | "unkno
 type TabEvent = { kind: "dialog"; type: string; message?: string; accepted: boolean; wasArmed: boolean; origin?: string; top?: string; } | { kind: "download"; name: string; id?: string; sources: Array<string>; error?: string; } | { kind: "challenge"; origin: string; scheme: string; realm?: string; } | { kind: "copy"; text: string; origin: string; } | { kind: "file chooser"; } | { kind: "popup blocked"; url?: string; } | { kind: "frame loading"; url: string; } | { kind: "rerouted"; url: string; } | { kind: "blocked"; origin: string; isPage: boolean; };
 type Arrival = { outcome: "arrived" | "stayed" | "pending" | "failed" | "closed"; error?: string; loading?: boolean; status?: number; download?: { kind: "download"; name: string; id?: string; sources: Array<string>; error?: string; }; challenge?: { kind: "challenge"; origin: string; scheme: string; realm?: string; }; };
 interface PageCommands {
+  "actionability.checkFrame": { args: { index: number; }; result: null | undefined | void };
+  "actionability.frameIndex": { args: { }; result: number };
   "console.clear": { args: { }; result: null | undefined | void };
   "console.read": { args: { level?: "log" | "warn" | "error" | "info"; }; result: { wasOn: boolean; entries: Array<any>; dropped?: number; } };
   "console.start": { args: { }; result: boolean };
-  "disguise.device": { args: { userAgent?: string; platform?: string; maxTouchPoints?: number; }; result: string };
-  "disguise.place": { args: { latitude: number; longitude: number; accuracy: number; }; result: null | undefined | void };
-  "disguise.reset": { args: { }; result: null | undefined | void };
   "drag.drag": { args: { modifiers: Array<string>; source: { ref?: string; selector?: string; text?: string; x?: number; y?: number; }; target: { ref?: string; selector?: string; text?: string; x?: number; y?: number; }; }; result: string };
   "editors.replace": { args: { ref?: string; selector?: string; text: string; }; result: string };
   "effects.arm": { args: { accept: boolean; text?: string; times?: number; }; result: null | undefined | void };
+  "emulation.device": { args: { userAgent?: string; platform?: string; maxTouchPoints?: number; }; result: string };
+  "emulation.place": { args: { latitude: number; longitude: number; accuracy: number; }; result: null | undefined | void };
+  "emulation.reset": { args: { }; result: null | undefined | void };
   "evaluate.run": { args: { way: "eval" | "compiled" | "interpreter"; code?: string; }; result: { text: string; isText?: boolean; forbidden?: boolean; } };
+  "extensionFrames.putBack": { args: { }; result: null | undefined | void };
+  "extensionFrames.setAside": { args: { }; result: number };
   "extract.forms": { args: { limit: number; offset: number; }; result: { items: Array<any>; total: number; } };
   "extract.images": { args: { limit: number; offset: number; }; result: { items: Array<any>; total: number; } };
   "extract.links": { args: { limit: number; offset: number; filter?: string; }; result: { items: Array<any>; total: number; } };
@@ -25,6 +29,7 @@ interface PageCommands {
   "fields.fillForm": { args: { fields: Array<{ ref?: string; selector?: string; value: string; }>; }; result: string };
   "fields.select": { args: { ref?: string; selector?: string; value: string; }; result: string };
   "fields.verify": { args: { ref?: string; selector?: string; expected: string; }; result: unknown };
+  "files.fetch": { args: { url: string; }; result: { content: string; type: string; disposition: string; } };
   "files.paste": { args: { ref?: string; selector?: string; file: { name: string; type: string; base64: string; }; more: Array<{ name: string; type: string; base64: string; }>; verifyPreview: boolean; }; result: string };
   "files.upload": { args: { ref?: string; selector?: string; file: { name: string; type: string; base64: string; }; more: Array<{ name: string; type: string; base64: string; }>; verifyPreview: boolean; }; result: string };
   "focusing.lose": { args: { isSameOrigin: boolean; }; result: null | undefined | void };
@@ -47,8 +52,6 @@ interface PageCommands {
   "mobile.installability": { args: { }; result: unknown };
   "mobile.safeArea": { args: { }; result: unknown };
   "mobile.viewport": { args: { }; result: unknown };
-  "neighbours.putBack": { args: { }; result: null | undefined | void };
-  "neighbours.setAside": { args: { }; result: number };
   "network.clear": { args: { }; result: null | undefined | void };
   "network.clearMocks": { args: { }; result: null | undefined | void };
   "network.exchanges": { args: { limit: number; filter?: string; }; result: { wasOn: boolean; entries: Array<{ url: string; method: string; time: string; duration?: number; status?: number; statusText?: string; error?: string; headers?: Record<string, string>; sent?: { type: string; base64: string; isCut: boolean; }; received?: { type: string; base64: string; isCut: boolean; }; }>; } };
@@ -67,11 +70,9 @@ interface PageCommands {
   "pointer.doubleClick": { args: { ref?: string; selector?: string; text?: string; x?: number; y?: number; modifiers: Array<string>; }; result: string };
   "pointer.hover": { args: { ref?: string; selector?: string; text?: string; x?: number; y?: number; modifiers: Array<string>; }; result: string };
   "pointer.rightClick": { args: { ref?: string; selector?: string; text?: string; x?: number; y?: number; modifiers: Array<string>; }; result: string };
-  "post.send": { args: { url: string; fields?: Array<[string, string]>; enctype?: string; }; result: null | undefined | void };
+  "popup.load": { args: { url: string; fields?: Array<[string, string]>; enctype?: string; }; result: null | undefined | void };
   "privacy.kinds": { args: { fields: Array<{ ref?: string; selector?: string; }>; }; result: Array<"plain" | "password" | "unknown"> };
   "privacy.passwords": { args: { script: string; }; result: { inScript: Array<string>; isOneReadable: boolean; } };
-  "reach.checkFrame": { args: { index: number; }; result: null | undefined | void };
-  "reach.frameIndex": { args: { }; result: number };
   "reactSelect.list": { args: { ref?: string; selector?: string; }; result: unknown };
   "reactSelect.set": { args: { ref?: string; selector?: string; value: string; }; result: Record<string, any> };
   "reading.all": { args: { limit: number; offset: number; selector: string; }; result: { items: Array<any>; total: number; } };
@@ -80,7 +81,6 @@ interface PageCommands {
   "reading.page": { args: { selector?: string; }; result: { title?: string; url?: string; text: string; } };
   "reading.source": { args: { }; result: string };
   "reading.style": { args: { ref?: string; selector?: string; properties: Array<string>; }; result: unknown };
-  "saving.fetch": { args: { url: string; }; result: { content: string; type: string; disposition: string; } };
   "screen.viewport": { args: { }; result: { corner: { x: number; y: number; } | null | undefined | void; width: number; height: number; density: number; } };
   "scroll.by": { args: { ref?: string; selector?: string; modifiers: Array<string>; direction: "up" | "down" | "left" | "right"; amount: number; }; result: string };
   "scroll.to": { args: { x: number; y: number; }; result: string };

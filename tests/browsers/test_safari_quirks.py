@@ -113,8 +113,8 @@ def test_every_injected_file_has_a_result_that_webkit_takes(browser, visit):
 
 def test_a_file_that_fails_is_noticed_though_it_is_not_the_first(browser, visit):
     tab = visit(COUNTER)
-    browser.set_quirks(fileByFile=True, brokenFile="page/read/snapshot.js")
-    assert "SyntaxError in page/read/snapshot.js" in tab.fails("snapshot").text
+    browser.set_quirks(fileByFile=True, brokenFile="bundles/snapshot.isolated.js")
+    assert "SyntaxError in bundles/snapshot.isolated.js" in tab.fails("snapshot").text
     browser.set_quirks(brokenFile=None)
     assert "Count" in tab.call("snapshot").text
 

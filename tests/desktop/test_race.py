@@ -15,8 +15,8 @@ pytestmark = [
 # Text goes out in parts, so that some is nearly always on its way.
 COMMANDS = {**TRUSTED_INPUT, "native_type": {"selector": "#field", "value": "secret" * 10}}
 BRACKET = {
-    "page/shield.js": "if (!event.isTrusted) return;",
-    "page/act/delivery.js": "while (Date.now() < holdUntil);",
+    "page/input/shield.js": "if (!event.isTrusted) return;",
+    "bundles/trusted.isolated.js": "while (Date.now() < holdUntil);",
 }
 
 

@@ -63,7 +63,7 @@ def test_the_race_is_lost_without_the_second_gate(new_home, new_browser, a, b, s
     home = new_home()
     browser = new_browser(home, start=False)
     for file, check in [
-        ("page/gate/gate.js", "!expected || !isExpected(expected)"),
+        ("bundles/gate.isolated.js", "!expected || !isExpected(expected)"),
         ("background/documents/page.js", "link.origin !== this.expected.origin"),
     ]:
         source = (browser.extension / file).read_text()

@@ -100,7 +100,7 @@ class Browser:
         _prepend(self.extension / "background/main.js", 'import "../puppet/puppet.js";')
         _prepend(self.extension / "popup/popup.js", 'import "../puppet/hands.js";')
         if (self.build, self.engine) == ("safari", "chromium"):
-            _prepend(self.extension / "page/gate/gate.js", (PUPPET / "page-quirks.js").read_text())
+            _prepend(self.extension / "bundles/gate.isolated.js", (PUPPET / "page-quirks.js").read_text())
             # Chromium has no background pages, so the same script runs as a worker.
             manifest = json.loads((self.extension / "manifest.json").read_text())
             for early in manifest.get("content_scripts", []):

@@ -1,5 +1,7 @@
 // Runs commands of the page's own world in a held tab's new documents, ahead of their scripts. They are injected as
 // a document commits, which alone can be too late; each platform's `preload` sees to it that they come first.
+import { COMMANDS } from "../../contract/commands.js";
+import { scriptsOf } from "../../page/bundles.js";
 import { api } from "../../platform/api.js";
 import { platform } from "../../platform/current.js";
 import { ifHeld } from "../loading/browser-events.js";
@@ -11,7 +13,7 @@ import { within } from "../../lib/time.js";
  * @typedef {object} EarlyCall
  * @property {string} name of a command in page/main. A document may get the call twice.
  * @property {unknown} [args]
- * @property {string[]} files that define it, after channel.js. Each returns at once unless `channel?.isFirst(…)`.
+ * @property {BundleName[]} [bundles] that define it, if it is no command of the contract
  * @property {string} [origin] only the outermost documents of this origin get it; without one, all documents do
  * @property {boolean} [inFrames] it is for the frames of that origin instead
  * @property {string} [top] the origin of the page on which it was made, if it is to end as the tab leaves that
@@ -26,12 +28,8 @@ import { within } from "../../lib/time.js";
  * @property {(tab: HeldTab, frameId: number, url: string) => void} done once a new document has had its calls
  */
 
-export const CHANNEL = "page/main/channel.js";
-/** Takes what the hooks have to say. */
-export const RELAY = "page/effects/hook-relay.js";
-const TIMER_CLOCK = "page/gate/timer-clock.js";
-/** For the frames that a hidden tab would not draw. They wait for page/gate/frame-clock.js. */
-const DRAWING = ["page/main/animation-frames.js", "page/main/observers.js", "page/main/visibility.js"];
+/** Forwards the messages of the main world's hooks. */
+export const [RELAY] = scriptsOf("channel").isolated;
 
 const BUSY_FRAME_MS = 500;
 
@@ -42,7 +40,7 @@ const passing = new WeakMap();
 export const dialogsCall = () => ({
   name: "dialogs.hook",
   args: { watchFrames: !platform.hasDebugger },
-  files: ["page/main/dialogs.js", "page/main/timers.js"],
+  bundles: ["dialogs", "clock"],
 });
 
 /** @param {HeldTab} tab */
@@ -51,10 +49,11 @@ const keptBy = (tab) => [...(tab.stored.early ?? []), ...(passing.get(tab) ?? []
 /** @param {HeldTab} tab */
 export const callsOf = (tab) => [...(tab.stored.shared ? [] : [dialogsCall()]), ...keptBy(tab)];
 
-/** @param {EarlyCall[]} calls */
-export const filesOf = (calls) => [
-  ...new Set([CHANNEL, ...platform.preload.files, ...calls.flatMap(({ files }) => files)]),
-];
+/** The main world's scripts for some calls. They may be injected twice. @param {EarlyCall[]} calls @param {BundleName[]} more */
+export function filesOf(calls, ...more) {
+  const names = calls.flatMap(({ name, bundles }) => bundles ?? COMMANDS[name]?.bundle ?? []);
+  return [...scriptsOf("channel", ...names, ...more).main, ...platform.preload.files];
+}
 
 /** Runs in the extension's world, where a page can't lie about its origin. @param {EarlyCall[]} calls */
 function deliver(calls) {
@@ -106,8 +105,8 @@ async function prepare(tab, frameId, url) {
   const isDrawn = !tab.stored.shared && (frameId === 0 || origin === URL.parse(tab.url ?? "")?.origin);
   const target = { tabId: tab.browserId, frameIds: [frameId] };
   await Promise.all([
-    inject(target, { files: [...(isDrawn ? DRAWING : []), ...filesOf(calls)], world: "MAIN" }),
-    inject(target, { files: [RELAY, TIMER_CLOCK] }),
+    inject(target, { files: isDrawn ? filesOf(calls, "rendering") : filesOf(calls), world: "MAIN" }),
+    inject(target, { files: [RELAY] }),
   ]);
   await inject(target, { func: deliver, args: [callsOf(tab)] });
 }

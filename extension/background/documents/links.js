@@ -1,6 +1,7 @@
 // One Port for each document that we talk to. A Port can't follow a navigation, so what is sent on it
 // reaches that document or none.
 import { COMMANDS } from "../../contract/commands.js";
+import { scriptsOf } from "../../page/bundles.js";
 import { api } from "../../platform/api.js";
 import { platform } from "../../platform/current.js";
 import { accessDueBy, doubtfulLoads } from "../loading/tracker.js";
@@ -8,17 +9,11 @@ import { CommandError, messageOf } from "../../lib/errors.js";
 import { heldTabAt } from "../tabs/held-tabs.js";
 import { sleep, unlessAborted, within } from "../../lib/time.js";
 
-const GATE = [
-  "page/gate/animations.js",
-  "page/gate/frame-clock.js",
-  "page/gate/gate.js",
-  "page/effects/downloads.js",
-  ...(platform.hasDownloads ? [] : ["page/effects/fetch-file.js"]),
-];
+const GATE = scriptsOf(platform.hasDownloads ? "gate" : "files").isolated;
 const RECONNECT = "page/gate/reconnect.js";
 const HELLO_MS = 2000;
 const FAREWELL_MS = 250;
-const LULL_MS = 250;
+const IDLE_MS = 250;
 
 /**
  * @typedef {import("../tabs/held-tabs.js").HeldTab} HeldTab
@@ -38,8 +33,10 @@ export class DocumentLink {
   /** Aborted when the link closes. */
   life = new AbortController();
   #lastId = 0;
+  /** Injections run one at a time, since a script that ran twice would lose its state. @type {Promise<unknown>} */
+  #lastLoad = Promise.resolve();
   /** When the document is next told that no command has come for a moment, or 0. */
-  #lullAt = 0;
+  #idleAt = 0;
   /** @type {Map<number, {resolve: (reply: PageReply) => void, reject: (error: unknown) => void, fallback?: PageReply}>} */
   #pending = new Map();
 
@@ -54,7 +51,7 @@ export class DocumentLink {
     this.documentId = port.sender?.documentId;
     this.origin = origin;
     this.sandboxed = sandboxed;
-    this.loaded = new Set(loaded);
+    this.loaded = new Set([...GATE, ...loaded]);
     port.onMessage.addListener((message) => this.#receive(message));
     port.onDisconnect.addListener(() => {
       void api.runtime.lastError; // A page that enters the back-forward cache sets it.
@@ -98,8 +95,8 @@ export class DocumentLink {
     const { shared } = this.tab.stored;
     const { atOnce, right } = COMMANDS[request.name];
     platform.keepRunning(this);
-    if (!this.#lullAt) setTimeout(() => this.#tellOfLull(), LULL_MS);
-    this.#lullAt = Date.now() + LULL_MS;
+    if (!this.#idleAt) setTimeout(() => this.#reportIdle(), IDLE_MS);
+    this.#idleAt = Date.now() + IDLE_MS;
     if (!this.post({ type: "run", id, deadline, shared, atOnce, right, ...request })) throw replaced();
     try {
       return await unlessAborted(signal, new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject })));
@@ -108,15 +105,16 @@ export class DocumentLink {
     }
   }
 
-  #tellOfLull() {
-    const left = this.#lullAt - Date.now();
-    if (left > 0) return void setTimeout(() => this.#tellOfLull(), left);
-    this.#lullAt = 0;
-    this.post({ type: "lull" });
+  #reportIdle() {
+    const left = this.#idleAt - Date.now();
+    if (left > 0) return void setTimeout(() => this.#reportIdle(), left);
+    this.#idleAt = 0;
+    this.post({ type: "idle" });
   }
 
   /** Injects those of the files that the document lacks. They only define commands; the gate runs them. @param {Scripts} scripts */
   async load({ isolated = [], main = [] }) {
+    if ([...isolated, ...main].every((file) => this.loaded.has(file))) return;
     /** @param {string[]} wanted @param {"ISOLATED" | "MAIN"} world */
     const loadInto = async (wanted, world) => {
       const files = wanted.filter((file) => !this.loaded.has(file));
@@ -125,7 +123,8 @@ export class DocumentLink {
       for (const file of files) this.loaded.add(file);
       this.post({ type: "loaded", files });
     };
-    await Promise.all([loadInto(isolated, "ISOLATED"), loadInto(main, "MAIN")]).catch((error) => {
+    const loadAll = () => Promise.all([loadInto(isolated, "ISOLATED"), loadInto(main, "MAIN")]);
+    await (this.#lastLoad = this.#lastLoad.then(loadAll, loadAll)).catch((error) => {
       throw this.isOpen ? error : replaced();
     });
   }

@@ -1,5 +1,6 @@
 // The way to a page for every operation: bound to one document, and through that document's gate.
 import { COMMANDS } from "../../contract/commands.js";
+import { scriptsOf } from "../../page/bundles.js";
 import { carryPageCommands, commandLasting, requireRight } from "../hub/commands.js";
 import { linkTo } from "./links.js";
 import { mentionDownloads } from "../features/downloads/candidates.js";
@@ -45,7 +46,7 @@ export class Page {
   async ask(name, args, command = this.command) {
     requireRight(name, this.right);
     if (this.masks && !COMMANDS[name].atOnce) await this.#teachMasks(this.masks, command);
-    await this.link.load(COMMANDS[name].scripts ?? {});
+    await this.link.load(scriptsOf(COMMANDS[name].bundle ?? "gate"));
     const request = { name, args, expected: this.expected, fenced: fencedTabs.has(this.tab.browserId) };
     return this.link.ask(request, command);
   }
@@ -156,8 +157,10 @@ export async function withPage(target, command, work) {
 
 /** Throws if a person could not act in the frame, for it is hidden or covered. @param {Page} page @param {CommandTarget} target */
 async function requireFrameInReach(page, target) {
-  const index = await page.call("reach.frameIndex");
-  await withPage({ ...target, frame: undefined }, page.command, (top) => top.call("reach.checkFrame", { index }));
+  const index = await page.call("actionability.frameIndex");
+  await withPage({ ...target, frame: undefined }, page.command, (top) =>
+    top.call("actionability.checkFrame", { index }),
+  );
 }
 
 carryPageCommands("page.call", ({ target, name, args }, command) =>

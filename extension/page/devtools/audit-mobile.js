@@ -1,11 +1,11 @@
-// How a page is set up for phones and for the home screen.
+// Audits how a page is set up for phones and for installing on the home screen.
 (() => {
   const SIDES = ["top", "right", "bottom", "left"];
 
   /** @param {string} name */
   const metaTags = (name) => [...document.querySelectorAll(`meta[name="${name}" i]`)];
 
-  /** The last tag counts. */
+  /** Parses the viewport meta tag. If there are several, the last one applies. */
   function viewport() {
     const content = metaTags("viewport").at(-1)?.getAttribute("content") ?? null;
     const pairs = [...(content ?? "").toLowerCase().matchAll(/([\w-]+)\s*=\s*([^\s,;]+)/g)];
@@ -28,7 +28,7 @@
     return checks.filter(([holds]) => holds).map(([, severity, message]) => ({ severity, message }));
   }
 
-  /** Only an element's style can tell what `env()` is. */
+  /** Measures the safe-area insets with a probe element, since only a computed style resolves `env()`. */
   function insets() {
     const probe = document.createElementNS("http://www.w3.org/1999/xhtml", "div");
     probe.style.setProperty("display", "none", "important");
@@ -79,7 +79,7 @@
 
     async installability(_args, run) {
       const { manifest, detail } = await run.after(readManifest());
-      // A sandboxed document throws at the mere mention.
+      // Reading `navigator.serviceWorker` throws in a sandboxed document.
       const worker = window.origin === "null" ? undefined : await run.after(navigator.serviceWorker?.getRegistration());
       const name = manifest?.name ?? manifest?.short_name;
       const touchIcon = document.querySelector("link[rel~=apple-touch-icon i]")?.getAttribute("href");
@@ -105,7 +105,11 @@
         ["Theme colour", themeColor, themeColor],
         ["Viewport at device width", viewport().attrs.width === "device-width", viewport().content],
         ["Service worker", worker, worker?.scope],
-      ].map(([label, holds, found]) => ({ pass: !!holds, label, detail: dom.clip(String(found || "missing"), 300) }));
+      ].map(([label, holds, found]) => ({
+        pass: !!holds,
+        label,
+        detail: dom.truncate(String(found || "missing"), 300),
+      }));
       return { passed: checks.filter(({ pass }) => pass).length, total: checks.length, checks };
     },
   });

@@ -1,10 +1,10 @@
-// The browser's own timings of this document. What it did not measure is null, and never 0.
+// Reports the browser's performance timings for this document. A value that was not measured is null, never 0.
 (() => {
-  /** Layout shifts count together while they follow within the gap, up to the span. */
+  /** Layout shifts form one session window while they follow within the gap, up to the span. */
   const SHIFT_GAP_MS = 1000;
   const SHIFT_SPAN_MS = 5000;
 
-  /** Null where the browser keeps none of this type. @param {string} type @returns {any[] | null} */
+  /** The buffered performance entries of a type, or null if the browser doesn't support it. @param {string} type @returns {any[] | null} */
   function recorded(type) {
     if (!PerformanceObserver.supportedEntryTypes.includes(type)) return null;
     const observer = new PerformanceObserver(() => {});

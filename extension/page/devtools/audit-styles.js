@@ -1,17 +1,17 @@
-// What a page's style sheets use, and what this browser makes of them.
+// Audits the page's style sheets: which rules are used, and which declarations this browser supports.
 var auditStyles = (() => {
   const MAX_LISTED = 20;
   const MAX_FINDINGS = 100;
-  /** States that come and go, and parts that no selector can return. */
-  const PASSING =
+  /** Pseudo-classes for passing states, and pseudo-elements. `querySelector` can't tell whether those are used. */
+  const DYNAMIC_PSEUDOS =
     /(?<!\\)(::[\w-]+(\([^)]*\))?|:(before|after|first-l\w+|hover|active|visited|target|focus[\w-]*)(?![\w-]))/g;
   const DESCRIPTORS = /@(font-face|property|counter-style|page|font-palette-values|view-transition)[^{]*\{[^}]*\}/g;
   const DECLARATION =
     /(?<=[{;])\s*([a-z-]+)\s*:\s*((?:"[^"]*"|'[^']*'|url\([^)]*\)|[^;{}"'])+?)\s*(?:!\s*important\s*)?(?=[;}])/gi;
 
-  /** Null where the browser withholds them, as it does another origin's. @param {CSSStyleSheet} sheet */
+  /** A sheet's rules, or null if the browser hides them, as it does for another origin's sheet. @param {CSSStyleSheet} sheet */
   function rulesOf(sheet) {
-    // Firefox would show an extension what it keeps from the page.
+    // Firefox lets an extension read cross-origin rules that it hides from the page.
     const isShared = /** @type {Element | null} */ (sheet.ownerNode)?.hasAttribute?.("crossorigin");
     if (sheet.href?.startsWith("http") && new URL(sheet.href).origin !== location.origin && !isShared) return null;
     try {
@@ -54,11 +54,11 @@ var auditStyles = (() => {
   /** @param {string} selector @param {Document | ShadowRoot} root */
   function isUsed(selector, root) {
     if (selector.includes(":host") && "host" in root) return true;
-    // `:is` forgives what this browser can't parse.
-    return [selector, selector.replace(PASSING, ":is(*)")].some((form) => root.querySelector(`:is(${form})`));
+    // `:is` ignores selectors that this browser can't parse.
+    return [selector, selector.replace(DYNAMIC_PSEUDOS, ":is(*)")].some((form) => root.querySelector(`:is(${form})`));
   }
 
-  /** As it was written, since the browser's own copy lacks what it does not support. @param {CSSStyleSheet} sheet */
+  /** A sheet's original text. The parsed rules lack whatever the browser doesn't support. @param {CSSStyleSheet} sheet */
   async function sourceOf(sheet) {
     const parsed = rulesOf(sheet)
       ?.map((rule) => rule.cssText)
@@ -69,7 +69,7 @@ var auditStyles = (() => {
     return response?.ok ? response.text() : undefined;
   }
 
-  /** All the page's CSS that can be read. The reply mentions what can't. @param {Run} run */
+  /** All readable CSS of the page. Adds a note to the reply if some sheets can't be read. @param {Run} run */
   async function allSource(run) {
     const sources = await run.after(Promise.all([...sheets().keys()].map(sourceOf)));
     const unread = sources.filter((source) => source === undefined).length;
@@ -111,7 +111,7 @@ var auditStyles = (() => {
           usedRules,
           unusedRules: unused.length,
           coveragePercent: selectors.length ? Math.round((100 * usedRules) / selectors.length) : 100,
-          unusedSelectors: unused.slice(0, MAX_LISTED).map((selector) => dom.clip(selector, 200)),
+          unusedSelectors: unused.slice(0, MAX_LISTED).map((selector) => dom.truncate(selector, 200)),
         };
       });
       return { items, total: all.length };
@@ -139,7 +139,7 @@ var auditStyles = (() => {
         warden.note(`Cut at ${MAX_FINDINGS} findings.`);
       /** @param {typeof failing} findings */
       const shown = (findings) =>
-        findings.slice(0, MAX_FINDINGS).map(({ property, value }) => ({ property, value: dom.clip(value, 200) }));
+        findings.slice(0, MAX_FINDINGS).map(({ property, value }) => ({ property, value: dom.truncate(value, 200) }));
       return {
         totalProperties: properties.size,
         ok: !unsupported.length && !needsPrefix.length,

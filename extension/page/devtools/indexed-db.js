@@ -9,7 +9,7 @@
       request.onerror = () => reject(new Error(request.error?.message));
     });
 
-  /** With readable forms of what JSON would lose. @param {any} value @param {unknown[]} ancestors @returns {unknown} */
+  /** Converts a value to JSON data, with readable forms of what JSON would lose. @param {any} value @param {unknown[]} ancestors @returns {unknown} */
   function plain(value, ancestors = []) {
     if (typeof value === "bigint" || (typeof value === "number" && !isFinite(value))) return String(value);
     if (typeof value !== "object" || value === null) return value ?? null;
@@ -37,7 +37,7 @@
       const names = (await run.after(databases())).map(({ name }) => name);
       if (!names.includes(dbName)) return { error: `Database not found: ${dbName}`, databases: names };
       const opening = window.indexedDB.open(dbName);
-      opening.onupgradeneeded = () => opening.transaction?.abort(); // It was deleted meanwhile.
+      opening.onupgradeneeded = () => opening.transaction?.abort(); // The database was deleted meanwhile.
       const opened = answerTo(opening);
       try {
         const database = await run.after(opened);
@@ -51,7 +51,7 @@
             answerTo(store.getAll(null, limit)),
           ]),
         );
-        // Firefox gives them in the page's world, whose maps and sets ours can't walk.
+        // Firefox returns main-world objects, whose maps and sets the isolated world can't iterate.
         const ours = structuredClone(values);
         const records = Array.from(keys, (key, index) => ({ key: plain(key), value: plain(ours[index]) }));
         return { database: dbName, store: storeName, count: records.length, total, records };

@@ -1,15 +1,15 @@
-// The way to the console, network and device hooks, which live in the page's own world.
+// Forwards the console, network and emulation commands to the main world, and reports resource timings and sizes.
 (() => {
   const MAX_SLEEPERS = 200;
   const MAX_SLEEP_MS = 60_000;
   const MAX_URL_LENGTH = 2000;
-  /** What browsers keep, unless the page asks for more. */
+  /** How many resource timings browsers keep, unless the page raises the limit. */
   const DEFAULT_TIMINGS = 250;
   const RESIZE_MS = 1000;
   let sleepers = 0;
 
   mainWorld.on("sleep", async ({ id, ms }) => {
-    if (sleepers >= MAX_SLEEPERS || !(ms <= MAX_SLEEP_MS)) return; // The page's own timer serves then.
+    if (sleepers >= MAX_SLEEPERS || !(ms <= MAX_SLEEP_MS)) return; // The main world falls back on its own timer.
     sleepers++;
     await warden.sleep(ms);
     sleepers--;
@@ -25,7 +25,7 @@
 
   forward("console", ["start", "read", "clear"]);
   forward("network", ["start", "read", "exchanges", "clear", "mock", "clearMocks", "throttle"]);
-  forward("disguise", ["device", "place", "reset"]);
+  forward("emulation", ["device", "place", "reset"]);
 
   warden.define("inspect", {
     timings({ limit }) {
@@ -43,7 +43,7 @@
       }));
     },
 
-    /** The viewport's size, once it is the `wanted` one, or differs from the `old` one, or has had time to. */
+    /** The viewport's size, once it equals `wanted` or differs from `old`, or after a timeout. */
     async size({ wanted, old }, run) {
       const size = () => [innerWidth, innerHeight];
       const isThere = () => (wanted ? `${size()}` === `${wanted}` : `${size()}` !== `${old}`);

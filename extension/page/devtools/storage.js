@@ -1,4 +1,4 @@
-// Cookies and web storage, as this document's own scripts could reach them. Each write is read back.
+// Reads and writes cookies and web storage with the access that the page's own scripts have. Each write is read back.
 (() => {
   /** @typedef {"localStorage" | "sessionStorage"} Area */
   /** @typedef {{name: string, value: string, domain?: string, path?: string, expires?: number, secure?: boolean, sameSite?: string}} Cookie */
@@ -6,17 +6,17 @@
   const AREAS = /** @type {const} */ (["localStorage", "sessionStorage"]);
   const MAX_COOKIE_BYTES = 4096;
 
-  /** @template T @param {string} what @param {() => T} reach */
-  function unlessBarred(what, reach) {
+  /** @template T @param {string} what @param {() => T} access */
+  function requireAccess(what, access) {
     try {
-      return reach();
+      return access();
     } catch {
       throw new Error(`This page may not use ${what}: it is sandboxed, or the browser blocks its site data.`);
     }
   }
 
-  /** An element named `cookie` shadows the property in some browsers. */
-  const cookieText = () => unlessBarred("cookies", () => Reflect.get(Document.prototype, "cookie", document));
+  /** Reads `document.cookie` through the prototype, since an element named `cookie` can shadow it. */
+  const cookieText = () => requireAccess("cookies", () => Reflect.get(Document.prototype, "cookie", document));
 
   /** @param {string} text @returns {Cookie[]} */
   function parseCookies(text) {
@@ -39,7 +39,7 @@
       sameSite && `SameSite=${sameSite}`,
       ...more,
     ];
-    // WebKit reads back what was just written from a cache, also when it goes on to refuse it.
+    // WebKit reads a cookie back from its cache even if it then rejects it for its size.
     if (new Blob([name, value]).size > MAX_COOKIE_BYTES) return;
     Reflect.set(Document.prototype, "cookie", attributes.filter(Boolean).join("; "), document);
   }
@@ -47,7 +47,7 @@
   /** @param {Cookie} cookie */
   const hasCookie = ({ name, value }) => cookies().some((seen) => seen.name === name && seen.value === value);
 
-  /** Asks past WebKit's cache, on the pages that have a way to. @param {Cookie} cookie */
+  /** Checks that a cookie was stored, bypassing WebKit's cache where the page has `cookieStore`. @param {Cookie} cookie */
   async function isKept({ name, value }) {
     if (!navigator.vendor.startsWith("Apple") || !window.cookieStore) return true;
     return (await window.cookieStore.getAll(name)).some((kept) => kept.value === value);
@@ -60,7 +60,7 @@
     return ["/", ...folders, ...folders.slice(0, -1).map((folder) => `${folder}/`)];
   }
 
-  /** A page is not told a cookie's scope, and only the exact scope deletes it. @param {string} name */
+  /** Expires a cookie in every possible scope. Only the exact scope deletes it, and a page can't read the scope. @param {string} name */
   function expireCookie(name) {
     const labels = location.hostname.split(".");
     const domains = [undefined, ...labels.map((_, index) => labels.slice(index).join("."))];
@@ -74,9 +74,9 @@
   }
 
   /** @param {Area} area */
-  const storageOf = (area) => unlessBarred(area, () => (void window[area].length, window[area]));
+  const storageOf = (area) => requireAccess(area, () => (void window[area].length, window[area]));
 
-  /** By index, since an item named `getItem` or `length` is no property. @param {Area} area */
+  /** Lists a storage's items by index, since an item named `getItem` or `length` is not exposed as a property. @param {Area} area */
   function itemsOf(area) {
     const storage = storageOf(area);
     const keys = Array.from({ length: storage.length }, (_, index) => storage.key(index) ?? "");
@@ -113,16 +113,16 @@
     },
 
     deleteCookies({ name }) {
-      const doomed = cookies().filter((cookie) => name === undefined || cookie.name === name);
-      for (const each of new Set(doomed.map((cookie) => cookie.name))) expireCookie(each);
-      return doomed.length;
+      const matching = cookies().filter((cookie) => name === undefined || cookie.name === name);
+      for (const each of new Set(matching.map((cookie) => cookie.name))) expireCookie(each);
+      return matching.length;
     },
 
     get: ({ area, key }) => storageOf(area).getItem(key),
 
     list: ({ area, length }) =>
       itemsOf(area).map(([key, whole]) => {
-        const value = dom.withoutSecrets(whole);
+        const value = masks.apply(whole);
         return [key, value.slice(0, length), value.length];
       }),
 
@@ -140,7 +140,7 @@
 
     export: () => ({ url: location.href, cookies: cookieText(), items: AREAS.map(itemsOf) }),
 
-    /** All of it, or none. @param {{cookies: string, items: [string, string][][]}} state */
+    /** Imports all of the state, or rolls back. @param {{cookies: string, items: [string, string][][]}} state */
     import({ cookies: text, items }) {
       /** @type {(() => void)[]} */
       const undos = [];
@@ -154,7 +154,7 @@
         }
         // Of two cookies with one name, the first is the one that counts.
         const wanted = parseCookies(text).filter((c, at, all) => all.findIndex(({ name }) => name === c.name) === at);
-        // One that is there already keeps its scope and its expiry, which the state does not hold.
+        // An existing cookie is left alone to keep its scope and expiry, which the exported state lacks.
         for (const cookie of wanted.filter((each) => !hasCookie(each))) {
           const old = cookies().find(({ name }) => name === cookie.name);
           writeCookie(cookie);

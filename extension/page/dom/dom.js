@@ -1,6 +1,6 @@
-// The page as a person sees it: one tree through shadow roots and same-origin frames, in one set of coordinates.
-// Elements of a frame are of another realm, so nothing here uses `instanceof`. A form's fields shadow its
-// properties (`id`, `action`, `children`), so attributes are read as attributes.
+// DOM helpers that treat the page as one flat tree, through shadow roots and same-origin frames, in one coordinate
+// system. A frame's elements belong to another realm, so nothing here uses `instanceof`. A form's fields shadow its
+// properties (`id`, `action`, `children`), so attributes are read with `getAttribute`.
 var dom = (() => {
   const FRAMES = "iframe, frame, object, embed";
   const MASK = "********";
@@ -23,7 +23,7 @@ var dom = (() => {
     for (const { target, oldValue } of records) if (oldValue?.toLowerCase() === "password") secrets.add(target);
   }
 
-  /** "Show password" turns the field into a text field. @template {Node} T @param {T} root */
+  /** Watches a root for password fields that "show password" turns into text fields. @template {Node} T @param {T} root */
   function watch(root) {
     if (watched.has(root)) return root;
     watched.add(root);
@@ -32,17 +32,17 @@ var dom = (() => {
   }
   watch(document);
 
-  /** Open or closed. @param {Element} element @returns {ShadowRoot | null} */
+  /** An element's shadow root, open or closed. @param {Element} element @returns {ShadowRoot | null} */
   function shadowOf(element) {
     const name = element.localName;
-    // Built-in controls have roots of the browser's own, which are no part of the page.
+    // Built-in controls have user-agent shadow roots, which are not part of the page.
     if (!HOSTS.has(name) && !name.includes("-")) return null;
     let root = element.shadowRoot ?? /** @type {any} */ (element).openOrClosedShadowRoot;
     if (root === undefined && element.namespaceURI === "http://www.w3.org/1999/xhtml") root = closedRootOf?.(element);
     return root ? watch(root) : null;
   }
 
-  /** Safari before 26 can't open closed roots, nor say who has one. Custom elements are the likely hosts. */
+  /** Safari before 26 can't open or detect closed shadow roots. Custom elements are the likely hosts. */
   function mayMissClosedRoots() {
     if (closedRootOf || "openOrClosedShadowRoot" in Element.prototype) return false;
     for (const element of matches(":defined")) if (element.localName.includes("-") && !element.shadowRoot) return true;
@@ -57,20 +57,20 @@ var dom = (() => {
     return localName === "iframe" || localName === "frame" || localName === "embed";
   }
 
-  /** Null for a frame of another origin. @param {Element} element @returns {Document | null} */
+  /** A frame element's document, or null if it is cross-origin. @param {Element} element @returns {Document | null} */
   function documentOf(element) {
     const inner = isFrame(element) ? /** @type {HTMLIFrameElement} */ (element).contentDocument : null;
     // `document.domain` can open a frame of another origin to scripts. The receipt does not cover it.
     return inner && inner.defaultView?.origin === window.origin ? watch(inner) : null;
   }
 
-  /** The frame element that shows a node, up to this document. @param {Node} node */
+  /** The frame element that contains a node, or null for a node of this document. @param {Node} node */
   function frameOf(node) {
     const owner = node.ownerDocument ?? /** @type {Document} */ (node);
     return owner === document ? null : (owner.defaultView?.frameElement ?? null);
   }
 
-  /** The nodes that are drawn as an element's children. @param {Element} element @returns {Node[]} */
+  /** An element's children in the flat tree. @param {Element} element @returns {Node[]} */
   function childrenOf(element) {
     const assigned = element.localName === "slot" ? /** @type {HTMLSlotElement} */ (element).assignedNodes?.() : null;
     if (assigned?.length) return assigned;
@@ -80,35 +80,45 @@ var dom = (() => {
     return children;
   }
 
-  /** All that is drawn in an element that holds only text. This makes no object for each node. @param {Element} element */
+  /**
+   * The text of an element that holds only text, or else null. Unlike `childrenOf`, it allocates nothing for each node.
+   * @param {Element} element
+   */
   function soleText(element) {
     const hasMore = element.firstElementChild || element.localName === "slot" || isFrame(element) || shadowOf(element);
     return hasMore ? null : element.textContent;
   }
 
-  /** The element that a node is drawn in: its slot, parent, host or frame. @param {Node} node @returns {Element | null} */
+  /** A node's parent in the flat tree: its slot, parent, host or frame element. @param {Node} node @returns {Element | null} */
   function parentOf(node) {
     const parent = node.parentNode;
     if (parent?.nodeType === Node.DOCUMENT_NODE) return frameOf(parent);
     if (parent?.nodeType !== Node.ELEMENT_NODE) return /** @type {ShadowRoot | null} */ (parent)?.host ?? null;
-    // `assignedSlot` keeps quiet about closed roots.
+    // `assignedSlot` is null for a slot in a closed shadow root.
     const slots = shadowOf(/** @type {Element} */ (parent))?.querySelectorAll("slot") ?? [];
     return [...slots].find((slot) => slot.assignedNodes().includes(node)) ?? /** @type {Element} */ (parent);
   }
 
-  /** The element itself or the nearest one around it. @param {Element | null} element @param {string} selector */
+  /** An element and its ancestors in the flat tree, innermost first. @param {Element | null} element */
+  function ancestry(element) {
+    const chain = [];
+    for (; element; element = parentOf(element)) chain.push(element);
+    return chain;
+  }
+
+  /** Like `Element.closest`, in the flat tree. @param {Element | null} element @param {string} selector */
   function closest(element, selector) {
     while (element && !element.matches(selector)) element = parentOf(element);
     return element;
   }
 
-  /** Whether `node` is `ancestor` or is drawn inside it. @param {Element} ancestor @param {Node | null} node */
+  /** Like `Node.contains`, in the flat tree. @param {Element} ancestor @param {Node | null} node */
   function contains(ancestor, node) {
     while (node && node !== ancestor) node = parentOf(node);
     return node === ancestor;
   }
 
-  /** False also for an element of a frame that has since loaded another document. @param {Node} node @returns {boolean} */
+  /** Like `isConnected`, but false in a frame that has since loaded another document. @param {Node} node @returns {boolean} */
   function isAttached(node) {
     if (!node.isConnected) return false;
     if (node.ownerDocument === document) return true;
@@ -129,12 +139,15 @@ var dom = (() => {
     }
   }
 
-  /** Lazily, so that a match in the document itself costs no search for roots. @param {string} selector @param {Scope} [scope] */
+  /**
+   * Yields a selector's matches in all roots. It is lazy, so a match in the document itself saves the search for roots.
+   * @param {string} selector @param {Scope} [scope]
+   */
   function* matches(selector, scope) {
     try {
       document.createDocumentFragment().querySelector(selector);
     } catch {
-      throw new Error(`Invalid selector: ${clip(selector, 200)}. Use plain CSS; to go by text, use safari_find.`);
+      throw new Error(`Invalid selector: ${truncate(selector, 200)}. Use plain CSS; to go by text, use safari_find.`);
     }
     for (const root of roots(scope)) yield* root.querySelectorAll(selector);
   }
@@ -142,17 +155,17 @@ var dom = (() => {
   /** @param {Element} element */
   const styleOf = (element) => getComputedStyle(element);
 
-  /** With or without an area. A canvas's fallback has no boxes, and says what the canvas shows. @param {Element} element @returns {boolean} */
-  function isDrawn(element) {
+  /** Whether an element is rendered, even with no area. A canvas's fallback content counts, though it has no boxes. @param {Element} element @returns {boolean} */
+  function isRendered(element) {
     if (element.checkVisibility()) return true;
     const around = element.parentElement;
-    return !!around?.closest("canvas") && styleOf(element).display !== "none" && isDrawn(around);
+    return !!around?.closest("canvas") && styleOf(element).display !== "none" && isRendered(around);
   }
 
-  /** Whether it is drawn with some area, be that out of view or transparent. @param {Element} element @returns {boolean} */
+  /** Whether an element is rendered with some area. It may be scrolled out of view, or transparent. @param {Element} element @returns {boolean} */
   function isVisible(element) {
     if (element.localName === "area") return !!imageMaps.imageOf(element);
-    // WebKit gives the options of a list no boxes.
+    // WebKit gives the options of a list box no boxes.
     const list = element.localName === "option" && element.closest("select");
     if (list && (list.multiple || list.size > 1)) return isVisible(list) && styleOf(element).display !== "none";
     if (element.checkVisibility({ visibilityProperty: true })) {
@@ -162,7 +175,7 @@ var dom = (() => {
       if (width > 0 && height > 0) return true;
       if (styleOf(element).overflow !== "visible") return false;
     } else if (styleOf(element).display !== "contents") return false;
-    // Without a box of its own, it still shows what floats in it or overflows it.
+    // An element without an area still shows the children that float in it or overflow it.
     return childrenOf(element).some((child) => {
       if (child.nodeType === Node.ELEMENT_NODE) return isVisible(/** @type {Element} */ (child));
       const range = document.createRange();
@@ -172,7 +185,7 @@ var dom = (() => {
   }
 
   /**
-   * Where the viewport of a node's document lies in ours, and how it is scaled.
+   * The offset and scale of a node's own viewport within this document's viewport.
    * @param {Node} node @returns {{x: number, y: number, scaleX: number, scaleY: number}}
    */
   function viewportOf(node) {
@@ -185,13 +198,13 @@ var dom = (() => {
     return { x: x + left * scaleX, y: y + top * scaleY, scaleX, scaleY };
   }
 
-  /** In this document's viewport. @param {Element} element @param {DOMRect} [local] one of its client rects */
+  /** An element's box in this document's viewport. @param {Element} element @param {DOMRect} [local] one of its client rects */
   function rectOf(element, local = element.getBoundingClientRect()) {
     const { x, y, scaleX, scaleY } = viewportOf(element);
     return new DOMRect(x + local.x * scaleX, y + local.y * scaleY, local.width * scaleX, local.height * scaleY);
   }
 
-  /** A point of our viewport, in that of a node's own document. @param {Node} node @param {number} x @param {number} y */
+  /** Converts a point in this document's viewport to the viewport of a node's own document. @param {Node} node @param {number} x @param {number} y */
   function localPoint(node, x, y) {
     const viewport = viewportOf(node);
     return { x: (x - viewport.x) / viewport.scaleX, y: (y - viewport.y) / viewport.scaleY };
@@ -209,20 +222,17 @@ var dom = (() => {
     return element;
   }
 
-  /** With placeholders for the secrets in it. @param {string} text */
-  const withoutSecrets = (text) => (typeof masks === "undefined" ? text : masks.apply(text));
-
-  /** Never splits a surrogate pair, or a secret. @param {string} whole @param {number} length */
-  function clip(whole, length) {
-    const text = whole.length > length ? withoutSecrets(whole) : whole;
+  /** Cuts text to a length, without splitting a surrogate pair or a secret. @param {string} whole @param {number} length */
+  function truncate(whole, length) {
+    const text = whole.length > length ? masks.apply(whole) : whole;
     return text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
   }
 
   /** @param {string | null | undefined} text */
-  const squeeze = (text) => (text ?? "").replace(/\s+/g, " ").trim();
+  const oneLine = (text) => (text ?? "").replace(/\s+/g, " ").trim();
 
-  /** For comparing with what an agent typed, which has straight quotes. @param {string} text */
-  const plain = (text) => text.normalize().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+  /** Straightens curly quotes, to compare a page's text with what an agent typed. @param {string} text */
+  const plainQuotes = (text) => text.normalize().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
 
   /** Whether a field holds a password, or did so before "show password". @param {Element} element */
   function isSecret(element) {
@@ -236,48 +246,48 @@ var dom = (() => {
     return secrets.has(element);
   }
 
-  /** A field that is to take a secret is a password field from then on. @param {Element} field @param {string} text */
-  function guardSecret(field, text) {
-    if (!field.matches("input, textarea") || withoutSecrets(text) === text) return;
+  /** Treats a field as a password field from now on, if `text` contains a secret. @param {Element} field @param {string} text */
+  function markIfSecret(field, text) {
+    if (!field.matches("input, textarea") || masks.apply(text) === text) return;
     secrets.add(field);
     /** @type {HTMLElement} */ (field).style.setProperty("-webkit-text-security", "disc", "important");
   }
 
-  /** A value of this element as it may be shown. @param {Element} element @param {string} value */
+  /** Masks a value if it belongs to a password field. @param {Element} element @param {string} value */
   function masked(element, value) {
     if (!value || !isSecret(element)) return value;
-    const named = withoutSecrets(value);
+    const named = masks.apply(value);
     return named !== value && masks.isPlaceholder(named) ? named : MASK;
   }
 
-  /** A field's value as it may be shown; undefined for other elements. @param {Element} element */
+  /** A field's value, masked for a password field. Undefined for other elements. @param {Element} element */
   function valueOf(element) {
     const { value } = /** @type {any} */ (element);
     return typeof value === "string" ? masked(element, value) : undefined;
   }
 
-  /** Its own drawn text, on one line. @param {Element} element */
+  /** An element's rendered text, on one line. @param {Element} element */
   function textOf(element) {
     const { innerText } = /** @type {HTMLElement} */ (element);
-    if (innerText) return squeeze(innerText);
-    // `innerText` skips what the browser has put off drawing until it is scrolled to.
-    const isPutOff = element.checkVisibility() && !element.checkVisibility({ contentVisibilityAuto: true });
+    if (innerText) return oneLine(innerText);
+    // `innerText` leaves out what `content-visibility: auto` has skipped.
+    const isSkipped = element.checkVisibility() && !element.checkVisibility({ contentVisibilityAuto: true });
     const isFallback = !!element.parentElement?.closest("canvas");
-    return isPutOff || isFallback || innerText === undefined ? squeeze(element.textContent) : "";
+    return isSkipped || isFallback || innerText === undefined ? oneLine(element.textContent) : "";
   }
 
-  /** What stands for an element without text. @param {Element} element */
+  /** A label for an element that has no text. @param {Element} element */
   const labelOf = (element) =>
-    squeeze(
+    oneLine(
       ["aria-label", "placeholder", "alt", "title", "name"].map((name) => element.getAttribute(name)).find(Boolean),
     );
 
-  /** For messages, as in `BUTTON#save "Save"`. It never holds a field's value. @param {Element} element */
+  /** Describes an element for a message, as in `BUTTON#save "Save"`. It never includes a field's value. @param {Element} element */
   function describe(element) {
     const [id, firstClass] = [element.getAttribute("id"), element.classList[0]];
     const mark = id ? `#${id}` : firstClass ? `.${firstClass}` : "";
     const text = textOf(element) || labelOf(element);
-    return `${element.tagName.toUpperCase()}${clip(mark, 40)}${text && ` "${clip(text, 50)}"`}`;
+    return `${element.tagName.toUpperCase()}${truncate(mark, 40)}${text && ` "${truncate(text, 50)}"`}`;
   }
 
   return {
@@ -290,34 +300,46 @@ var dom = (() => {
     childrenOf,
     soleText,
     parentOf,
+    ancestry,
     closest,
     contains,
     isAttached,
     roots,
     matches,
-    isDrawn,
+    isRendered,
     isVisible,
     rectOf,
     localPoint,
-    clip,
-    squeeze,
-    plain,
+    truncate,
+    oneLine,
+    plainQuotes,
     textOf,
     labelOf,
     describe,
     isSecret,
     masked,
-    guardSecret,
-    withoutSecrets,
+    markIfSecret,
     valueOf,
 
-    /** The element that shows one of this window's frames. One in a shadow root has no index. @param {number} index */
+    /** The control that a label stands for, or else the element itself. @param {Element} element @returns {Element} */
+    controlOf: (element) => /** @type {HTMLLabelElement} */ (element).control ?? element,
+
+    /** Whether an element's `overflow` applies to the viewport: the root's does, or else the body's. @param {Element} element */
+    overflowsViewport(element) {
+      const { documentElement: root, body } = element.ownerDocument;
+      return element === root || (element === body && styleOf(root).overflow === "visible");
+    },
+
+    /** @param {Window} view */
+    childWindows: (view) => Array.from({ length: view.length }, (_, index) => view[index]),
+
+    /** The element of `window[index]`. A frame in a shadow root has no index. @param {number} index */
     frameAt(index) {
       const frames = /** @type {HTMLIFrameElement[]} */ ([...document.querySelectorAll(FRAMES)]);
       return frames.find(({ contentWindow }) => contentWindow === window[index]);
     },
 
-    /** As it is written. Older SVG has it in a namespace. @param {Element} link */
+    /** A link's unresolved `href`. Older SVG uses `xlink:href`. @param {Element} link */
     hrefOf: (link) => link.getAttribute("href") ?? link.getAttribute("xlink:href"),
 
     /** @param {string} selector @param {Scope} [scope] @returns {Element | null} */
@@ -326,7 +348,7 @@ var dom = (() => {
     /** @param {string} selector @param {Scope} [scope] */
     querySelectorAll: (selector, scope) => [...matches(selector, scope)],
 
-    /** For a frame of another origin, the frame element. @param {number} x @param {number} y */
+    /** The innermost element at a point. Over a cross-origin frame, that is the frame element. @param {number} x @param {number} y */
     elementFromPoint: (x, y) =>
       descend((root) => {
         const point = localPoint(root, x, y);

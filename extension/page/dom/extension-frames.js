@@ -1,11 +1,11 @@
-// Empties other extensions' frames for background/neighbours.js. They stay where they are, and load again afterwards.
+// Empties other extensions' frames, which keep Chromium's debugger from attaching. They reload when they are put back.
 (() => {
   const LOAD_MS = 1000;
   /** @type {Set<Element>} */
   const emptied = new Set();
 
   /** @param {Element} frame */
-  const isNeighbour = (frame) =>
+  const isExtensionFrame = (frame) =>
     /^chrome-extension:/.test(frame.getAttribute("src") ?? "") && !frame.hasAttribute("srcdoc");
 
   function putBack() {
@@ -14,15 +14,15 @@
   }
   for (const type of ["tabwarden:unheld", "pagehide"]) addEventListener(type, putBack);
 
-  warden.define("neighbours", {
+  warden.define("extensionFrames", {
     async setAside(_args, run) {
-      const frames = dom.querySelectorAll("iframe").filter(isNeighbour);
+      const frames = dom.querySelectorAll("iframe").filter(isExtensionFrame);
       const loads = frames.map((frame) => {
         emptied.add(frame);
-        frame.setAttribute("srcdoc", ""); // It goes before `src`.
+        frame.setAttribute("srcdoc", ""); // `srcdoc` takes precedence over `src`.
         return new Promise((resolve) => frame.addEventListener("load", resolve, { once: true }));
       });
-      await run.after(Promise.race([Promise.all(loads), warden.sleep(LOAD_MS)]));
+      await run.within(LOAD_MS, Promise.all(loads));
       return frames.length;
     },
     putBack,

@@ -1,11 +1,11 @@
-// A ref, such as `3_14`, is element 14 of document 3. The hub gives each document a number of its own, so a ref
-// can't resolve in any other. Refs live in this world only, where the page can neither see nor forge them.
+// A ref, such as `3_14`, is element 14 of document 3. The hub gives each document its own number, so a ref can't
+// resolve in another. Refs exist only in the isolated world, where the page can't see or forge them.
 var refs = (() => {
   /**
    * @typedef {object} Shown
    * @property {string} ref
    * @property {WeakRef<Element>} element
-   * @property {string} likeness what the agent was shown of it
+   * @property {string} fingerprint what the agent was shown of it
    */
 
   /** @type {Map<string, Shown>} */
@@ -13,7 +13,7 @@ var refs = (() => {
   /** @type {WeakMap<Element, Shown>} */
   const byElement = new WeakMap();
   const collected = new FinalizationRegistry((/** @type {string} */ ref) => byRef.delete(ref));
-  /** @type {{number: number, likenessOf: (element: Element) => string} | undefined} */
+  /** @type {{number: number, fingerprintOf: (element: Element) => string} | undefined} */
   let issuer;
   let last = 0;
 
@@ -22,31 +22,35 @@ var refs = (() => {
 
   return {
     /**
-     * Comes before `issue`. Returns whether the document took the number, having had none.
-     * @param {number} number @param {(element: Element) => string} likenessOf
+     * Call this before `issue`. Returns whether the document took the number, which it does only once.
+     * @param {number} number @param {(element: Element) => string} fingerprintOf
      */
-    begin(number, likenessOf) {
+    begin(number, fingerprintOf) {
       const isFirst = !issuer;
-      issuer ??= { number, likenessOf };
+      issuer ??= { number, fingerprintOf };
       return isFirst;
     },
 
-    /** An element keeps its ref for as long as its likeness stays. @param {Element} element @param {string} likeness */
-    issue(element, likeness) {
+    /** An element's ref. It stays the same while the element's fingerprint does. @param {Element} element @param {string} fingerprint */
+    issue(element, fingerprint) {
       const known = byElement.get(element);
-      if (known?.likeness === likeness) return known.ref;
+      if (known?.fingerprint === fingerprint) return known.ref;
       if (known) byRef.delete(known.ref);
-      const shown = { ref: `${issuer?.number}_${++last}`, element: known?.element ?? new WeakRef(element), likeness };
+      const shown = {
+        ref: `${issuer?.number}_${++last}`,
+        element: known?.element ?? new WeakRef(element),
+        fingerprint,
+      };
       byRef.set(shown.ref, shown);
       byElement.set(element, shown);
       collected.register(element, shown.ref);
       return shown.ref;
     },
 
-    /** The element, if it is still what was shown. @param {string} given */
+    /** A ref's element. Throws if it was removed, or has changed since the snapshot. @param {string} given */
     resolve(given) {
       const [ref, number, index] = given.match(/(?<=^\W*(?:ref\W+)?)(\d+)_(\d+)(?=\W*$)/) ?? [];
-      if (!ref) throw new lookup.NotFound(`: "${dom.clip(given, 40)}" is no ref. A snapshot's look like 3_14.`);
+      if (!ref) throw new lookup.NotFound(`: "${dom.truncate(given, 40)}" is no ref. A snapshot's look like 3_14.`);
       if (!issuer || Number(number) !== issuer.number) {
         throw stale(ref, "it is from an earlier page, another tab or another frame (which needs `frame`)");
       }
@@ -54,7 +58,7 @@ var refs = (() => {
       const shown = byRef.get(ref);
       const element = shown?.element.deref();
       if (!shown || !element || !dom.isAttached(element)) throw stale(ref, "its element was removed or replaced");
-      if (issuer.likenessOf(element) === shown.likeness) return element;
+      if (issuer.fingerprintOf(element) === shown.fingerprint) return element;
       throw stale(ref, `its element or its row has changed since, and is now ${dom.describe(element)}`);
     },
   };

@@ -1,9 +1,8 @@
-// What a command sets off besides its own result: dialogs, popups, navigations. Each is mentioned in the reply.
+// Tracks which side effects (dialogs, popups, navigations) an agent's command causes, so that its reply reports them.
 var effects = (() => {
-  /** As long as a browser lets a person's click open a popup. */
+  /** How long a browser lets a person's click open a popup. */
   const GESTURE_MS = 5000;
   const MAX_POPUPS = 5;
-  const MAX_FLUSHES = 3;
 
   /**
    * @typedef {object} Action
@@ -15,27 +14,23 @@ var effects = (() => {
 
   /** @type {Action | undefined} */
   let action;
-  let running = 0;
   let gesture = { until: 0, popups: 0 };
   let hasActed = false;
 
-  /** A page that runs no scripts has no hooks, and needs none. @param {string} name @param {unknown} [args] @param {Element} [element] */
-  const tell = (name, args, element) => mainWorld.call(name, args, element).catch(() => undefined);
+  /** Whether the agent controls the page: during a command, or in its own tab while no person is using it. */
+  const isOurs = () => hookRelay.runningCommands > 0 || (warden.isAgentsTab() && !hookRelay.isPersonHere());
 
-  /** Between commands a page is ours only in an agent's own tab, and only while no person is at it. */
-  const isOurs = () => running > 0 || (warden.isAgentsTab() && !relay.isPersonHere());
-
-  /** Answers the hooks' question, if the page is ours. @param {string} question @param {(details: any) => unknown} answer */
-  function answering(question, answer) {
+  /** Answers a question from main/popups.js, if the agent controls the page. @param {string} question @param {(details: any) => unknown} answer */
+  function onHook(question, answer) {
     mainWorld.on(question, (details) => {
       const reply = isOurs() && answer(details);
-      if (reply) tell("hooks.answer", reply);
+      if (reply) mainWorld.tryCall("popups.answer", reply);
     });
   }
 
   /**
-   * Browsers ask "Leave this page?" only on a page that has had real input, in a dialog that no script can answer.
-   * So the guard is asked here, ahead of the browser.
+   * Runs the page's `beforeunload` handlers ahead of the browser, and returns whether the page may unload. After real
+   * input the browser would ask "Leave this page?", in a dialog that no script can answer.
    */
   function mayLeave() {
     if (!action || !navigator.userActivation?.hasBeenActive) return true;
@@ -43,47 +38,37 @@ var effects = (() => {
       const event = document.createEvent("BeforeUnloadEvent");
       event.initEvent("beforeunload", false, true);
       const objects = !window.dispatchEvent(event) || !!event.returnValue;
-      action.mayLeave = !objects || window.dispatchEvent(new Event("tabwarden:leave-asked", { cancelable: true }));
-      if (action.mayLeave) warden.dropLeaveGuards();
+      action.mayLeave =
+        !objects || window.dispatchEvent(new Event("tabwarden:beforeunload-dialog", { cancelable: true }));
+      if (action.mayLeave) warden.skipBeforeUnload();
     }
     return action.mayLeave;
   }
 
-  /** For any command that runs the page's code. @template T @param {() => Promise<T>} work */
+  /** Runs a command that executes the page's code, and attributes the side effects to the agent. @template T @param {() => Promise<T>} work */
   async function during(work) {
-    if (window.length) tell("hooks.cover");
-    if (window.length || !hasActed) tell("dialogs.begin");
+    if (window.length) mainWorld.tryCall("windows.hook");
+    if (window.length || !hasActed) mainWorld.tryCall("dialogs.begin");
     hasActed = true;
-    running++;
+    hookRelay.runningCommands++;
     gesture = { until: Infinity, popups: 0 };
     try {
       return await work();
     } finally {
-      running--;
+      hookRelay.runningCommands--;
       gesture.until = Date.now() + GESTURE_MS;
     }
   }
 
-  /** Lets the page finish what it has queued, without waiting for a timer or a frame. @param {Run} run */
-  async function settle(run) {
-    for (let round = 0; round <= MAX_FLUSHES; round++) {
-      await run.nextTask();
-      const hasMoved = focusing.catchUp();
-      if (round === MAX_FLUSHES || !((await run.after(tell("deferred.flush"))) || hasMoved)) return;
-    }
-  }
-
-  /** For a command that stands for a person's input. @param {PageCommand} command @returns {PageCommand} */
-  const watched = (command) => (args, run) =>
+  /** Runs an action, and reports the navigations and invalid forms that it causes. @template T @param {Run} run @param {() => Promise<T>} work */
+  const watchAction = (run, work) =>
     during(async () => {
       const own = (action = { run, invalid: [] });
-      tell("deferred.begin");
-      destinations.begin();
+      navigations.begin();
       try {
-        return await command(args, run);
+        return await work();
       } finally {
-        tell("deferred.end");
-        destinations.finish(run);
+        navigations.finish(run);
         if (own.invalid.length) warden.note(`The form was not submitted: ${own.invalid.slice(0, 5).join("; ")}`);
         if (action === own) action = undefined;
       }
@@ -92,31 +77,20 @@ var effects = (() => {
   warden.define("effects", {
     arm({ accept, text, times = 1 }) {
       const answer = { id: String(Math.random()), accept, text, times };
-      tell("dialogs.arm", answer);
+      mainWorld.tryCall("dialogs.arm", answer);
       warden.emit("answer set", { answer });
     },
   });
 
   return {
-    tell,
-    answering,
+    onHook,
     during,
-    settle,
+    watchAction,
     mayLeave,
     action: () => action,
-    isRunning: () => running > 0,
 
-    /** As `warden.define`, for commands that act. @type {Define<PageCommands, Run>} */
-    define(family, members) {
-      const all = Object.entries(/** @type {Record<string, PageCommand>} */ (members));
-      warden.define(
-        family,
-        /** @type {typeof members} */ (Object.fromEntries(all.map(([name, each]) => [name, watched(each)]))),
-      );
-    },
-
-    /** Whether what happens now comes of a command. */
-    isAgentsDoing: () => isOurs() && Date.now() < gesture.until,
+    /** Whether what happens now is caused by a command. */
+    isAgentActive: () => isOurs() && Date.now() < gesture.until,
 
     hasRoomForPopup: () => gesture.popups < MAX_POPUPS,
 

@@ -1,4 +1,4 @@
-// Fetches a file as base64, for a page and for the background alike.
+// Fetches a file as base64. Both page scripts and the background use it.
 
 /** @type {(url: string, init?: RequestInit) => Promise<FileCopy>} */
 var fileCopy = async (url, init) => {

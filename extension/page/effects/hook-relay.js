@@ -1,45 +1,47 @@
-// Stands by the hooks in the page's own world, also in documents that have no gate and no port. It tells them whether
-// a dialog is ours to answer, and passes their news on to background/news.js.
-var relay = /** @type {ReturnType<typeof createRelay>} */ (/** @type {any} */ (globalThis).relay);
-// An element with the id "relay" is a global too.
-if (typeof relay?.isPersonHere !== "function") relay = createRelay();
+// The isolated world's partner of the hooks in main/. It tells them whether the agent answers a dialog, and forwards
+// their messages to the background. It also works in documents that have no gate and no port.
+var hookRelay = /** @type {ReturnType<typeof createHookRelay>} */ (/** @type {any} */ (globalThis).hookRelay);
+// An element with the id "hookRelay" is a global too.
+if (typeof hookRelay?.isPersonHere !== "function") hookRelay = createHookRelay();
 
-function createRelay() {
+function createHookRelay() {
   /** @type {typeof chrome} */
   const api = /** @type {any} */ (globalThis).browser?.runtime?.id ? /** @type {any} */ (globalThis).browser : chrome;
   const gate = () => (typeof warden === "object" && "isShared" in warden ? warden : undefined);
-  let isLetGo = false;
+  let isReleased = false;
 
   const isPersonHere = () => !document.hidden && document.hasFocus() && !!navigator.userActivation?.isActive;
 
-  /** Between commands a page is ours only in an agent's own tab, and only while no person is at it. @param {Event} event */
-  function claim(event) {
-    const isRunning = typeof effects === "object" && effects.isRunning?.();
-    if (isRunning || (!isLetGo && api.runtime?.id && !gate()?.isShared() && !isPersonHere())) event.preventDefault();
+  /**
+   * Cancels the event if the agent answers dialogs: during a command, or in its own tab while no person is using it.
+   * @param {Event} event
+   */
+  function claimDialog(event) {
+    const isAgents = !isReleased && api.runtime?.id && !gate()?.isShared() && !isPersonHere();
+    if (isAgents || hookRelay.runningCommands > 0) event.preventDefault();
   }
 
-  /** On the port it keeps its place ahead of the reply. @param {Event} event */
-  function pass(event) {
+  /** Forwards a hook's message. The port is preferred, since there it arrives before the command's reply. @param {Event} event */
+  function forward(event) {
     const news = JSON.parse(/** @type {CustomEvent<string>} */ (event).detail);
     if (gate()?.isConnected()) warden.emit("news", { news });
-    else api.runtime.sendMessage({ news }).catch(() => {}); // Nobody answers it.
+    else api.runtime.sendMessage({ news }).catch(() => {}); // The background sends no answer.
   }
 
-  const letGo = () => (isLetGo = true);
-  const takeUp = () => (isLetGo = false);
+  const onRelease = () => (isReleased = true);
+  const onStart = () => (isReleased = false);
   function listen() {
-    addEventListener("tabwarden:dialog", claim);
-    addEventListener("tabwarden:news", pass);
-    addEventListener("tabwarden:unheld", letGo);
-    addEventListener("tabwarden:start", takeUp);
+    addEventListener("tabwarden:dialog", claimDialog);
+    addEventListener("tabwarden:news", forward);
+    addEventListener("tabwarden:unheld", onRelease);
+    addEventListener("tabwarden:start", onStart);
   }
   listen();
   // `document.open` drops all listeners.
   new MutationObserver(listen).observe(document, { childList: true });
 
-  /** Only Chromium lets the extension's world open one without a gesture. */
+  /** Only Chromium lets the isolated world open a popup without a user gesture. */
   const mayOpenPopups = () => "minimum_chrome_version" in api.runtime.getManifest();
 
-  return { isPersonHere, mayOpenPopups };
+  return { isPersonHere, mayOpenPopups, runningCommands: 0 };
 }
-undefined; // WebKit can't pass the value of the last statement on.

@@ -1,12 +1,13 @@
-// Where links, forms and scripts lead: this page, a frame, a download or a popup. Browsers block the popups of
-// a synthetic click. One that needs its opener is opened from here where that is allowed, and the background opens the rest.
-var destinations = (() => {
+// Follows where links, forms and scripts lead: this page, a frame, a download or a popup. Browsers block the popups of
+// a synthetic click. A popup that needs its opener is opened here where that is allowed, and the background opens the
+// rest.
+var navigations = (() => {
   /** @typedef {{href: string, target: string, rel: string, download?: string | null}} Link */
 
   const navigation = /** @type {EventTarget | undefined} */ (/** @type {any} */ (window).navigation);
   /** @type {WeakSet<Event>} */
   const seen = new WeakSet();
-  /** Verdicts on events that are still with the page's listeners. @type {Set<() => void>} */
+  /** Pending decisions on events that the page's listeners are still handling. @type {Set<() => void>} */
   const undecided = new Set();
   /** The action's navigations that load a document. @type {{url: string, view: Window | null, event?: Event}[]} */
   let loads = [];
@@ -30,7 +31,7 @@ var destinations = (() => {
     for (const owner of /** @type {any[]} */ ([view, view.parent, view.top])) {
       try {
         if (owner[name] && owner[name].window === owner[name]) return owner[name];
-        // Firefox shows this world no frame by its name.
+        // Firefox doesn't expose frames by name to the isolated world.
         const frame = owner.document.querySelector(`:is(iframe, frame)[name="${CSS.escape(name)}"]`);
         if (frame) return frame.contentWindow;
       } catch {
@@ -40,13 +41,13 @@ var destinations = (() => {
     return null;
   }
 
-  /** Whether a popup may show it. The extension could open what the page itself may not. @param {string} url */
+  /** Whether a popup may show a URL. The extension could open URLs that the page itself may not. @param {string} url */
   const isShowable = (url) => !url || isWeb(url) || url.startsWith(`blob:${window.origin}/`);
 
-  /** Has the background open a tab, and returns whether it will. @param {{url: string, standIn?: object, post?: object}} popup */
+  /** Asks the background to open a tab, and returns whether it will. @param {{url: string, standIn?: object, post?: object}} popup */
   function openPopup({ url, standIn, post }) {
-    if (!effects.isAgentsDoing()) return false;
-    // The extension's tab would be free of the page's sandbox.
+    if (!effects.isAgentActive()) return false;
+    // A tab opened by the extension would escape the page's sandbox.
     if (!(url || standIn) || !isShowable(url) || window.origin === "null") {
       warden.report({ kind: "popup blocked", url: url ? safe(url) : undefined });
       return false;
@@ -57,34 +58,35 @@ var destinations = (() => {
   }
 
   /**
-   * Chromium lets the extension's world open a popup, which the page then finds by its name. Not in a fenced tab,
-   * since the page would have the popup before the fence does.
+   * Opens an empty popup from the isolated world, which Chromium allows, for the page to find by its name. Skipped in a
+   * fenced tab, where the page could use the popup before it is fenced.
    * @param {string} url @param {string} name
    */
   const allowPopup = (url, name) =>
-    relay.mayOpenPopups() &&
+    hookRelay.mayOpenPopups() &&
     !warden.isFenced() &&
-    effects.isAgentsDoing() &&
+    effects.isAgentActive() &&
     effects.hasRoomForPopup() &&
     isShowable(url) &&
     !!window.open("", name);
 
-  /** Opens the popup of that name, unless it is open. Its `key` is that of a tab that stands in for it. @param {string} name */
+  /** Finds or opens the popup with a name. `key` is set if a stand-in tab replaces it. @param {string} name */
   function findPopup(name) {
     /** @type {{isReal?: boolean, key?: string}} */
     let found = {};
-    effects.answering("found", (details) => void (found = details));
-    effects.tell("hooks.find", { name });
+    effects.onHook("found", (details) => void (found = details));
+    mainWorld.tryCall("popups.find", { name });
     return found;
   }
 
   /**
-   * Sends a form into a real popup of its own, and returns whether there is one.
+   * Opens a real popup and points a form's target at it. Returns whether that worked.
    * @param {HTMLElement} control @param {string} attribute @param {string} url by which Safari's new tab is known
    */
   function aimAtNewPopup(control, attribute, url) {
     const [name, before] = [`tabwarden${Math.random()}`, control.getAttribute(attribute)];
-    const opened = effects.hasRoomForPopup() && !(warden.isFenced() && relay.mayOpenPopups()) && window.open("", name);
+    const opened =
+      effects.hasRoomForPopup() && !(warden.isFenced() && hookRelay.mayOpenPopups()) && window.open("", name);
     if (!opened) return false;
     control.setAttribute(attribute, name);
     if (effects.admitPopup()) warden.emit("popup opened", { url });
@@ -95,7 +97,7 @@ var destinations = (() => {
     return true;
   }
 
-  /** Returns whether the browser is to go on. @param {string} url @param {Window} view @param {Event} [event] */
+  /** Handles a form's submission. Returns whether the browser should proceed. @param {string} url @param {Window} view @param {Event} [event] */
   function load(url, view, event) {
     const action = effects.action();
     if (!action) return true;
@@ -105,7 +107,7 @@ var destinations = (() => {
     return true;
   }
 
-  /** Returns whether the browser is to go on. @param {Link} link @param {Window} view */
+  /** Handles a form's submission. Returns whether the browser should proceed. @param {Link} link @param {Window} view */
   function followLink({ href, target, rel, download: name }, view) {
     if (!href || href.startsWith("javascript:")) return true;
     const isOwn = /^(blob|data):/.test(href) || href.startsWith(`${window.origin}/`);
@@ -119,12 +121,12 @@ var destinations = (() => {
       const isFragment = destination === view && href.startsWith(`${view.location.href.split("#")[0]}#`);
       return isFragment || load(href, destination);
     }
-    if (keepsOpener(target, rel)) effects.tell("hooks.open", { url: href, name: target });
+    if (keepsOpener(target, rel)) mainWorld.tryCall("popups.open", { url: href, name: target });
     else openPopup({ url: href });
     return false;
   }
 
-  /** Returns whether the browser is to go on. @param {HTMLFormElement} form @param {HTMLElement | null} submitter */
+  /** Handles a form's submission. Returns whether the browser should proceed. @param {HTMLFormElement} form @param {HTMLElement | null} submitter */
   function followForm(form, submitter) {
     /** @param {string} name */
     const setting = (name) =>
@@ -164,20 +166,15 @@ var destinations = (() => {
   const baseTarget = (owner) => owner.querySelector("base[target]")?.getAttribute("target") ?? "";
 
   /** Runs `follow` after the page's last listener, unless that prevented the default. @param {Event} event @param {() => boolean} follow */
-  function lastOfAll(event, follow) {
+  function followAfterPage(event, follow) {
     if (seen.has(event)) return;
     seen.add(event);
-    const path = event.composedPath().slice(0, event.bubbles ? undefined : 1);
     const decide = () => {
       undecided.delete(decide);
-      for (const node of path) node.removeEventListener(event.type, listener);
+      cancel();
       if (!event.defaultPrevented && !follow()) event.preventDefault();
     };
-    /** @param {Event} heard */
-    const listener = (heard) => {
-      if (heard === event && (event.cancelBubble || event.currentTarget === path.at(-1))) decide();
-    };
-    for (const node of path) node.addEventListener(event.type, listener);
+    const cancel = afterPageListeners(event, decide);
     if (effects.action()) undecided.add(decide);
   }
 
@@ -189,10 +186,10 @@ var destinations = (() => {
   /** @param {Event} event */
   function onClick(event) {
     const path = /** @type {HTMLElement[]} */ (event.composedPath());
-    if (path[0].matches?.("input[type=file]")) return lastOfAll(event, refuseChooser);
+    if (path[0].matches?.("input[type=file]")) return followAfterPage(event, refuseChooser);
     const link = path.find((node) => node.matches?.("a[href], area[href]"));
     if (!link || link.isContentEditable) return;
-    lastOfAll(event, () => {
+    followAfterPage(event, () => {
       const owner = link.ownerDocument;
       const href = URL.parse(link.getAttribute("href") ?? "", owner.baseURI)?.href ?? "";
       const [target, rel, name] = ["target", "rel", "download"].map((each) => link.getAttribute(each));
@@ -207,7 +204,7 @@ var destinations = (() => {
     if (form.localName !== "form") return;
     if (action) action.hasSubmitted = true;
     const follow = () => followForm(form, /** @type {SubmitEvent} */ (event).submitter ?? null);
-    if (event.type === "submit") lastOfAll(event, follow);
+    if (event.type === "submit") followAfterPage(event, follow);
     else if (!follow()) event.preventDefault();
   }
 
@@ -220,7 +217,7 @@ var destinations = (() => {
   }
 
   /** @param {(event: Event) => void} listener @returns {(event: Event) => void} */
-  const ifAgents = (listener) => (event) => void (effects.isAgentsDoing() && listener(event));
+  const ifAgents = (listener) => (event) => void (effects.isAgentActive() && listener(event));
   const LISTENERS = Object.entries({
     click: ifAgents(onClick),
     submit: ifAgents(onSubmit),
@@ -236,48 +233,48 @@ var destinations = (() => {
   navigation?.addEventListener("currententrychange", (/** @type {any} */ { navigationType }) => {
     hasRerouted ||= !!navigationType && loads.some(({ url }) => url === location.href);
   });
-  effects.answering("isPopup", ({ name }) => effects.isAgentsDoing() && !windowNamed(window, String(name)) && {});
-  effects.answering("allow", ({ url, name }) => allowPopup(String(url), String(name)) && {});
-  effects.answering("popup", ({ url, standIn }) => openPopup({ url: String(url), standIn }) && {});
-  effects.answering(
+  effects.onHook("isPopup", ({ name }) => effects.isAgentActive() && !windowNamed(window, String(name)) && {});
+  effects.onHook("allow", ({ url, name }) => allowPopup(String(url), String(name)) && {});
+  effects.onHook("popup", ({ url, standIn }) => openPopup({ url: String(url), standIn }) && {});
+  effects.onHook(
     "reused",
     ({ url, name }) => void warden.note(`The page sent its open popup "${name}" to ${safe(String(url))}`),
   );
-  effects.answering("opened", ({ url }) => {
-    if (effects.isAgentsDoing() && effects.admitPopup()) warden.emit("popup opened", { url: String(url) });
+  effects.onHook("opened", ({ url }) => {
+    if (effects.isAgentActive() && effects.admitPopup()) warden.emit("popup opened", { url: String(url) });
   });
-  // A tab that closes in mid-action would take the reply with it.
-  effects.answering(
+  // A close is delayed until the action ends, since closing now would lose the reply.
+  effects.onHook(
     "close",
     ({ hasOpener }) => (isClosing = !!effects.action() && (hasOpener || history.length === 1)) && {},
   );
-  effects.answering("detachedClick", ({ localName, type, link }) => {
-    if (!effects.isAgentsDoing()) return undefined;
+  effects.onHook("detachedClick", ({ localName, type, link }) => {
+    if (!effects.isAgentActive()) return undefined;
     return { isTaken: localName === "a" ? !followLink(link, window) : type === "file" && !refuseChooser() };
   });
 
   return {
-    /** Also listens where an element's events go, which may be short of this window. @param {Element} element */
-    cover(element) {
+    /** Also watches an element's shadow root or frame, whose events may not reach this window. @param {Element} element */
+    watch(element) {
       const [root, view] = [element.getRootNode(), element.ownerDocument.defaultView];
       if (root !== element.ownerDocument) listenAt(root);
       if (!view || view === window) return;
       listenAt(view);
-      effects.tell("hooks.cover", {}, element);
+      mainWorld.tryCall("windows.hook", {}, element);
     },
 
-    /** As an action starts. */
+    /** Resets the state as an action starts. */
     begin() {
       [loads, download, hasRerouted, isClosing, startUrl] = [[], undefined, false, false, location.href];
     },
 
-    /** As an action ends: says where it led. @param {Run} run */
+    /** Reports where an action has led, as it ends. @param {Run} run */
     finish(run) {
       for (const decide of undecided) decide();
-      // The background's clock ticks only after it has the reply.
+      // The background runs this timer only after it has received the reply.
       if (isClosing)
         run.sleep(0).then(
-          () => effects.tell("hooks.close"),
+          () => mainWorld.tryCall("popups.close"),
           () => {},
         );
       const isCancelled = loads.at(-1)?.event?.defaultPrevented;

@@ -1,11 +1,12 @@
-// Sends, from a popup's first page, the request that its opener aimed at it. With none, the page is emptied.
-warden.define("post", {
-  send({ url, fields, enctype }, run) {
+// Makes, from a popup's first page, the request that its opener sent to it. Without a URL, it empties the page.
+warden.define("popup", {
+  load({ url, fields, enctype }, run) {
     const create = (/** @type {string} */ tag) => document.createElementNS("http://www.w3.org/1999/xhtml", tag);
     if (!url) return document.documentElement.replaceChildren(create("head"), create("body"));
     run.leaving = true;
     if (!fields) {
-      // Firefox takes a change of `location` from here for the extension's doing, and a link for the page's.
+      // Firefox attributes a `location` change from the isolated world to the extension, and a link's click to the
+      // page.
       const link = Object.assign(create("a"), { href: url, rel: "noreferrer", target: "_self" });
       return document.documentElement.appendChild(link).click();
     }

@@ -1,8 +1,8 @@
-// In a tab that was never shown, animations stand at their start and send no events: a panel that slides in stays
-// outside the page, and a dialog that waits for its fade never closes.
+// Advances animations in a hidden tab. In a tab that was never shown they stay at their start and fire no events, so a
+// panel never slides in, and a dialog that waits for its fade never closes.
 var animations = (() => {
-  /** Nobody watches a hidden tab, so a flourish is skipped. A longer one may be how long a message stays. */
-  const FLOURISH_MS = 1000;
+  /** Shorter animations are finished at once. A longer one may control how long a message stays. */
+  const SKIPPED_UP_TO_MS = 1000;
   /** @type {WeakMap<Animation, {time: number, at: number}>} */
   const seen = new WeakMap();
 
@@ -19,7 +19,7 @@ var animations = (() => {
   }
 
   return {
-    /** Moves on those that have an end, and returns whether there were any. */
+    /** Advances the finite animations, and returns whether there were any. */
     advance() {
       let hasMoved = false;
       for (const animation of document.getAnimations()) {
@@ -31,7 +31,7 @@ var animations = (() => {
         const time = last ? last.time + (at - last.at) * playbackRate : Number(animation.currentTime);
         seen.set(animation, { time, at });
         hasMoved = true;
-        if (end > FLOURISH_MS && time >= 0 && time < end) animation.currentTime = time;
+        if (end > SKIPPED_UP_TO_MS && time >= 0 && time < end) animation.currentTime = time;
         else if (seen.delete(animation)) finish(animation, effect);
       }
       return hasMoved;

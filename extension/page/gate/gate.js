@@ -1,11 +1,12 @@
-// The second gate. Every page command starts here, in the same task as the check of this document's origin,
-// and passes the check again after every await. Only this is free of races with a navigation.
+// Gate 2. Every page command starts here, in the same task as the check of this document's origin, and is checked again
+// after every await. No check outside the document is free of races with a navigation.
 
 /**
  * @typedef {{origin: string, sandboxed: boolean, top?: string}} Expected
  *
  * @typedef {object} Run one command's hold on the document. Await only through it.
  * @property {<T>(promise: T | Promise<T>) => Promise<T>} after the promise's value, once the gate has passed again
+ * @property {<T>(ms: number, promise: Promise<T>) => Promise<T | void>} within like `after`, but gives undefined after `ms`
  * @property {() => Promise<void>} nextTask lets the page's queued work run, also in a hidden tab
  * @property {(ms: number) => Promise<void>} sleep on the background's clock, since a hidden page's timers crawl
  * @property {(result: unknown) => void} setFallback gives the reply to send if the page leaves before the command returns
@@ -15,7 +16,7 @@
  * @typedef {(args: any, run: Run) => any} PageCommand
  */
 
-// Injected again after the background was unloaded, when the document's state must stay.
+// This file is injected again after the background was unloaded, and the document's state must survive that.
 var warden = /** @type {ReturnType<typeof createWarden>} */ (/** @type {any} */ (globalThis).warden);
 warden ??= createWarden();
 warden.connect();
@@ -38,7 +39,7 @@ function createWarden() {
   let port;
   let lastTimer = 0;
   let hasWaitedForParse = false;
-  /** Undefined until a command has said. @type {boolean | undefined} */
+  /** Whether the user has shared this tab. Undefined until the first command. @type {boolean | undefined} */
   let isShared;
   let isFenced = false;
 
@@ -50,10 +51,10 @@ function createWarden() {
     }
   }
 
-  /** A page can redefine `origin` in its own world, but not in ours. */
+  /** This document's origin. A page can redefine `origin` in the main world, but not in the isolated one. */
   function identity() {
     const sandboxed = window.origin === "null";
-    // A document without a URL of its own (srcdoc, an empty popup) has its maker's origin.
+    // A document without its own URL (srcdoc, an empty popup) has its creator's origin.
     return { origin: sandboxed ? location.origin : window.origin, sandboxed };
   }
 
@@ -90,17 +91,17 @@ function createWarden() {
 
   /** @param {{id: number, name: string, args: unknown, deadline: number, expected?: Expected} & Declaration} request */
   async function execute({ id, name, args, deadline, expected, right, atOnce }) {
-    const link = port;
+    const ownPort = port;
     /** @type {PromiseWithResolvers<never>} */
     const stopped = Promise.withResolvers();
     stopped.promise.catch(() => {}); // Most commands never await it.
     /** @type {{stop: (reason: Error) => void, fallback?: object}} */
     const entry = { stop: stopped.reject };
 
-    function pass() {
-      if (port !== link) throw new Refusal("replaced", "The page has left.");
+    function check() {
+      if (port !== ownPort) throw new Refusal("replaced", "The page has left.");
       if (Date.now() > deadline) throw new Refusal("timeout", "The deadline passed.");
-      // Saying where it is, is all that a document does unchecked.
+      // A command that needs no right only reports where the document is, so it runs on any origin.
       if (right === "none") return;
       if (!expected || !isExpected(expected)) throw new Refusal("moved", "The page has moved.");
     }
@@ -109,9 +110,10 @@ function createWarden() {
     const run = {
       async after(promise) {
         const value = await Promise.race([promise, stopped.promise]);
-        pass();
+        check();
         return value;
       },
+      within: (ms, promise) => run.after(Promise.race([promise, sleep(ms)])),
       nextTask: () => run.after(nextTask()),
       sleep: (ms) => run.after(sleep(ms)),
       setFallback: (result) => (entry.fallback = { type: "fallback", id, result, leaving: true }),
@@ -122,12 +124,12 @@ function createWarden() {
     /** @type {object} */
     let reply;
     try {
-      pass();
+      check();
       if (document.readyState === "loading" && !hasWaitedForParse && !atOnce) {
         hasWaitedForParse = true;
-        await run.after(Promise.race([parsed(), sleep(PARSE_MS)]));
+        await run.within(PARSE_MS, parsed());
       }
-      if (!atOnce && frameClock.wake()) await run.nextTask();
+      if (!atOnce && tabClock.wake()) await run.nextTask();
       const command = commands.get(name);
       if (!command) throw new Error(`This extension lacks "${name}". Update it with \`tabwarden setup\`.`);
       running.set(id, entry);
@@ -136,7 +138,7 @@ function createWarden() {
       const code = error instanceof Refusal ? error.code : "failed";
       reply = { error: { code, message: /** @type {Error} */ (error)?.message ?? String(error) } };
     }
-    if (port !== link) return;
+    if (port !== ownPort) return;
     running.delete(id);
     send({ type: "reply", id, ...reply });
   }
@@ -145,7 +147,7 @@ function createWarden() {
   function receive(message) {
     if (message.type === "run") [isShared, isFenced] = [!!message.shared, message.fenced ?? isFenced];
     if (message.type === "run") return execute(message);
-    if (message.type === "lull") return frameClock.afterLull();
+    if (message.type === "idle") return tabClock.onIdle();
     if (message.type === "loaded") return loaded.push(...message.files);
     if (message.type === "cancel") return running.get(message.id)?.stop(new Refusal("cancelled", "Cancelled."));
     timers.get(message.timer)?.();
@@ -160,27 +162,27 @@ function createWarden() {
     timers.clear();
   }
 
-  /** Tells the background what had started, so that it knows that all else did not. @param {Event} event */
-  function sayGoodbye(event) {
+  /** Tells the background which commands had started, so that it knows that the others did not run. @param {Event} event */
+  function onPageHide(event) {
     if (!event.isTrusted) return;
     for (const { fallback } of running.values()) if (fallback) send(fallback);
     send({ type: "bye", running: [...running.keys()] });
     disconnect();
   }
 
-  /** A port opened on the way into the back-forward cache ends unheard. @param {PageTransitionEvent} event */
-  const forgetDeadPort = (event) => event.isTrusted && event.persisted && disconnect();
+  /** Drops a port that was opened as the page entered the back-forward cache. It closes without an event. @param {PageTransitionEvent} event */
+  const onPageShow = (event) => event.isTrusted && event.persisted && disconnect();
 
-  const sayRerouted = () => send({ type: "rerouted", url: location.href, title: document.title });
+  const reportSameDocumentNavigation = () => send({ type: "rerouted", url: location.href, title: document.title });
 
   /** @param {Event} event */
   const silence = (event) => event.stopImmediatePropagation();
 
   /**
-   * For a navigation that the agent asked for: "Leave this page?" would wait for a person.
-   * Returns whether the browser would ask, in which case page/main/beforeunload.js must be there to hear this.
+   * Suppresses "Leave this page?" for a navigation that the agent asked for. Returns whether the browser would ask, in
+   * which case main/beforeunload.js must be injected before this is called.
    */
-  function dropLeaveGuards() {
+  function skipBeforeUnload() {
     addEventListener("beforeunload", silence, { capture: true, once: true });
     dispatchEvent(new Event("tabwarden:leave"));
     return navigator.userActivation.hasBeenActive;
@@ -194,10 +196,10 @@ function createWarden() {
 
   define("gate", {
     check() {},
-    leave: dropLeaveGuards,
+    leave: skipBeforeUnload,
     async whereabouts({ whenParsed, wanted }, run) {
       if (whenParsed && document.readyState === "loading") await run.after(parsed());
-      if (whenParsed && wanted === location.origin) frameClock.wake();
+      if (whenParsed && wanted === location.origin) tabClock.wake();
       const [load] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
       const isEmpty = !document.head?.firstChild && !document.body?.firstChild;
       return { url: location.href, title: document.title, status: load?.responseStatus, isEmpty };
@@ -205,14 +207,15 @@ function createWarden() {
   });
 
   return {
-    /** Offers commands to the background, as `family.name`. */
+    /** Registers commands, as `family.name`. */
     define,
-    dropLeaveGuards,
+    api,
+    skipBeforeUnload,
 
-    /** On the background's clock, for work outside a command. It never ends if the link does. */
+    /** Sleeps on the background's timers, outside a command. It never resolves if the port closes. */
     sleep,
 
-    /** Whether the tab is still held, and is not one of the user's. */
+    /** Whether an agent opened this tab and still holds it. */
     isAgentsTab: () => isShared === false && !!port,
     isShared: () => isShared,
     isFenced: () => isFenced,
@@ -220,13 +223,13 @@ function createWarden() {
 
     isBusy: () => running.size > 0,
 
-    /** For the background's `pageMessages`. @param {string} type @param {object} details */
+    /** Sends a message to the background's handler for `type`. @param {string} type @param {object} details */
     emit: (type, details) => send({ ...details, type }),
 
     /** Tells the hub what the page has done. @param {TabEvent} event */
     report: (event) => send({ type: "event", event }),
 
-    /** Has the next reply on this tab mention something. @param {string} text */
+    /** Adds a note to the next reply for this tab. @param {string} text */
     note: (text) => send({ type: "note", text }),
 
     reconnect() {
@@ -240,9 +243,9 @@ function createWarden() {
       port = opened;
       opened.onMessage.addListener((message) => void (port === opened && receive(message)));
       opened.onDisconnect.addListener(() => port === opened && disconnect());
-      addEventListener("pagehide", sayGoodbye, true);
-      addEventListener("pageshow", forgetDeadPort, true);
-      addEventListener("popstate", sayRerouted, true);
+      addEventListener("pagehide", onPageHide, true);
+      addEventListener("pageshow", onPageShow, true);
+      addEventListener("popstate", reportSameDocumentNavigation, true);
       send({ ...identity(), loaded });
     },
   };

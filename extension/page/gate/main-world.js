@@ -1,7 +1,10 @@
-// Calls into the page's own world (page/main). Events cross between worlds at once, so a call starts in
-// the same task as the gate's check. The page can see and answer these calls: send it nothing that it
-// may not know, and take what comes back as the page's word.
-var mainWorld = (() => {
+// Calls the scripts of main/, which run in the page's main world. Events cross worlds synchronously, so a call starts
+// in the same task as the gate's check. The page can see and answer these calls: send nothing secret, and don't trust
+// the results.
+var mainWorld = /** @type {ReturnType<typeof createMainWorld>} */ (/** @type {any} */ (globalThis).mainWorld);
+if (typeof mainWorld?.tryCall !== "function") mainWorld = createMainWorld();
+
+function createMainWorld() {
   /** @type {Map<number, (answer: any) => void>} */
   const waiting = new Map();
   /** @type {Map<string, (details: any) => void>} */
@@ -17,7 +20,7 @@ var mainWorld = (() => {
   }
 
   /**
-   * The way down to an element, for the other world to walk.
+   * The path from the document to a node, by which the main world finds it.
    * @param {Node} node @returns {(number | "shadow" | "frame")[]}
    */
   function pathTo(node) {
@@ -29,28 +32,33 @@ var mainWorld = (() => {
     throw new Error("The element has left the page. Take a new snapshot.");
   }
 
-  return {
-    /**
-     * Runs the command `family.name` of the page's world. Await it through `run.after`.
-     * @param {string} name @param {unknown} [args] @param {Element} [element] @returns {Promise<any>}
-     */
-    call(name, args, element) {
-      const id = ++lastId;
-      const detail = JSON.stringify({ id, name, args, path: element && pathTo(element) });
-      addEventListener("tabwarden:answer", receive);
-      return new Promise((resolve, reject) => {
-        waiting.set(id, ({ result, error }) => (error === undefined ? resolve(result) : reject(new Error(error))));
-        const wasHeard = !window.dispatchEvent(new CustomEvent("tabwarden:call", { detail, cancelable: true }));
-        if (wasHeard) return;
-        waiting.delete(id);
-        reject(new Error("Scripts can't run in this page's own world. If it was rewritten, reload it."));
-      });
-    },
+  /**
+   * Runs the main world's command `family.name`. Await it through `run.after`.
+   * @param {string} name @param {unknown} [args] @param {Element} [element] @returns {Promise<any>}
+   */
+  function call(name, args, element) {
+    const id = ++lastId;
+    const detail = JSON.stringify({ id, name, args, path: element && pathTo(element) });
+    addEventListener("tabwarden:answer", receive);
+    return new Promise((resolve, reject) => {
+      waiting.set(id, ({ result, error }) => (error === undefined ? resolve(result) : reject(new Error(error))));
+      const wasHeard = !window.dispatchEvent(new CustomEvent("tabwarden:call", { detail, cancelable: true }));
+      if (wasHeard) return;
+      waiting.delete(id);
+      reject(new Error("Scripts can't run in this page's own world. If it was rewritten, reload it."));
+    });
+  }
 
-    /** Listens for what the page's world emits. @param {string} event @param {(details: any) => void} listener */
+  return {
+    call,
+
+    /** Like `call`, but a failure gives undefined. A page that runs no scripts has no hooks. @type {typeof call} */
+    tryCall: (name, args, element) => call(name, args, element).catch(() => undefined),
+
+    /** Listens for an event that the main world emits. @param {string} event @param {(details: any) => void} listener */
     on(event, listener) {
       addEventListener("tabwarden:answer", receive);
       listeners.set(event, listener);
     },
   };
-})();
+}

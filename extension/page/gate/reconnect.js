@@ -1,3 +1,3 @@
-// For a document that still holds a port which the background has given up. It can miss that news while it lies
-// in the back-forward cache. Another document may have come since, without a gate.
-if (typeof warden === "object") warden.reconnect?.();
+// Replaces a port that the background has closed. A document in the back-forward cache can miss the disconnect. By now
+// the tab may show another document, which has no gate.
+/** @type {any} */ (globalThis).warden?.reconnect?.();

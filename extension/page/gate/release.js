@@ -1,2 +1,2 @@
-// Ends what page/main/patching.js and presence.js have changed. It runs once, as a tab goes back to the user.
-for (const type of ["tabwarden:release", "tabwarden:unheld"]) window.dispatchEvent(new Event(type));
+// Tells all page scripts to undo their changes, when a tab is handed back to the user.
+window.dispatchEvent(new Event("tabwarden:unheld"));

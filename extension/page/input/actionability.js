@@ -1,9 +1,10 @@
-// Whether a person could act on an element, and at which point.
-var reach = (() => {
-  /** @typedef {{element: Element, hit: Element, x: number, y: number}} Spot `hit` is the innermost element there */
+// Checks whether a person could act on an element, and finds the point to act at.
 
+/** @typedef {{element: Element, hit: Element, x: number, y: number}} Spot a point on `element`, where `hit` is innermost */
+
+var actionability = (() => {
   const CONTROL = "a[href], button, input, select, textarea, summary, label, [role=button], [role=link]";
-  /** As fractions of a box: the middle first, then round it, for an element that is partly covered. */
+  /** The points to try, as fractions of a box: the middle first, then around it for a partly covered element. */
   const AIMS = [0.5, 0.15, 0.85].flatMap((y) => [0.5, 0.1, 0.9].map((x) => [x, y]));
 
   /** @param {Element} element @returns {Element[]} */
@@ -30,7 +31,7 @@ var reach = (() => {
     return boxes.slice(0, 8);
   }
 
-  /** The parts of its boxes that are in the viewport. @param {Element} element @returns {Generator<{x: number, y: number}>} */
+  /** Yields points to try, in those parts of an element's boxes that are in the viewport. @param {Element} element @returns {Generator<{x: number, y: number}>} */
   function* points(element) {
     for (const box of boxesOf(element)) {
       const rect = dom.rectOf(element, box);
@@ -40,7 +41,7 @@ var reach = (() => {
     }
   }
 
-  /** A placeholder or an icon that is drawn over a field is part of it. @param {Element} field @param {Element} hit */
+  /** Whether `hit` is a placeholder or an icon that is drawn over a field. @param {Element} field @param {Element} hit */
   function decorates(field, hit) {
     const wrapper = dom.parentOf(field);
     if (!wrapper || wrapper.matches("body, form") || !dom.contains(wrapper, hit) || hit === wrapper) return false;
@@ -54,55 +55,55 @@ var reach = (() => {
     return labelsOf(element).some((label) => dom.contains(label, hit)) || (isField && decorates(element, hit));
   }
 
-  /** Scrolls only if it must. @param {Element} element @param {boolean} isField @returns {Spot} */
+  /** Finds an uncovered point on an element, and scrolls only if it must. @param {Element} element @param {boolean} isField @returns {Spot} */
   function spotOn(element, isField) {
-    let coverer;
+    let obstruction;
     for (const block of /** @type {const} */ ([undefined, "center", "end", "start"])) {
       if (block) scrolling.reveal(imageMaps.imageOf(element) ?? element, block);
       for (const { x, y } of points(element)) {
         const hit = dom.elementFromPoint(x, y);
         if (hit && isPartOf(element, hit, isField)) return { element, hit, x, y };
-        if (hit && (!coverer || block === "center")) coverer = dom.contains(hit, element) && coverer ? coverer : hit;
+        if (hit && (!obstruction || block === "center"))
+          obstruction = dom.contains(hit, element) && obstruction ? obstruction : hit;
       }
     }
     const name = dom.describe(element);
-    if (!coverer) throw new Error(`Element not visible: ${name} is outside the page, where no scrolling shows it.`);
+    if (!obstruction) throw new Error(`Element not visible: ${name} is outside the page, where no scrolling shows it.`);
     if (getComputedStyle(element).pointerEvents === "none") {
       throw new Error(`Element is DISABLED: ${name} takes no pointer events. Complete what the page needs first.`);
     }
-    throw new Error(`Element is covered: ${name} is behind ${dom.describe(coverer)}. Close or scroll past that first.`);
+    throw new Error(
+      `Element is covered: ${name} is behind ${dom.describe(obstruction)}. Close or scroll past that first.`,
+    );
   }
 
   /**
-   * What a page draws in place of a field that it hides: a slider's thumb, a checkbox's box, a terminal's screen.
-   * A field that is just put out of sight, as a trap for robots is, has none.
+   * The element that a page shows in place of a hidden field: a slider's thumb, a checkbox's box, a terminal's screen.
+   * A field that is only moved out of sight, such as a honeypot, has none.
    * @param {Element} field @returns {Element[]}
    */
-  function standInsOf(field) {
+  function substitutesOf(field) {
     if (!field.matches("input, textarea") || !field.checkVisibility({ visibilityProperty: true })) return [];
     const { clip, clipPath, opacity } = getComputedStyle(field);
     const { width, height, left, right, top, bottom } = field.getBoundingClientRect();
     if (clip === "auto" && clipPath === "none" && opacity !== "0" && width > 1 && height > 1) return [];
-    let face = dom.parentOf(field);
-    while (face && !(face.clientWidth > 1 && face.clientHeight > 1)) face = dom.parentOf(face);
-    if (!face || face.matches("html, body, form")) return [];
-    const box = face.getBoundingClientRect();
+    let part = dom.parentOf(field);
+    while (part && !(part.clientWidth > 1 && part.clientHeight > 1)) part = dom.parentOf(part);
+    if (!part || part.matches("html, body, form")) return [];
+    const box = part.getBoundingClientRect();
     const isInside = left <= box.right && right >= box.left && top <= box.bottom && bottom >= box.top;
-    return isInside || field.matches("textarea, [type=range], [type=checkbox], [type=radio]") ? [face] : [];
+    return isInside || field.matches("textarea, [type=range], [type=checkbox], [type=radio]") ? [part] : [];
   }
 
-  /** Lazily, since the first nearly always does. @param {Element} element @param {boolean} isField @param {boolean} isDrawnByLabel */
-  function* facesOf(element, isField, isDrawnByLabel) {
+  /**
+   * Yields the elements on which a person could click for `element`. It is lazy, since the first nearly always works.
+   * @param {Element} element @param {boolean} isField @param {boolean} isShownByLabel
+   */
+  function* visiblePartsOf(element, isField, isShownByLabel) {
     if (dom.isVisible(element)) yield element;
-    // A styled checkbox is hidden, or a dot, and its label is what a person clicks.
-    if (isDrawnByLabel) yield* labelsOf(element).filter(dom.isVisible);
-    if (isField || isDrawnByLabel || element.matches("input[type=range]")) yield* standInsOf(element);
-  }
-
-  /** Has the page's hooks and our listeners reach as far as an element. @param {Element} element */
-  function cover(element) {
-    destinations.cover(element);
-    if (element.ownerDocument !== document) effects.tell("windows.cover", {}, element);
+    // A styled checkbox is hidden or tiny, and a person clicks its label.
+    if (isShownByLabel) yield* labelsOf(element).filter(dom.isVisible);
+    if (isField || isShownByLabel || element.matches("input[type=range]")) yield* substitutesOf(element);
   }
 
   /**
@@ -114,12 +115,12 @@ var reach = (() => {
     if (dom.closest(element, "[inert]")) {
       throw new Error(`Element is inert: ${dom.describe(element)}. Close the dialog or menu that is open first.`);
     }
-    cover(element);
-    const isDrawnByLabel = element.matches("input:is([type=checkbox], [type=radio], [type=file])");
+    navigations.watch(element);
+    const isShownByLabel = element.matches("input:is([type=checkbox], [type=radio], [type=file])");
     let obstacle;
-    for (const face of facesOf(element, isField, isDrawnByLabel)) {
+    for (const part of visiblePartsOf(element, isField, isShownByLabel)) {
       try {
-        return { ...hoverStyles.orAway(() => spotOn(face, isField || isDrawnByLabel)), element };
+        return { ...hoverStyles.orAway(() => spotOn(part, isField || isShownByLabel)), element };
       } catch (error) {
         obstacle ??= error;
       }
@@ -127,7 +128,7 @@ var reach = (() => {
     throw obstacle ?? new Error(`Element not visible: ${dom.describe(element)}. Open or wait for what holds it first.`);
   }
 
-  /** Finds what a tool's arguments name, for the pointer. @param {Parameters<typeof lookup.element>[0]} target @param {boolean} [mayBeDisabled] @returns {Spot} */
+  /** Finds the element that a tool's arguments name, and the point for the pointer. @param {Target} target @param {boolean} [mayBeDisabled] @returns {Spot} */
   function aim(target, mayBeDisabled = false) {
     const element = lookup.element(target);
     const { ref, selector, text, x = 0, y = 0 } = target;
@@ -136,17 +137,17 @@ var reach = (() => {
     if (dom.isFrame(spot.hit)) {
       throw new Error(`${dom.describe(spot.hit)} is a frame of another origin. To act in it, pass \`frame\`.`);
     }
-    cover(spot.hit);
+    navigations.watch(spot.hit);
     return spot;
   }
 
-  // A frame can't see what lies over it, so the top document is asked.
-  warden.define("reach", {
-    /** The index, among the top's frames, of the one that holds this document. Those in shadow roots have none. */
+  // A frame can't see what covers it, so the background asks the top document.
+  warden.define("actionability", {
+    /** The index of the top document's frame that contains this document. A frame in a shadow root has none. */
     frameIndex() {
       let view = /** @type {Window} */ (window);
       while (view.parent !== view.parent.parent) view = view.parent;
-      return Array.from({ length: view.parent.length }, (_, index) => view.parent[index]).indexOf(view);
+      return dom.childWindows(view.parent).indexOf(view);
     },
 
     checkFrame({ index }) {
@@ -155,5 +156,5 @@ var reach = (() => {
     },
   });
 
-  return { check, aim, requireEnabled, cover };
+  return { check, aim, requireEnabled };
 })();

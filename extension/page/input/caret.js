@@ -1,13 +1,11 @@
-// The caret and the selection, which a synthetic mouse or key leaves where they are.
+// Moves the caret and the selection, which synthetic mouse and key events don't do.
 var caret = (() => {
-  /** @typedef {ReturnType<typeof reach.aim>} Spot */
-
   const FIELD = "textarea, input:is(:not([type]), [type=text], [type=search], [type=url], [type=tel], [type=password])";
-  /** These have a caret, but none that a script can set. */
+  /** Fields that have a caret but no selection API. */
   const OPAQUE_FIELD = "input:is([type=email], [type=number])";
   const UNSELECTABLE = "button, select, input, a[href], img, canvas, video, [draggable=true]";
 
-  /** Whether the press that is under way began a selection. */
+  /** Whether the current mouse press began a selection. */
   let isSelecting = false;
 
   /** @param {Spot} spot @returns {{node: Node, offset: number} | undefined} */
@@ -16,7 +14,7 @@ var caret = (() => {
     const shadowRoots = root === owner ? [] : [/** @type {ShadowRoot} */ (root)];
     const position = owner.caretPositionFromPoint?.(point.x, point.y, { shadowRoots });
     if (position) return { node: position.offsetNode, offset: position.offset };
-    // Safari before 26.2 has only this.
+    // Safari before 26.2 has only `caretRangeFromPoint`.
     const range = owner.caretRangeFromPoint?.(point.x, point.y);
     return range ? { node: range.startContainer, offset: range.startOffset } : undefined;
   }
@@ -31,7 +29,7 @@ var caret = (() => {
   /** @param {HTMLInputElement} field */
   function toEnd(field) {
     const { value } = field;
-    // A new value moves the caret that can't be set.
+    // Without a selection API, assigning the value moves the caret to the end.
     if (field.selectionStart !== null) field.setSelectionRange(value.length, value.length);
     else if (value) for (const each of ["", value]) field.value = each;
   }
@@ -54,21 +52,21 @@ var caret = (() => {
   }
 
   /**
-   * A range can't point into a field, so its text is measured. Text that wraps, or does not start at the left, gives
-   * its end.
+   * Finds the offset at a point by measuring the field's text, since a range can't point into a field. For text that
+   * wraps or is not left-aligned, it gives the end.
    * @param {HTMLInputElement} field @param {Spot} spot
    */
   function measuredOffset(field, { x, y }) {
     const [style, box, point] = [getComputedStyle(field), field.getBoundingClientRect(), dom.localPoint(field, x, y)];
-    const pen = new OffscreenCanvas(1, 1).getContext("2d");
-    if (!pen || style.direction !== "ltr" || !/start|left/.test(style.textAlign)) return field.value.length;
-    pen.font = `${style.fontStyle} ${style.fontWeight} ${style.fontSize} ${style.fontFamily}`;
+    const context = new OffscreenCanvas(1, 1).getContext("2d");
+    if (!context || style.direction !== "ltr" || !/start|left/.test(style.textAlign)) return field.value.length;
+    context.font = `${style.fontStyle} ${style.fontWeight} ${style.fontSize} ${style.fontFamily}`;
     /** @param {string} text */
-    const widthOf = (text) => pen.measureText(field.type === "password" ? "•".repeat(text.length) : text).width;
+    const widthOf = (text) => context.measureText(field.type === "password" ? "•".repeat(text.length) : text).width;
     const [indent, lines] = [parseFloat(style.paddingLeft), field.value.split("\n")];
     const left = point.x - box.left - field.clientLeft - indent + field.scrollLeft;
     const down = point.y - box.top - field.clientTop - parseFloat(style.paddingTop) + field.scrollTop;
-    const { fontBoundingBoxAscent: above, fontBoundingBoxDescent: below } = pen.measureText("");
+    const { fontBoundingBoxAscent: above, fontBoundingBoxDescent: below } = context.measureText("");
     const isArea = field.localName === "textarea";
     const row = isArea ? Math.max(Math.floor(down / (parseFloat(style.lineHeight) || above + below)), 0) : 0;
     const isWrapped = isArea && lines.slice(0, row + 1).some((line) => widthOf(line) > field.clientWidth - 2 * indent);
@@ -88,7 +86,7 @@ var caret = (() => {
     // WebKit selects all of a field that gets the focus before it has had a selection.
     if (focusing.current() !== field) select(field, ...endsOf(field));
     focus();
-    // A page that selects the text as it gets the focus has its way.
+    // If the page selects the text on focus, that selection stays.
     const [anchor, end] = endsOf(field);
     if (focusing.current() !== field || (anchor !== end && String([anchor, end]) !== before)) return;
     if (detail === 2) select(field, ...wordAt(field.value, offset));
@@ -100,12 +98,12 @@ var caret = (() => {
   function pressInText(spot, { detail, shiftKey }) {
     const { hit } = spot;
     const { userSelect, webkitUserSelect } = getComputedStyle(hit);
-    const isBarred = dom.closest(hit, UNSELECTABLE) || (userSelect ?? webkitUserSelect) === "none";
-    if (isBarred && !(/** @type {HTMLElement} */ (hit).isContentEditable)) return;
+    const isUnselectable = dom.closest(hit, UNSELECTABLE) || (userSelect ?? webkitUserSelect) === "none";
+    if (isUnselectable && !(/** @type {HTMLElement} */ (hit).isContentEditable)) return;
     const [selection, position, active] = [hit.ownerDocument.getSelection(), positionAt(spot), focusing.current()];
     if (!selection || !position || (active && !dom.contains(active, hit) && !dom.contains(hit, active))) return;
     const { node, offset } = position;
-    // Near a field, the nearest position may be in it, and a selection there would take the focus along.
+    // The nearest caret position may be inside a nearby field, and selecting there would move the focus.
     const near = /** @type {HTMLElement} */ (node.nodeType === Node.ELEMENT_NODE ? node : node.parentElement);
     const isForeign = !near || near.matches("input, textarea") || (near.isContentEditable && !active);
     if (isForeign) return active ? undefined : selection.removeAllRanges();
@@ -119,11 +117,11 @@ var caret = (() => {
   return {
     toEnd,
 
-    /** What a press does to the selection. @param {Spot} spot @param {PointerEventInit} init @param {() => void} focus moves the focus */
+    /** Updates the selection for a mouse press. @param {Spot} spot @param {PointerEventInit} init @param {() => void} focus moves the focus */
     press(spot, init, focus) {
       const field = /** @type {HTMLInputElement} */ (spot.hit);
       isSelecting = false;
-      // A context menu is about what is selected.
+      // A right click keeps the selection, for the context menu.
       if (init.button) return focus();
       if (field.matches(FIELD)) return pressInField(field, spot, init, focus);
       const wasFocused = focusing.current() === field;
@@ -133,7 +131,7 @@ var caret = (() => {
       else if (!wasFocused) toEnd(field);
     },
 
-    /** What a drag does to it. @param {Spot} from @param {Spot} to */
+    /** Extends the selection for a drag. @param {Spot} from @param {Spot} to */
     extend(from, to) {
       if (!isSelecting) return;
       const field = /** @type {HTMLInputElement} */ (from.hit);
@@ -149,7 +147,7 @@ var caret = (() => {
       const [anchor, from] = endsOf(field);
       const [head, tail] = [field.value.slice(0, from), field.value.slice(from)];
       const [column, rest] = [from - head.lastIndexOf("\n") - 1, tail.split("\n")[0].length];
-      const neighbour = isBack ? head.split("\n").at(-2) : tail.split("\n")[1];
+      const adjacentLine = isBack ? head.split("\n").at(-2) : tail.split("\n")[1];
       /** @type {Record<string, () => number>} */
       const lengths = {
         character: () => keys.characters(isBack ? head.slice(-32) : tail.slice(0, 32)).at(isBack ? -1 : 0)?.length ?? 0,
@@ -157,8 +155,8 @@ var caret = (() => {
         lineboundary: () => (isBack ? column : rest),
         documentboundary: () => (isBack ? head : tail).length,
         line() {
-          if (neighbour === undefined) return lengths.documentboundary();
-          return isBack ? Math.max(column, neighbour.length) + 1 : rest + 1 + Math.min(column, neighbour.length);
+          if (adjacentLine === undefined) return lengths.documentboundary();
+          return isBack ? Math.max(column, adjacentLine.length) + 1 : rest + 1 + Math.min(column, adjacentLine.length);
         },
       };
       const isCollapsing = unit === "character" && anchor !== from && !isExtending;

@@ -1,7 +1,5 @@
-// Dragging, for pages that follow the pointer and for those that use HTML's drag and drop.
+// Drags, both for pages that follow pointer events and for those that use HTML drag and drop.
 (() => {
-  /** @typedef {ReturnType<typeof reach.aim>} Spot */
-
   /** Libraries start a drag only after some distance, and reorder as the pointer passes. */
   const STEPS = 8;
   const FRAME_MS = 16;
@@ -15,13 +13,13 @@
   }
 
   /**
-   * A hand rests before it lets go. React renders a move some tasks later, and no event tells when,
-   * so an earlier release would keep the value of the move before.
+   * Waits before the release. React renders a move some tasks later, with no event, so an earlier release would keep
+   * the value of the previous move.
    * @param {Run} run
    */
-  async function linger(run) {
+  async function pauseBeforeRelease(run) {
     await run.sleep(FRAME_MS);
-    await effects.settle(run);
+    await actions.settle(run);
   }
 
   /** @param {Element} source @param {Spot} from @param {() => Spot} aimAtTarget @param {Run} run */
@@ -37,14 +35,14 @@
     pointer.end(from);
     let to = from;
     try {
-      await effects.settle(run);
+      await actions.settle(run);
       to = aimAtTarget();
       isPrevented("drag", source, to);
       await run.after(isPrevented("dragenter", to.hit, to));
-      const isWelcome = isPrevented("dragover", to.hit, to);
-      await linger(run);
-      isPrevented(isWelcome ? "drop" : "dragleave", to.hit, to);
-      if (!isWelcome) throw new Error(`Nothing was dropped: ${dom.describe(to.element)} takes no drop of it.`);
+      const isAccepted = isPrevented("dragover", to.hit, to);
+      await pauseBeforeRelease(run);
+      isPrevented(isAccepted ? "drop" : "dragleave", to.hit, to);
+      if (!isAccepted) throw new Error(`Nothing was dropped: ${dom.describe(to.element)} takes no drop of it.`);
     } finally {
       isPrevented("dragend", source, to);
     }
@@ -54,38 +52,38 @@
   /** @param {Spot} from @param {() => Spot} aimAtTarget @param {boolean} hasDefault @param {Run} run */
   async function follow(from, aimAtTarget, hasDefault, run) {
     let at = from;
-    let heard;
+    let target;
     try {
-      await effects.settle(run);
+      await actions.settle(run);
       const to = aimAtTarget();
       for (let step = 1; step <= STEPS; step++) {
         at = between(from, to, step);
         pointer.moveTo(at);
         if (hasDefault && from.hit.matches("input[type=range]")) sliders.follow(/** @type {any} */ (from.hit), at);
-        else if (hasDefault && !capture.isHeld()) caret.extend(from, at);
-        await effects.settle(run);
+        else if (hasDefault && !pointerCapture.isHeld()) caret.extend(from, at);
+        await actions.settle(run);
       }
-      await linger(run);
+      await pauseBeforeRelease(run);
     } finally {
-      heard = pointer.release(at);
+      target = pointer.release(at);
     }
-    // A press and a release make a click on what holds both.
-    let common = /** @type {Element | null} */ (heard);
-    while (common && !dom.contains(common, from.hit)) common = dom.parentOf(common);
+    // The click goes to the common ancestor of the press and the release.
+    const common = dom.ancestry(target).find((element) => dom.contains(element, from.hit));
     if (common) pointer.activate(common, pointer.initAt(at, { detail: 1 }));
-    pointer.rest(at);
+    pointer.rehover(at);
   }
 
   /** @param {Spot} spot */
   const place = ({ x, y }) => `(${Math.round(x)}, ${Math.round(y)})`;
 
-  effects.define("drag", {
+  actions.define("drag", {
     async drag({ source, target, modifiers }, run) {
       const element = lookup.element(target);
-      const from = reach.aim(source);
-      // A drop zone may appear only once the drag is on.
+      const from = actionability.aim(source);
+      // A drop zone may appear only after the drag has started.
       let to = from;
-      const aimAtTarget = () => (to = target.ref || target.selector ? reach.check(element) : reach.aim(target, true));
+      const aimAtTarget = () =>
+        (to = target.ref || target.selector ? actionability.check(element) : actionability.aim(target, true));
       await keys.holding(modifiers, async () => {
         pointer.moveTo(from);
         try {
@@ -97,7 +95,7 @@
           pointer.end(to);
         }
       });
-      await effects.settle(run);
+      await actions.settle(run);
       return `Dragged from ${place(from)} to ${place(to)}`;
     },
   });

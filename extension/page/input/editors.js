@@ -1,9 +1,9 @@
-// Rich-text and code editors. They keep a state of their own, so text goes in through their input handling or
-// their API, and is read back from that state.
+// Edits rich-text and code editors. They keep their own state, so text goes in through their input handling or their
+// API, and is read back from that state.
 var editors = (() => {
   const CODE = ".monaco-editor[data-uri], .cm-editor, .CodeMirror, .ace_editor";
 
-  /** The editor that an element is or lies in. @param {Element} element @returns {HTMLElement | null} */
+  /** The editor that contains an element, if any. @param {Element} element @returns {HTMLElement | null} */
   function around(element) {
     const code = dom.closest(element, CODE);
     // An editor's search box is a plain field.
@@ -27,35 +27,35 @@ var editors = (() => {
     historyUndo: "undo",
     historyRedo: "redo",
   };
-  /** For edits that have no command of their own. @type {Record<string, string>} */
-  const BORROWED = {
+  /** The `execCommand` to use for input types that have none of their own. @type {Record<string, string>} */
+  const SUBSTITUTES = {
     deleteWordBackward: "delete",
     deleteWordForward: "forwardDelete",
     deleteByCut: "delete",
     insertFromPaste: "insertText",
   };
 
-  /** Edits at the caret, as a key does. Returns false if the page does it instead. @param {Element} element @param {string} inputType @param {string} [data] */
+  /** Edits at the caret, as a key does. Returns false if the page cancelled `beforeinput`. @param {Element} element @param {string} inputType @param {string} [data] */
   function edit(element, inputType, data) {
     if (!send(element, "beforeinput", { inputType, data })) return false;
-    // The command goes to the focus and the selection, wherever the page's handlers have put them.
+    // `execCommand` edits at the focus and the selection, which the page's handlers may have moved.
     focusing.requireIn(element);
     const caret = element.ownerDocument.getSelection()?.anchorNode ?? null;
-    const isAstray = element.getRootNode() === element.ownerDocument && !element.contains(caret);
-    if (around(element) === element && isAstray) selectContents(/** @type {HTMLElement} */ (element), true);
-    // Firefox sends a `beforeinput` of its own for an extension's command. The `input` of a borrowed one is misnamed.
-    const command = BORROWED[inputType] ?? COMMANDS[inputType] ?? inputType;
+    const isOffTarget = element.getRootNode() === element.ownerDocument && !element.contains(caret);
+    if (around(element) === element && isOffTarget) selectContents(/** @type {HTMLElement} */ (element), true);
+    // Firefox fires its own `beforeinput` for an extension's command, and a substitute's `input` has the wrong type.
+    const command = SUBSTITUTES[inputType] ?? COMMANDS[inputType] ?? inputType;
     const listening = new AbortController();
-    let isOwed = false;
-    for (const type of inputType in BORROWED ? ["beforeinput", "input"] : ["beforeinput"]) {
+    let mustSendInput = false;
+    for (const type of inputType in SUBSTITUTES ? ["beforeinput", "input"] : ["beforeinput"]) {
       /** @param {Event} event */
-      const swallow = (event) => (event.stopImmediatePropagation(), (isOwed ||= type === "input"));
+      const swallow = (event) => (event.stopImmediatePropagation(), (mustSendInput ||= type === "input"));
       element.ownerDocument.defaultView?.addEventListener(type, swallow, { capture: true, signal: listening.signal });
     }
-    // Only this edits as the browser does for a person, with undo, `maxlength` and the caret of any field.
+    // Only `execCommand` edits like real typing: it supports undo, `maxlength` and the caret of any field.
     element.ownerDocument.execCommand(command, false, data);
     listening.abort();
-    if (isOwed) send(element, "input", { inputType, data });
+    if (mustSendInput) send(element, "input", { inputType, data });
     return true;
   }
 
@@ -80,17 +80,17 @@ var editors = (() => {
     return target;
   }
 
-  /** Code is compared exactly. Rich text has many ways to write a space or a line's end. @param {Element} editor @param {string} a @param {string} b */
+  /** Compares code exactly, and rich text without regard to spaces and line breaks. @param {Element} editor @param {string} a @param {string} b */
   function isSame(editor, a, b) {
     /** @param {string} text */
     const plain = (text) =>
-      editor.matches(CODE) ? text.replace(/\r\n?/g, "\n") : dom.squeeze(text.replace(/[\u200b\ufeff]/g, ""));
+      editor.matches(CODE) ? text.replace(/\r\n?/g, "\n") : dom.oneLine(text.replace(/[\u200b\ufeff]/g, ""));
     return plain(a) === plain(b);
   }
 
   /** @param {HTMLElement} editor @param {Run} run @returns {Promise<{mode: string, text: string}>} */
   async function read(editor, run) {
-    const state = await run.after(effects.tell("editors.read", {}, editor));
+    const state = await run.after(mainWorld.tryCall("editors.read", {}, editor));
     if (state) return { mode: String(state.mode), text: String(state.text) };
     if (!editor.matches(CODE)) return { mode: "contenteditable", text: editor.innerText };
     throw new Error(`${dom.describe(editor)} keeps its text out of reach. Try safari_read_page.`);
@@ -99,22 +99,22 @@ var editors = (() => {
   /** @param {HTMLElement} host @param {string} text @param {Run} run */
   async function replaceRichText(host, text, run) {
     selectContents(host, false);
-    await effects.settle(run);
+    await actions.settle(run);
     focusing.requireIn(host);
     if (!text) return edit(host, "deleteContentBackward");
     // Enter would send a chat's message, so several lines are pasted.
-    const wasPasted = text.includes("\n") && (await run.after(effects.tell("transfer.paste", { text }, host)));
+    const wasPasted = text.includes("\n") && (await run.after(mainWorld.tryCall("transfer.paste", { text }, host)));
     return wasPasted || edit(host, "insertText", text);
   }
 
-  /** Returns the editor's name. @param {HTMLElement} editor @param {string} given @param {Run} run */
+  /** Replaces an editor's text, and returns the kind of editor. @param {HTMLElement} editor @param {string} given @param {Run} run */
   async function replace(editor, given, run) {
     const text = given.replace(/\r\n?/g, "\n");
-    reach.check(editor, { isField: true });
+    actionability.check(editor, { isField: true });
     await run.after(focus(editor));
     if (editor.matches(CODE)) await run.after(mainWorld.call("editors.replace", { text }, editor));
     else await replaceRichText(editor, text, run);
-    await effects.settle(run);
+    await actions.settle(run);
     const held = await read(editor, run);
     if (isSame(editor, held.text, text)) return held.mode;
     throw notTaken(held.text);
@@ -122,7 +122,7 @@ var editors = (() => {
 
   /** @param {string} held */
   const notTaken = (held) =>
-    new Error(`The editor did not take the text: it holds ${JSON.stringify(dom.clip(held, 100))}.`);
+    new Error(`The editor did not take the text: it holds ${JSON.stringify(dom.truncate(held, 100))}.`);
 
   /** @type {Record<string, string>} */
   const NAMES = {
@@ -134,7 +134,7 @@ var editors = (() => {
     lexical: "Lexical",
   };
 
-  effects.define("editors", {
+  actions.define("editors", {
     async replace({ text, ...target }, run) {
       const focused = focusing.current();
       const find = (/** @type {string} */ selector) => dom.querySelectorAll(selector).find(dom.isVisible);
@@ -158,10 +158,10 @@ var editors = (() => {
     isSame,
     selectContents,
 
-    /** For an editor whose elements don't show what was typed. @param {Element} part @param {string} text @param {Run} run */
+    /** Throws unless the editor's state contains the text. For editors whose DOM doesn't show what was typed. @param {Element} part @param {string} text @param {Run} run */
     async requireHolding(part, text, run) {
       const held = await read(/** @type {HTMLElement} */ (around(part)), run);
-      if (!fields.essence(held.text).includes(fields.essence(text))) throw notTaken(held.text);
+      if (!fields.alphanumerics(held.text).includes(fields.alphanumerics(text))) throw notTaken(held.text);
     },
 
     /** @param {HTMLElement} editor @param {string} text @param {Run} run */

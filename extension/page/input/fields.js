@@ -1,4 +1,4 @@
-// Giving a field a value, and checking that it kept it.
+// Sets a field's value, and checks that the page kept it.
 var fields = (() => {
   const FIELD = "input:not([type=hidden]), textarea, select, [contenteditable]:not([contenteditable=false])";
   const TOGGLE = "input:is([type=checkbox], [type=radio]), [role=checkbox], [role=switch], [role=radio]";
@@ -16,10 +16,10 @@ var fields = (() => {
     range: "a number within min, max and step",
   };
 
-  /** What is left of a value under any mask. @param {string} text */
-  const essence = (text) => text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
+  /** A value's letters and digits, which an input mask doesn't change. @param {string} text */
+  const alphanumerics = (text) => text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
 
-  /** The fields inside an element. A terminal's has no size, and counts if it is alone. @param {Element} element */
+  /** The fields inside an element. A terminal's field has no size, and counts if there is no visible one. @param {Element} element */
   function within(element) {
     const drawn = dom.querySelectorAll(`${FIELD}, ${SLIDER}`, element).filter((each) => each.checkVisibility());
     const inner = drawn.some(dom.isVisible) ? drawn.filter(dom.isVisible) : drawn;
@@ -32,24 +32,24 @@ var fields = (() => {
   function fieldOf(element) {
     const editor = editors.around(element);
     if (editor) return editor;
-    const own = /** @type {HTMLLabelElement} */ (element).control ?? element;
+    const own = dom.controlOf(element);
     if (own.matches(`input, ${FIELD}, ${TOGGLE}, ${SLIDER}`)) return /** @type {HTMLElement} */ (own);
     const found = within(element);
     if (found.length === 1) return found[0];
     throw new Error(`Element is not fillable: ${dom.describe(element)} holds ${found.length} fields. Name one field.`);
   }
 
-  /** Has keys go to an element, or to the field that it stands for. @param {Element} element */
+  /** Focuses an element, or the field that it labels or wraps. @param {Element} element */
   function focusNamed(element) {
-    reach.check(element, { isField: true });
-    const own = /** @type {HTMLLabelElement} */ (element).control ?? element;
-    const inner = focusing.takerOf(own) === own || own.matches("html, body") ? [] : within(own);
+    actionability.check(element, { isField: true });
+    const own = dom.controlOf(element);
+    const inner = focusing.focusTargetOf(own) === own || own.matches("html, body") ? [] : within(own);
     const editor = editors.around(inner[0] ?? own);
-    const taker = inner.length === 1 ? inner[0] : focusing.takerOf(own);
+    const focusTarget = inner.length === 1 ? inner[0] : focusing.focusTargetOf(own);
     if (editor && inner.length <= 1) editors.focus(editor);
-    else focusing.moveTo(taker);
-    // A widget may hand the focus on to a part of its own that is no field.
-    if (focusing.current()?.matches(FIELD)) focusing.requireIn(editor ?? taker ?? own);
+    else focusing.moveTo(focusTarget);
+    // A widget may pass the focus on to a part of itself that is not a field.
+    if (focusing.current()?.matches(FIELD)) focusing.requireIn(editor ?? focusTarget ?? own);
   }
 
   /** @param {HTMLInputElement} field */
@@ -61,7 +61,7 @@ var fields = (() => {
     }
   }
 
-  /** The value as the field will hold it. Throws, before anything is lost, if it can't. @param {HTMLInputElement} field @param {string} given */
+  /** Normalizes a value as the field would. Throws, before the field changes, if the field can't hold it. @param {HTMLInputElement} field @param {string} given */
   function acceptable(field, given) {
     const refuse = (/** @type {string} */ reason) => new Error(`${dom.describe(field)} ${reason}. It is unchanged.`);
     let value = given.replace(/\r\n?/g, "\n");
@@ -90,31 +90,31 @@ var fields = (() => {
   async function fillText(field, given, run) {
     requireWritable(field);
     const value = acceptable(field, given);
-    reach.check(field, { isField: true });
+    actionability.check(field, { isField: true });
     await run.after(focusing.moveTo(field));
-    dom.guardSecret(field, given);
+    dom.markIfSecret(field, given);
     const before = field.value;
     const result = `Filled ${field.tagName}: ${[...value].length} chars`;
     run.setFallback(result);
     if (field === focusing.current()) field.select();
-    // As a phone's keyboard sends them: pages that wait for a key hear one, and learn no character from it.
+    // A phone's keyboard sends this key. Pages that wait for a key event get one, with no character.
     const key = { key: "Unidentified", keyCode: 229, bubbles: true, composed: true };
     const edit = { inputType: value ? "insertText" : "deleteContentBackward", data: value || null };
     field.dispatchEvent(new KeyboardEvent("keydown", key));
     if (editors.send(field, "beforeinput", edit)) {
-      // This world's setter passes by the one that React puts on the element, so React sees a change.
+      // The isolated world's setter bypasses the one that React puts on the element, so React sees a change.
       field.value = value;
       editors.send(field, "input", edit);
     }
     await run.after(field.dispatchEvent(new KeyboardEvent("keyup", key)));
     field.dispatchEvent(new Event("change", { bubbles: true }));
-    await effects.settle(run);
+    await actions.settle(run);
     const held = field.value;
     if (held === value) return result;
-    const [name, shown] = [dom.describe(field), JSON.stringify(dom.clip(dom.masked(field, held), 100))];
-    const isSame = essence(held) === essence(value) && (essence(value) || !value);
-    const isDressed = held !== before && essence(value) && essence(held).includes(essence(value));
-    if (!isSame && !isDressed) {
+    const [name, shown] = [dom.describe(field), JSON.stringify(dom.truncate(dom.masked(field, held), 100))];
+    const isSame = alphanumerics(held) === alphanumerics(value) && (alphanumerics(value) || !value);
+    const isDecorated = held !== before && alphanumerics(value) && alphanumerics(held).includes(alphanumerics(value));
+    if (!isSame && !isDecorated) {
       throw new Error(`The page did not keep the value: ${name} holds ${shown}. Try safari_type_text.`);
     }
     warden.note(`The page reformatted the value: ${name} holds ${shown}.`);
@@ -134,22 +134,22 @@ var fields = (() => {
     if (!chosen && !saysOff && !/^(true|1|on|yes|checked)$/.test(word) && value !== toggle.getAttribute("value")) {
       throw new Error(`${dom.describe(toggle)} is a checkbox or a radio button. Give "true", "false" or its value.`);
     }
-    const spot = reach.check(toggle);
+    const spot = actionability.check(toggle);
     const result = `Filled ${toggle.tagName}: ${saysOff ? "unchecked" : "checked"}`;
     if (isOn(toggle) !== saysOff) return result;
     if (saysOff && radios.length) throw new Error("A radio button can't be unchecked. Choose another of its group.");
     run.setFallback(result);
     pointer.moveTo(spot);
-    // Its label may hold a link, and its decoration may take no click.
+    // The input itself is clicked, since its label may hold a link and its decoration may ignore clicks.
     await run.after(pointer.click({ ...spot, hit: toggle }, run));
-    await effects.settle(run);
+    await actions.settle(run);
     if (isOn(toggle) === saysOff) throw new Error(`The page did not let ${dom.describe(toggle)} change.`);
     return result;
   }
 
-  /** By value, then by value or label in any case, then by the one that holds it. @param {HTMLSelectElement} select @param {string} value */
+  /** Finds an option by exact value, then by label or value in any case, then by a unique substring. @param {HTMLSelectElement} select @param {string} value */
   function optionOf(select, value) {
-    const fold = (/** @type {string} */ text) => dom.plain(dom.squeeze(text)).toLowerCase();
+    const fold = (/** @type {string} */ text) => dom.plainQuotes(dom.oneLine(text)).toLowerCase();
     const [options, wanted] = [[...select.options], fold(value)];
     const whole =
       options.find((option) => option.value === value) ??
@@ -160,11 +160,11 @@ var fields = (() => {
       : options.filter(({ label, value }) => wanted && fold(`${label} ${value}`).includes(wanted));
     if (found.length === 1) return found[0];
     const problem = found.length ? `${found.length} options match` : "Option not found";
-    const labels = (found.length ? found : options).slice(0, 30).map(({ label }) => dom.clip(label, 50));
+    const labels = (found.length ? found : options).slice(0, 30).map(({ label }) => dom.truncate(label, 50));
     throw new Error(`${problem} in ${dom.describe(select)}. Give one of: ${JSON.stringify(labels)}`);
   }
 
-  /** Returns whether that is a change. @param {HTMLSelectElement} select @param {HTMLOptionElement[]} chosen */
+  /** Selects exactly the chosen options, and returns whether that changed anything. @param {HTMLSelectElement} select @param {HTMLOptionElement[]} chosen */
   function mark(select, chosen) {
     if ([...select.options].every((option) => option.selected === chosen.includes(option))) return false;
     if (select.multiple) for (const option of select.options) option.selected = chosen.includes(option);
@@ -175,10 +175,10 @@ var fields = (() => {
   /** @param {HTMLSelectElement} select @param {HTMLOptionElement[]} chosen */
   const choose = (select, chosen) => void (mark(select, chosen) && sendChange(select));
 
-  /** Where a range of options starts. @type {HTMLOptionElement | undefined} */
+  /** The option at which a Shift-click range starts. @type {HTMLOptionElement | undefined} */
   let anchor;
 
-  /** What a press does to an option of a list that stands open. Returns what is to follow the release. @param {HTMLOptionElement} option */
+  /** Handles a mouse press on an option of a list box. Returns a function to call on release. @param {HTMLOptionElement} option */
   function pick(option) {
     const select = option.closest("select");
     if (!select || option.matches(":disabled")) return undefined;
@@ -199,26 +199,27 @@ var fields = (() => {
     field.dispatchEvent(new Event("change", { bubbles: true }));
   }
 
-  /** @param {HTMLSelectElement} select @param {string} value @param {Run} run @param {(values: string, index: number) => string} word */
-  async function setSelect(select, value, run, word) {
-    reach.check(select, { isField: true });
+  /** @param {HTMLSelectElement} select @param {string} value @param {Run} run @param {(values: string, index: number) => string} format */
+  async function setSelect(select, value, run, format) {
+    actionability.check(select, { isField: true });
     const isList = select.multiple && /^\[\s*(".*")?\s*\]$/s.test(value.trim());
     const wanted = /** @type {string[]} */ (isList ? JSON.parse(value) : select.multiple && !value ? [] : [value]);
     const chosen = wanted.map((each) => optionOf(select, String(each)));
-    const barred = chosen.find((option) => option.matches(":disabled"));
-    if (barred) throw new Error(`Element is DISABLED: the option "${dom.clip(barred.label, 50)}". Choose another.`);
+    const disabled = chosen.find((option) => option.matches(":disabled"));
+    if (disabled)
+      throw new Error(`Element is DISABLED: the option "${dom.truncate(disabled.label, 50)}". Choose another.`);
     const values = () => [...select.selectedOptions].map((option) => option.value).join(", ");
     const expected = [...new Set(chosen)]
       .sort((a, b) => a.index - b.index)
       .map((option) => option.value)
       .join(", ");
-    const result = word(expected, chosen[0]?.index ?? -1);
+    const result = format(expected, chosen[0]?.index ?? -1);
     await run.after(focusing.moveTo(select));
     run.setFallback(result);
     const dropped = select.multiple && !isList ? [...select.selectedOptions].filter((o) => !chosen.includes(o)) : [];
     if (dropped.length) warden.note(`That unselected ${dropped.length} more. To select several, give a JSON list.`);
     choose(select, chosen);
-    await effects.settle(run);
+    await actions.settle(run);
     if (values() !== expected) throw new Error(`The page did not keep the choice: it shows "${values()}".`);
     return result;
   }
@@ -239,7 +240,7 @@ var fields = (() => {
     return field.localName === "select" ? "Selected" : "Filled";
   }
 
-  /** Stops at the first failure, since a later field may depend on it. @param {any[]} entries @param {Run} run */
+  /** Fills fields in order. It stops at the first failure, since a later field may depend on it. @param {any[]} entries @param {Run} run */
   async function fillAll(entries, run) {
     /** @type {string[]} */
     const lines = [];
@@ -247,7 +248,7 @@ var fields = (() => {
     for (const [index, entry] of entries.entries()) {
       const name = entry.ref ?? entry.selector;
       const isLast = index === entries.length - 1;
-      // A page that leaves in mid-form has not had all of it.
+      // Only the last field sets a fallback, since a page that unloads earlier has not had the whole form.
       const own = { ...run, setFallback: () => isLast && run.setFallback([...lines, `Filled: ${name}`].join("\n")) };
       try {
         field = fieldOf(lookup.element(entry));
@@ -263,7 +264,7 @@ var fields = (() => {
     return { lines, field };
   }
 
-  effects.define("fields", {
+  actions.define("fields", {
     fill: ({ value, ...target }, run) => fill(fieldOf(lookup.element(target)), value, run),
 
     fillForm: async ({ fields }, run) => (await fillAll(fields, run)).lines.join("\n"),
@@ -273,11 +274,11 @@ var fields = (() => {
       const form = /** @type {HTMLInputElement | undefined} */ (field)?.form ?? dom.closest(field ?? null, "form");
       const button = submitSelector ? lookup.element({ selector: submitSelector }) : form && forms.defaultButton(form);
       if (!button && !form) throw new Error("The fields are filled, but are in no form. Pass submitSelector.");
-      const spot = button && (submitSelector || dom.isVisible(button)) && reach.check(button);
+      const spot = button && (submitSelector || dom.isVisible(button)) && actionability.check(button);
       run.setFallback(null);
       if (spot) await run.after(pointer.click(spot, run));
       else if (form) forms.submit(form);
-      await effects.settle(run);
+      await actions.settle(run);
       const { invalid = [], hasSubmitted } = effects.action() ?? {};
       if (invalid.length) throw new Error(`The form was not submitted: ${invalid.splice(0).slice(0, 5).join("; ")}`);
       if (form && !hasSubmitted)
@@ -310,19 +311,19 @@ var fields = (() => {
         return {
           match: editors.isSame(field, text, expected),
           mode,
-          actual: dom.clip(text, 2000),
-          expected: dom.clip(expected, 2000),
+          actual: dom.truncate(text, 2000),
+          expected: dom.truncate(expected, 2000),
         };
       }
       const actual = field.matches(TOGGLE) ? String(isOn(field)) : field.value;
-      const tracked = await run.after(effects.tell("editors.frameworkValue", {}, field));
+      const tracked = await run.after(mainWorld.tryCall("editors.frameworkValue", {}, field));
       const isStale = typeof tracked === "string" && !field.matches(TOGGLE) && tracked !== actual;
       const hint = isStale ? { hint: "React's state differs from what the field shows. Fill it again." } : {};
-      const show = (/** @type {string} */ text) => dom.clip(dom.masked(field, text), 2000);
+      const show = (/** @type {string} */ text) => dom.truncate(dom.masked(field, text), 2000);
       const match = actual === expected.replace(/\r\n?/g, "\n") && !isStale;
       return { match, mode: "input", actual: show(actual), expected: show(expected), ...hint };
     },
   });
 
-  return { within, fieldOf, focusNamed, requireWritable, essence, choose, pick, sendChange, FORMATS };
+  return { within, fieldOf, focusNamed, requireWritable, alphanumerics, choose, pick, sendChange, FORMATS };
 })();

@@ -1,15 +1,15 @@
-// The file chooser that the page has asked for. None is shown: its input waits here for page/input/upload.js.
-var choosers = (() => {
+// Intercepts the file choosers that the page opens. None is shown: its input is kept here for upload.js.
+var fileChooser = (() => {
   /** @type {{input: HTMLInputElement, opener?: Element} | undefined} */
   let open;
-  /** What the latest press or key went to. @type {Element | undefined} */
+  /** The target of the latest mouse press or key. @type {Element | undefined} */
   let pressed;
   /** @type {(() => void) | undefined} */
   let wake;
 
-  /** Returns whether the chooser is the agent's. @param {HTMLInputElement} input */
+  /** Takes over an input's chooser if the agent caused it, and returns whether it did. @param {HTMLInputElement} input */
   function offer(input) {
-    if (!effects.isAgentsDoing() || !input?.matches("input[type=file]:enabled")) return false;
+    if (!effects.isAgentActive() || !input?.matches("input[type=file]:enabled")) return false;
     if (wake) wake();
     else if (open?.input !== input) warden.report({ kind: "file chooser" });
     open = { input, opener: pressed };
@@ -21,12 +21,12 @@ var choosers = (() => {
     if (offer(input)) event.preventDefault();
   });
 
-  /** The page's own listeners on the input come first. @param {Event} event */
+  /** Intercepts a click on a file input, after the page's own listeners on it. @param {Event} event */
   function onClick(event) {
     const input = /** @type {HTMLInputElement} */ (event.composedPath()[0]);
     if (input.type !== "file") return;
-    /** @param {Event} heard */
-    const last = (heard) => heard === event && !event.defaultPrevented && offer(input) && event.preventDefault();
+    /** @param {Event} current */
+    const last = (current) => current === event && !event.defaultPrevented && offer(input) && event.preventDefault();
     input.addEventListener("click", last, { once: true });
   }
   addEventListener("click", onClick, true);
@@ -46,19 +46,19 @@ var choosers = (() => {
       return isOther ? undefined : open?.input;
     },
 
-    /** A person dismisses a chooser before going on. @param {Element} element */
+    /** Cancels an open chooser before the next press or key, as a person would have to. @param {Element} element */
     beforePress(element) {
       take()?.dispatchEvent(new Event("cancel", { bubbles: true }));
       pressed = element;
       if (element.getRootNode() !== document) element.getRootNode().addEventListener("click", onClick, true);
     },
 
-    /** The input of the chooser that `act` leads to, if one comes in time. @param {() => unknown} act @param {number} ms @param {Run} run */
+    /** Runs `act`, and returns the input of the chooser that opens within `ms`, if any. @param {() => unknown} act @param {number} ms @param {Run} run */
     async awaited(act, ms, run) {
       const opened = new Promise((resolve) => (wake = () => resolve(undefined)));
       try {
         await run.after(act());
-        if (!open) await run.after(Promise.race([opened, warden.sleep(ms)]));
+        if (!open) await run.within(ms, opened);
         return open?.input;
       } finally {
         wake = undefined;

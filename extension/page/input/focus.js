@@ -1,23 +1,22 @@
-// Moving the focus within the page. A page without the system's focus moves it silently, so the events are
-// sent from here.
+// Moves the focus within the page. A page without the system's focus fires no focus events, so this file fires them.
 var focusing = (() => {
   const FOCUSABLE =
     "a[href], area[href], button, input:not([type=hidden]), select, textarea, summary, [tabindex], " +
     "[contenteditable]:not([contenteditable=false]), audio[controls], video[controls]";
 
-  /** The field that was typed in and has yet to send `change`. @type {Element | undefined} */
+  /** The field that was typed in and has not yet fired `change`. @type {Element | undefined} */
   let edited;
   const forgetEdit = () => (edited = undefined);
 
-  /** The element that the page was last told has the focus. @type {Element | null} */
+  /** The target of the last `focus` event that the page got. @type {Element | null} */
   let announced = null;
   /** @param {Event} event */
-  function hear({ isTrusted, type, target, currentTarget }) {
+  function onFocusEvent({ isTrusted, type, target, currentTarget }) {
     if (isTrusted && target !== currentTarget) announced = type === "focusout" ? null : current();
   }
-  /** WebKit sends the events itself, also in a frame. @param {Window | null} view */
+  /** Tracks the browser's own focus events. WebKit fires them even without the system's focus. @param {Window | null} view */
   const listenIn = (view) =>
-    ["focus", "focusin", "focusout"].forEach((type) => view?.addEventListener(type, hear, true));
+    ["focus", "focusin", "focusout"].forEach((type) => view?.addEventListener(type, onFocusEvent, true));
   listenIn(window);
 
   function current() {
@@ -27,12 +26,12 @@ var focusing = (() => {
     return isNone ? null : /** @type {HTMLElement | null} */ (element);
   }
 
-  /** Sends the `change` that leaving a field, or Enter in it, would, unless the browser has. */
+  /** Fires the `change` that leaving a field or pressing Enter would, unless the browser already has. */
   function commit() {
     const field = /** @type {HTMLInputElement | undefined} */ (edited);
     if (!field) return;
     forgetEdit();
-    // The browser may yet send its own for the same value.
+    // The browser may still fire its own `change` for the same value, which is then swallowed.
     const { value } = field;
     /** @param {Event} event */
     function swallow(event) {
@@ -45,8 +44,8 @@ var focusing = (() => {
     field.dispatchEvent(new Event("change", { bubbles: true }));
   }
 
-  /** Sends the events of any move of the focus that the browser kept quiet about, be it ours or the page's. Returns whether it did. */
-  function catchUp() {
+  /** Fires the events for any focus change that the browser made silently. Returns whether there was one. */
+  function syncEvents() {
     const [from, to] = [announced, current()];
     if (to === from) return false;
     if (document.hasFocus()) return ((announced = to), false);
@@ -64,10 +63,10 @@ var focusing = (() => {
         element?.dispatchEvent(new FocusEvent(type, { ...init, bubbles: type === types[1] }));
       }
     }
-    // The page's handlers may move the focus on, which comes back here.
+    // The page's handlers may move the focus again, which re-enters this function.
     announced = to;
     if (from === edited) commit();
-    if (isCrossing && !dom.isFrame(/** @type {Element} */ (from))) forget(/** @type {HTMLElement} */ (from));
+    if (isCrossing && !dom.isFrame(/** @type {Element} */ (from))) blurStale(/** @type {HTMLElement} */ (from));
     send(from, ["blur", "focusout"], to);
     if (isCrossing) left.defaultView?.dispatchEvent(new FocusEvent("blur"));
     if (isCrossing) entered.defaultView?.dispatchEvent(new FocusEvent("focus"));
@@ -75,14 +74,14 @@ var focusing = (() => {
     return true;
   }
 
-  mainWorld.on("focus", () => (effects.action() || warden.isAgentsTab()) && catchUp());
+  mainWorld.on("focus", () => (effects.action() || warden.isAgentsTab()) && syncEvents());
 
   /**
    * In a hidden tab of Firefox, a frame keeps its active element when the focus leaves it. Focusing that element
    * again then does nothing, and keys go to whatever has the focus outside.
    * @param {HTMLElement} element
    */
-  function forget(element) {
+  function blurStale(element) {
     const owner = element.ownerDocument;
     const isActive = /** @type {Document} */ (element.getRootNode()).activeElement === element;
     if (isActive && owner.defaultView !== top && !owner.hasFocus()) element.blur();
@@ -91,28 +90,28 @@ var focusing = (() => {
   /** @param {Element | null} given */
   function moveTo(given) {
     const element = /** @type {HTMLElement | null} */ (given);
-    if (element && (element !== current() || window !== top)) forget(element);
+    if (element && (element !== current() || window !== top)) blurStale(element);
     if (element) listenIn(element.ownerDocument.defaultView);
     if (element) element.focus({ preventScroll: true });
     else current()?.blur();
-    catchUp();
-    if (!isHolder) warden.emit("took focus", {});
-    isHolder = true;
+    syncEvents();
+    if (!hasReportedFocus) warden.emit("took focus", {});
+    hasReportedFocus = true;
   }
 
-  /** Whether background/input.js knows that this is the document with the focus. */
-  let isHolder = false;
+  /** Whether the background knows that this document has the focus. */
+  let hasReportedFocus = false;
   warden.define("focusing", {
     lose({ isSameOrigin }) {
-      isHolder = false;
+      hasReportedFocus = false;
       const element = current();
       if (element && !isSameOrigin && !dom.isFrame(element)) element.blur();
-      catchUp();
+      syncEvents();
     },
   });
 
-  /** What a press on an element gives the focus to. @param {Element} hit */
-  function takerOf(hit) {
+  /** The element that gets the focus when `hit` is pressed. @param {Element} hit */
+  function focusTargetOf(hit) {
     const { body } = hit.ownerDocument;
     for (let each = /** @type {Element | null} */ (hit); each && !dom.isFrame(each); each = dom.parentOf(each)) {
       if (each.matches(FOCUSABLE) || each.shadowRoot?.delegatesFocus) return each;
@@ -120,7 +119,7 @@ var focusing = (() => {
     return body?.isContentEditable ? body : null;
   }
 
-  /** Text is sent to whatever has the focus, so this comes before any. @param {Element} field */
+  /** Throws unless the focus is in a field. Call it before sending text, which goes wherever the focus is. @param {Element} field */
   function requireIn(field) {
     const now = current();
     if (dom.contains(field, now)) return;
@@ -129,7 +128,7 @@ var focusing = (() => {
     throw new Error(`The page keeps the focus from ${dom.describe(field)}: it ${where}. No text went there. ${advice}`);
   }
 
-  /** Those that Tab visits, in its order. */
+  /** The elements that Tab visits, in order. */
   function tabStops() {
     const scope = dom.querySelectorAll("dialog:modal").at(-1) ?? document.documentElement;
     /** @type {(element: Element) => HTMLElement[]} */
@@ -155,7 +154,7 @@ var focusing = (() => {
     return radio.name ? all.filter(({ name, form }) => name === radio.name && form === radio.form) : [radio];
   }
 
-  /** A group is one stop. @param {HTMLInputElement} radio */
+  /** Whether Tab skips a radio button, since a group is one tab stop. @param {HTMLInputElement} radio */
   function isSkippedRadio(radio) {
     if (radio.type !== "radio") return false;
     const group = groupOf(radio);
@@ -167,8 +166,8 @@ var focusing = (() => {
     commit,
     moveTo,
     groupOf,
-    catchUp,
-    takerOf,
+    syncEvents,
+    focusTargetOf,
     requireIn,
 
     /** @param {Element} field */
@@ -177,12 +176,12 @@ var focusing = (() => {
       field.addEventListener("change", forgetEdit, { once: true });
     },
 
-    /** As a press of the mouse does. @param {Element} hit */
+    /** Moves the focus as a mouse press on `hit` does. @param {Element} hit */
     moveNear(hit) {
-      const taker = takerOf(hit);
+      const focusTarget = focusTargetOf(hit);
       const view = hit.ownerDocument.defaultView;
-      moveTo(taker);
-      if (!taker && view !== top) view?.focus();
+      moveTo(focusTarget);
+      if (!focusTarget && view !== top) view?.focus();
     },
 
     /** @param {1 | -1} direction */

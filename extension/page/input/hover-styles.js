@@ -1,23 +1,24 @@
-// CSS `:hover`, which follows the real pointer only. From the first `hover` on, the elements under ours carry a mark,
-// and each rule that asks for `:hover` accepts the mark too. That changes neither its weight nor its place.
+// Simulates CSS `:hover`, which follows only the real pointer. After the first `hover` command, the elements under the
+// synthetic pointer get an attribute, and each `:hover` rule is rewritten to match that too. The rule's specificity and
+// order stay the same.
 var hoverStyles = (() => {
   const MARK = "data-tabwarden-hover";
   const HOVER = /(?<!\\|::[\w-]+):hover(?![\w-])/g;
   const HOVER_OR_MARK = `:is(:hover, [${MARK}])`;
   const FETCH_MS = 2000;
 
-  /** Undefined while this is off. @type {Element[] | undefined} */
+  /** The elements that have the attribute. Undefined while the simulation is off. @type {Element[] | undefined} */
   let marked;
   /** How many rules each sheet had when it was adapted. @type {WeakMap<CSSStyleSheet, number>} */
   const adapted = new WeakMap();
-  /** For the sheets that we may not read: whether their rules apply all the same. @type {WeakMap<CSSStyleSheet, boolean>} */
-  const served = new WeakMap();
+  /** For each unreadable sheet, whether its `:hover` rules were made to apply in another way. @type {WeakMap<CSSStyleSheet, boolean>} */
+  const isApplied = new WeakMap();
 
-  /** @typedef {{sheet: CSSStyleSheet, root: Document | ShadowRoot}} Closed a sheet of another origin */
+  /** @typedef {{sheet: CSSStyleSheet, root: Document | ShadowRoot}} Unreadable a sheet of another origin */
 
   /** @param {Element[] | undefined} chain */
   function mark(chain) {
-    // An editor takes a change in its text's elements for an edit.
+    // An editor would take a new attribute inside its content for an edit.
     const next = chain?.filter((element) => !element.parentElement?.isContentEditable);
     for (const element of marked ?? []) if (!next?.includes(element)) element.removeAttribute(MARK);
     for (const element of next ?? []) element.toggleAttribute(MARK, true);
@@ -34,20 +35,20 @@ var hoverStyles = (() => {
     for (const inner of Array.from(rule.cssRules ?? [])) adaptRule(inner, onImport);
   }
 
-  /** Adapts the sheets that bear on the elements, and returns those that it may not read. @param {Element[]} chain */
+  /** Rewrites the sheets that apply to the elements, and returns those that can't be read. @param {Element[]} chain */
   function adapt(chain) {
-    /** @type {Closed[]} */
-    const closed = [];
+    /** @type {Unreadable[]} */
+    const unreadable = [];
     const roots = chain.flatMap((element) => [element.getRootNode(), element.shadowRoot ?? []].flat());
     for (const root of /** @type {Set<Document | ShadowRoot>} */ (new Set(roots))) {
-      // Firefox lets this world count and index the adopted sheets, but not iterate over them.
+      // Firefox lets the isolated world index the adopted sheets, but not iterate over them.
       const sheets = [...root.styleSheets, ...Array.prototype.slice.call(root.adoptedStyleSheets ?? [])];
       for (const sheet of sheets) {
         let rules;
         try {
           rules = sheet.cssRules;
         } catch {
-          closed.push({ sheet, root });
+          unreadable.push({ sheet, root });
           continue;
         }
         if (adapted.get(sheet) === rules.length) continue;
@@ -55,10 +56,10 @@ var hoverStyles = (() => {
         for (const rule of rules) adaptRule(rule, (imported) => sheets.push(imported));
       }
     }
-    return closed;
+    return unreadable;
   }
 
-  /** Leaves only the rules that ask for `:hover`. Returns whether there are any. @param {any} parent a sheet or a rule */
+  /** Deletes all rules without `:hover`. Returns whether any rule is left. @param {any} parent a sheet or a rule */
   function keepHoverRules(parent) {
     for (let index = parent.cssRules.length - 1; index >= 0; index--) {
       const rule = parent.cssRules[index];
@@ -69,29 +70,32 @@ var hoverStyles = (() => {
     return parent.cssRules.length > 0;
   }
 
-  /** Most hosts of style sheets let any page fetch them. @param {Closed} closed @param {Run} run */
+  /** Fetches an unreadable sheet, which most hosts allow, and adopts a copy of its `:hover` rules. @param {Unreadable} unreadable @param {Run} run */
   async function copy({ sheet, root }, run) {
     const fetched = fetch(sheet.href ?? "", { cache: "force-cache" }).then((got) => (got.ok ? got.text() : undefined));
-    const text = await run.after(Promise.race([fetched.catch(() => undefined), warden.sleep(FETCH_MS)]));
-    served.set(sheet, typeof text === "string");
+    const text = await run.within(
+      FETCH_MS,
+      fetched.catch(() => undefined),
+    );
+    isApplied.set(sheet, typeof text === "string");
     const view = /** @type {typeof window} */ ((root.ownerDocument ?? root).defaultView);
-    const twin = new view.CSSStyleSheet({ media: sheet.media.mediaText });
-    twin.replaceSync(text ?? "");
-    if (keepHoverRules(twin)) root.adoptedStyleSheets.push(twin);
+    const replica = new view.CSSStyleSheet({ media: sheet.media.mediaText });
+    replica.replaceSync(text ?? "");
+    if (keepHoverRules(replica)) root.adoptedStyleSheets.push(replica);
   }
 
   /** @type {(urls: string[]) => void} */
-  let hearAdapted = () => {};
-  warden.define("hoverStyles", { adapted: ({ urls }) => hearAdapted(urls) });
+  let onAdapted = () => {};
+  warden.define("hoverStyles", { adapted: ({ urls }) => onAdapted(urls) });
 
-  /** The rest are for the debugger, where the browser has one. @param {CSSStyleSheet[]} sheets @param {Run} run */
+  /** Asks the background to rewrite sheets through the debugger, where the browser has one. @param {CSSStyleSheet[]} sheets @param {Run} run */
   async function askBackground(sheets, run) {
     /** @type {Promise<string[]>} */
-    const answered = new Promise((resolve) => (hearAdapted = resolve));
+    const answered = new Promise((resolve) => (onAdapted = resolve));
     const urls = sheets.map(({ href }) => href);
     warden.emit("closed sheets", { urls, pattern: HOVER.source, replacement: HOVER_OR_MARK });
     const done = await run.after(answered);
-    for (const sheet of sheets) served.set(sheet, done.includes(sheet.href ?? ""));
+    for (const sheet of sheets) isApplied.set(sheet, done.includes(sheet.href ?? ""));
   }
 
   const end = () => mark(undefined);
@@ -103,7 +107,7 @@ var hoverStyles = (() => {
   return {
     isOn: () => !!marked,
 
-    /** As the pointer moves. @param {Element[]} chain */
+    /** Moves the simulated hover along with the pointer. @param {Element[]} chain */
     follow(chain) {
       if (!marked) return;
       adapt(chain);
@@ -112,15 +116,15 @@ var hoverStyles = (() => {
 
     /** @param {Element[]} chain the element under the pointer, and those around it @param {Run} run */
     async apply(chain, run) {
-      const closed = adapt(chain);
-      const fresh = closed.filter(({ sheet }) => !served.has(sheet) && !sheet.disabled);
+      const unreadable = adapt(chain);
+      const fresh = unreadable.filter(({ sheet }) => !isApplied.has(sheet) && !sheet.disabled);
       await run.after(Promise.all(fresh.map((each) => copy(each, run))));
-      const left = fresh.map(({ sheet }) => sheet).filter((sheet) => !served.get(sheet));
+      const left = fresh.map(({ sheet }) => sheet).filter((sheet) => !isApplied.get(sheet));
       if (left.length) await askBackground(left, run);
       adapt(chain);
       mark(chain);
       addEventListener("pointermove", yieldToRealPointer, true);
-      const missed = closed.find(({ sheet }) => served.get(sheet) === false)?.sheet.href;
+      const missed = unreadable.find(({ sheet }) => isApplied.get(sheet) === false)?.sheet.href;
       if (!missed) return;
       warden.note(
         `A style sheet from ${new URL(missed).origin} can't be read, so its :hover rules don't apply. ` +
@@ -128,7 +132,7 @@ var hoverStyles = (() => {
       );
     },
 
-    /** Tries again with the pointer moved away, since what it holds open may be in the way. @template T @param {() => T} attempt */
+    /** Runs `attempt`, and again without the hover if it throws, since a hovered menu may be in the way. @template T @param {() => T} attempt */
     orAway(attempt) {
       const before = marked;
       try {

@@ -1,4 +1,4 @@
-// Pressing keys. A synthetic key does nothing by itself, so what the browser would do for it is done here.
+// Presses keys. A synthetic key event has no default action, so this file simulates it.
 var keyboard = (() => {
   /** @typedef {ReturnType<typeof keys.of>} Key */
 
@@ -10,15 +10,15 @@ var keyboard = (() => {
 
   /** @param {HTMLElement} element */
   const isTextField = (element) => element.matches(TEXT) && !element.matches(BUTTON);
-  /** Monaco takes its text from no element. @param {HTMLElement} element */
+  /** Whether this is Monaco's input, which gets its text through an EditContext. @param {HTMLElement} element */
   const hasEditContext = (element) => element.matches(".native-edit-context");
   /** @param {HTMLElement} element */
   const takesText = (element) => isTextField(element) || element.isContentEditable || hasEditContext(element);
 
-  /** Returns false if the page took the edit. @param {HTMLElement} element @param {string} inputType @param {string} [data] */
+  /** Edits at the caret. Returns false if the page cancelled the edit. @param {HTMLElement} element @param {string} inputType @param {string} [data] */
   function edit(element, inputType, data) {
     if (hasEditContext(element)) {
-      if (data) effects.tell("transfer.paste", { text: data }, element);
+      if (data) mainWorld.tryCall("transfer.paste", { text: data }, element);
       else editors.send(element, "beforeinput", { inputType });
       return true;
     }
@@ -50,7 +50,7 @@ var keyboard = (() => {
     element.ownerDocument.getSelection()?.modify(shiftKey ? "extend" : "move", direction, unit);
     if (typeof start !== "number" || end === null || field.selectionStart !== start || field.selectionEnd !== end)
       return;
-    // In Firefox a field's caret is no part of the document's selection.
+    // In Firefox a field's caret is not part of the document's selection.
     caret.step(field, unit, direction === "backward", !!shiftKey);
   }
 
@@ -66,7 +66,7 @@ var keyboard = (() => {
     if (next) fields.choose(select, [next]);
   }
 
-  /** Returns whether the key steps through the element's values. @param {any} element @param {string} key */
+  /** Steps a select, radio group, slider or number field by a key. Returns whether the key does that. @param {any} element @param {string} key */
   function stepValue(element, key) {
     const step = ARROWS[key];
     if (element.localName === "select") {
@@ -141,7 +141,7 @@ var keyboard = (() => {
     if (dialog?.dispatchEvent(new Event("cancel", { cancelable: true }))) dialog.close();
   }
 
-  /** What the browser does for a key. Returns false if the page took it first. @param {HTMLElement} element @param {Key} key */
+  /** Performs a key's default action. Returns false if the page cancelled it. @param {HTMLElement} element @param {Key} key */
   function byDefault(element, key) {
     const name = key.key;
     if ((keys.isPrinting(key) && !key.altKey) || name === "Enter") {
@@ -161,15 +161,15 @@ var keyboard = (() => {
   }
 
   /**
-   * Returns the event at which the page took the key, if it did.
+   * Presses and releases a key. Returns the stage at which the page cancelled it, if it did.
    * @param {Key} key @param {Run} run
    * @param {{mustStay?: boolean, typesTab?: boolean, copied?: string}} options `mustStay`: its text may not follow the focus
    */
   async function press(key, run, { mustStay, typesTab, copied }) {
     const element = keys.target();
     if (dom.isFrame(element)) throw new Error("The focus is in a frame of another origin. To act in it, pass `frame`.");
-    reach.cover(element);
-    choosers.beforePress(element);
+    navigations.watch(element);
+    fileChooser.beforePress(element);
     const hasDefault = await run.after(keys.send(element, "keydown", key));
     const target = keys.target();
     const isShortcut = keys.isPrinting(key) && (key.ctrlKey || key.metaKey);
@@ -186,20 +186,20 @@ var keyboard = (() => {
     if (outcome === false) return hasDefault ? "later" : "keydown";
   }
 
-  /** Puts the caret at the end of a field, unless it is in it. @param {HTMLElement} field @param {Run} run */
+  /** Focuses a field with the caret at its end, unless it already has the focus. @param {HTMLElement} field @param {Run} run */
   async function enterField(field, run) {
-    reach.check(field, { isField: true });
-    // A frame can't tell whether the focus is still in it.
+    actionability.check(field, { isField: true });
+    // A frame can't tell whether it still has the focus, so the focus is set again.
     if (dom.contains(field, focusing.current())) return focusing.moveTo(focusing.current());
     const target = editors.around(field) ? editors.focus(field) : (focusing.moveTo(field), field);
     focusing.requireIn(field);
     if (target.isContentEditable) editors.selectContents(target, true);
     else if (target === field && isTextField(field)) caret.toEnd(/** @type {HTMLInputElement} */ (field));
-    await effects.settle(run);
+    await actions.settle(run);
     focusing.requireIn(field);
   }
 
-  effects.define("keyboard", {
+  actions.define("keyboard", {
     async press({ key: name, modifiers, copied, ...target }, run) {
       const key = keys.parse(name, modifiers);
       const mustStay = !!(target.ref || target.selector);
@@ -207,7 +207,7 @@ var keyboard = (() => {
       const result = `Pressed: ${[...modifiers, name].join("+")}`;
       run.setFallback(result);
       await keys.holding(key.modifiers, () => press(key, run, { mustStay, copied }));
-      await effects.settle(run);
+      await actions.settle(run);
       return result;
     },
   });

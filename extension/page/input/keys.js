@@ -1,4 +1,4 @@
-// A US keyboard: from the names that agents give keys to their events, and the modifiers that are held down.
+// Turns key names into the events of a US keyboard, and tracks which modifiers are down.
 var keys = (() => {
   /** @typedef {{key: string, code: string, keyCode: number, shiftKey?: boolean, ctrlKey?: boolean, altKey?: boolean, metaKey?: boolean, modifiers?: string[], location?: number}} Key */
 
@@ -20,7 +20,7 @@ var keys = (() => {
   /** @type {Record<string, string>} */
   const FLAGS = { Shift: "shiftKey", Control: "ctrlKey", Alt: "altKey", Meta: "metaKey" };
 
-  /** Each key's character, that with Shift, its code and its keyCode. @type {[string, string, string, number][]} */
+  /** Each key's character, its character with Shift, its code and its keyCode. @type {[string, string, string, number][]} */
   const PRINTING = [
     [" ", " ", "Space", 32],
     [";", ":", "Semicolon", 186],
@@ -40,7 +40,7 @@ var keys = (() => {
   for (const upper of "ABCDEFGHIJKLMNOPQRSTUVWXYZ")
     PRINTING.push([upper.toLowerCase(), upper, `Key${upper}`, upper.charCodeAt(0)]);
 
-  /** What a person takes for one character, be it several code points. @param {string} text */
+  /** Splits text into grapheme clusters. @param {string} text */
   const characters = (text) => Array.from(new Intl.Segmenter().segment(text), ({ segment }) => segment);
 
   /** @param {string} name */
@@ -61,7 +61,7 @@ var keys = (() => {
     const each = names.flatMap((name) => name.split(/[+,]/));
     const unknown = each.find((name) => !Object.hasOwn(FLAGS, canonical(name)));
     if (unknown === undefined) return [...new Set(each.map(canonical))];
-    throw new Error(`Unknown modifier "${dom.clip(unknown, 20)}". Use cmd, meta, ctrl, shift or alt.`);
+    throw new Error(`Unknown modifier "${dom.truncate(unknown, 20)}". Use cmd, meta, ctrl, shift or alt.`);
   }
 
   /** @param {string} given such as `Enter`, `a` or `Control+Shift+K` @param {string[]} modifiers @returns {Key} */
@@ -83,18 +83,18 @@ var keys = (() => {
     return { ...key, ...Object.fromEntries(held.map((flag) => [flag, true])), modifiers: down };
   }
 
-  /** Returns whether the default is to follow. @param {Element} element @param {string} type @param {Key} key @param {KeyboardEventInit} [extra] */
+  /** Dispatches a key event. Returns whether the page allowed its default action. @param {Element} element @param {string} type @param {Key} key @param {KeyboardEventInit} [extra] */
   function send(element, type, key, extra) {
     const view = element.ownerDocument.defaultView;
     const init = { bubbles: true, cancelable: true, composed: true, view, which: key.keyCode, ...key, ...extra };
     const event = new KeyboardEvent(type, init);
     const isActedOn = type === "keypress" && (key.key === "Enter" || element.localName === "select");
-    const hasDefault = isActedOn ? defaults.dispatchWithout(element, event) : element.dispatchEvent(event);
-    focusing.catchUp();
+    const hasDefault = isActedOn ? dispatchWithoutDefault(element, event) : element.dispatchEvent(event);
+    focusing.syncEvents();
     return hasDefault;
   }
 
-  /** Where keys go. */
+  /** The element that gets key events. */
   const target = () =>
     focusing.current() ?? /** @type {HTMLElement} */ (dom.activeElement() ?? document.documentElement);
 

@@ -1,13 +1,13 @@
-// Keys as the operating system is to press them. The browser and the desktop see them before the page does, so
-// those that would act outside the tab are refused, or kept from acting.
-var strokes = (() => {
+// Turns keys and text into keystrokes for the operating system. The browser and the desktop see those before the page
+// does, so keys that would act outside the tab are refused or cancelled.
+var osKeys = (() => {
   /** @typedef {{key: string, shift?: boolean, command?: boolean}} Stroke `command` is Cmd on a Mac, and Ctrl elsewhere */
 
   const EDITING = /^(Enter|Backspace|Delete|Home|End|Arrow.*)$/;
   const PAGING = /^(Tab|Escape|PageUp|PageDown)$/;
-  /** With the others, a browser opens, hides or closes something without asking the page. */
+  /** The letters that are allowed with Ctrl or Cmd. For the others, a browser acts without asking the page. */
   const SHORTCUTS = /^[a-gi-loprsuvxyz/]$/;
-  /** What these do stays in the page. */
+  /** The shortcuts whose default action stays in the page. */
   const EDITS = /^[acvxz]$/;
 
   /** @param {ReturnType<typeof keys.parse>} key @returns {Stroke} */
@@ -29,7 +29,7 @@ var strokes = (() => {
   /** @param {string} text */
   const isOneKey = (text) => /^\P{Cc}$/u.test(text);
 
-  /** One for each code point. A bare Enter would send a form or a message. @param {string} text @param {Element} field */
+  /** One keystroke for each code point. A line break is Shift+Enter, since Enter would send a form or a message. @param {string} text @param {Element} field */
   function ofText(text, field) {
     const newline = field.localName === "input" ? { key: " " } : { key: "Enter", shift: true };
     return Array.from(text, (key) => {
@@ -39,14 +39,13 @@ var strokes = (() => {
     });
   }
 
-  /** Leaves a key to the page's listeners, and then keeps it from the browser's menus. @param {Stroke} stroke @param {Event} event */
+  /** Lets the page's listeners handle a key, and then cancels it if it would trigger a browser shortcut. @param {Stroke} stroke @param {Event} event */
   function confine({ key, command }, event) {
     const focused = /** @type {HTMLElement} */ (dom.activeElement() ?? document.documentElement);
     const isQuickFind = !command && /^['/]$/.test(key) && !keyboard.takesText(focused);
     if (!isQuickFind && !(command && !EDITING.test(key) && !EDITS.test(key))) return;
-    const done = new AbortController();
-    defaults.afterPage(event, () => event.preventDefault(), done.signal);
-    warden.sleep(0).then(() => done.abort());
+    const cancel = afterPageListeners(event, () => event.preventDefault());
+    warden.sleep(0).then(cancel);
   }
 
   return { of, ofText, confine };

@@ -1,6 +1,7 @@
-// Pointer capture. A browser grants it to a real button only, so page/main/pointer-and-focus.js asks here.
-var capture = (() => {
-  /** A request takes effect before the pointer's next event. @type {Element | undefined} */
+// Simulates pointer capture, which a browser grants only to a real pointer. main/pointer-and-focus.js forwards the
+// page's calls here.
+var pointerCapture = (() => {
+  /** The pending capture target. It takes effect before the pointer's next event. @type {Element | undefined} */
   let wanted;
   /** @type {Element | undefined} */
   let holder;
@@ -11,7 +12,7 @@ var capture = (() => {
     has: (element) => element === wanted,
     release: (element) => element === wanted && !(wanted = undefined),
   };
-  /** Ends with the press. @type {AbortController | undefined} */
+  /** Aborted when the press ends. @type {AbortController | undefined} */
   let listening;
 
   /** @param {Element} pressed */
@@ -29,7 +30,7 @@ var capture = (() => {
     }
   }
 
-  /** Says who has the pointer now. A new holder is to be told with `announce`. @param {PointerEventInit} init */
+  /** Applies the pending capture and returns its holder. Call `announce` to fire `gotpointercapture` at a new one. @param {PointerEventInit} init */
   function update(init) {
     if (!wanted?.isConnected) wanted = undefined;
     if (holder === wanted) return { holder };

@@ -1,14 +1,12 @@
-// The mouse: the events of a person's, in their order, with the default actions that synthetic ones lack.
+// Simulates the mouse: the events of a real one, in order, with the default actions that synthetic events lack.
 var pointer = (() => {
-  /** @typedef {ReturnType<typeof reach.aim>} Spot */
-
-  /** Pages capture the pointer by its id, which fails for any but the real mouse's. */
+  /** The real mouse's pointer id. `setPointerCapture` throws for any other. */
   const MOUSE_ID = "mozInputSource" in MouseEvent.prototype ? 0 : 1;
   const RIGHT = 2;
 
-  /** Innermost first. @type {Element[]} */
+  /** The hovered elements, innermost first. @type {Element[]} */
   let hovered = [];
-  /** The press that is under way. A page that cancels `pointerdown` gets no mouse events of it. @type {{isMouse: boolean, commit?: () => void} | undefined} */
+  /** The current press. A page that cancels `pointerdown` gets no mouse events for it. @type {{isMouse: boolean, commit?: () => void} | undefined} */
   let down;
 
   /** @param {Spot} spot @param {PointerEventInit} [extra] @returns {PointerEventInit} */
@@ -19,24 +17,23 @@ var pointer = (() => {
     return { bubbles: true, cancelable: true, composed: true, ...device, ...place, ...keys.held, ...extra };
   }
 
-  /** Returns whether the default is to follow. @param {Element} element @param {string} type @param {PointerEventInit} init */
+  /** Dispatches a pointer or mouse event. Returns whether the page allowed its default action. @param {Element} element @param {string} type @param {PointerEventInit} init */
   function send(element, type, init) {
     const Kind = /^(pointer|click|auxclick|contextmenu)/.test(type) ? PointerEvent : MouseEvent;
     const event = new Kind(type, { ...init, view: element.ownerDocument.defaultView });
     const isActedOn = /^mouse(down|move|up)$/.test(type) && element.closest("select, input[type=range]");
-    const hasDefault = isActedOn ? defaults.dispatchWithout(element, event) : element.dispatchEvent(event);
-    if (/down|up|click/.test(type)) focusing.catchUp();
+    const hasDefault = isActedOn ? dispatchWithoutDefault(element, event) : element.dispatchEvent(event);
+    if (/down|up|click/.test(type)) focusing.syncEvents();
     return hasDefault;
   }
 
   /**
-   * Sends the events of leaving what the pointer was on, and of entering `element`.
+   * Fires the out and leave events on the hovered elements, and the over and enter events on `element`.
    * @param {Element} element @param {PointerEventInit} init @param {() => void} [between] runs before those of the mouse
    */
   function enter(element, init, between) {
     if (element === hovered[0]) return between?.();
-    const [from, to] = [hovered.filter(dom.isAttached), /** @type {Element[]} */ ([])];
-    for (let each = /** @type {Element | null} */ (element); each; each = dom.parentOf(each)) to.push(each);
+    const [from, to] = [hovered.filter(dom.isAttached), dom.ancestry(element)];
     const old = from[0] === hovered[0] ? from[0] : undefined;
     hovered = to;
     hoverStyles.follow(to);
@@ -53,7 +50,7 @@ var pointer = (() => {
     const [left, entered] = [from.filter((part) => !to.includes(part)), to.filter((part) => !from.includes(part))];
     const leave = crossing(old, left, ["out", "leave"], element);
     const arrive = crossing(element, entered.reverse(), ["over", "enter"], old);
-    // A document that is left hears all of it first.
+    // When the pointer moves to another document, the old one gets all of its events first.
     if (isCrossing) for (const device of ["pointer", "mouse"]) leave(device);
     for (const device of ["pointer", "mouse"]) {
       if (device === "mouse") between?.();
@@ -62,30 +59,30 @@ var pointer = (() => {
     }
   }
 
-  /** Whoever has captured the pointer hears it wherever it is. @param {Spot} spot @param {PointerEventInit} init */
-  function hearer(spot, init) {
-    const { holder = spot.hit, announce } = capture.update(init);
+  /** Moves the hover to the event target, and returns that: the element with pointer capture, or the one hit. @param {Spot} spot @param {PointerEventInit} init */
+  function eventTargetAt(spot, init) {
+    const { holder = spot.hit, announce } = pointerCapture.update(init);
     enter(holder, init, announce);
     return holder;
   }
 
-  /** Once a capture is over, the pointer is on what lies under it again. @param {Spot} spot */
-  const rest = (spot) => dom.isAttached(spot.hit) && enter(spot.hit, initAt(spot));
+  /** Hovers the element under the pointer again, after pointer capture has ended. @param {Spot} spot */
+  const rehover = (spot) => dom.isAttached(spot.hit) && enter(spot.hit, initAt(spot));
 
   /** @param {Spot} spot */
   function moveTo(spot) {
     const init = initAt(spot, { buttons: down ? 1 : 0 });
-    const element = hearer(spot, { ...init, button: -1 });
+    const element = eventTargetAt(spot, { ...init, button: -1 });
     send(element, "pointermove", { ...init, button: -1 });
     if (down?.isMouse !== false) send(element, "mousemove", init);
   }
 
-  /** Returns whether the press keeps its default. @param {Spot} spot @param {PointerEventInit} [extra] */
+  /** Presses a button. Returns whether the page allowed the default action. @param {Spot} spot @param {PointerEventInit} [extra] */
   function press(spot, extra) {
     const isRight = extra?.button === RIGHT;
     const init = initAt(spot, { buttons: isRight ? 2 : 1, detail: 1, ...extra });
-    choosers.beforePress(spot.hit);
-    capture.begin(spot.hit);
+    fileChooser.beforePress(spot.hit);
+    pointerCapture.begin(spot.hit);
     down = { isMouse: send(spot.hit, "pointerdown", { ...init, detail: 0 }) };
     if (!down.isMouse || !send(spot.hit, "mousedown", init)) return false;
     if (!spot.hit.isConnected) return true;
@@ -95,22 +92,22 @@ var pointer = (() => {
     return true;
   }
 
-  /** Returns the element that heard it. @param {Spot} spot @param {PointerEventInit} [extra] */
+  /** Releases the button, and returns the events' target. @param {Spot} spot @param {PointerEventInit} [extra] */
   function release(spot, extra) {
     const init = initAt(spot, { ...extra, detail: 0 });
-    const element = hearer(spot, init);
+    const element = eventTargetAt(spot, init);
     send(element, "pointerup", init);
     if (down?.isMouse) send(element, "mouseup", { ...init, detail: extra?.detail ?? 1 });
     end(spot);
     return element;
   }
 
-  /** Ends a press, however it went. @param {Spot} spot */
+  /** Ends a press, whether it succeeded or not. @param {Spot} spot */
   function end(spot) {
     const commit = down?.commit;
     down = undefined;
     commit?.();
-    capture.end(initAt(spot));
+    pointerCapture.end(initAt(spot));
   }
 
   /** Sends `click`, whose default the browser performs. @param {Element} element @param {PointerEventInit} [init] */
@@ -119,39 +116,39 @@ var pointer = (() => {
     const isOpen = /** @type {ShadowRoot} */ (element.getRootNode()).mode !== "closed";
     // A label gives its control the focus, and then a click of its own.
     const view = dom.closest(element, "label")?.ownerDocument.defaultView;
-    view?.addEventListener("click", focusing.catchUp, true);
-    if (isScriptLink && isOpen) effects.tell("hooks.click", init, element);
+    view?.addEventListener("click", focusing.syncEvents, true);
+    if (isScriptLink && isOpen) mainWorld.tryCall("popups.click", init, element);
     else forms.clicking(element, () => send(element, "click", init));
-    view?.removeEventListener("click", focusing.catchUp, true);
+    view?.removeEventListener("click", focusing.syncEvents, true);
   }
 
-  /** The same place, after the page has drawn the element's inside anew. @param {Spot} spot */
-  const refreshed = (spot) => (dom.isAttached(spot.hit) ? spot : { ...spot, hit: spot.element });
+  /** Falls back on the target element if the page has replaced the child that was hit. @param {Spot} spot */
+  const withLiveHit = (spot) => (dom.isAttached(spot.hit) ? spot : { ...spot, hit: spot.element });
 
   /** @param {Spot} spot @param {Run} run @param {number} [detail] which click of a series it is */
   async function click(spot, run, detail = 1) {
     try {
-      await run.after(press(refreshed(spot), { detail }));
+      await run.after(press(withLiveHit(spot), { detail }));
       if (!dom.isAttached(spot.element)) return warden.note("The element left the page on the press, before a click.");
-      const heard = await run.after(release(refreshed(spot), { detail }));
-      activate(dom.isAttached(heard) ? heard : spot.element, initAt(spot, { detail }));
-      rest(spot);
+      const target = await run.after(release(withLiveHit(spot), { detail }));
+      activate(dom.isAttached(target) ? target : spot.element, initAt(spot, { detail }));
+      rehover(spot);
     } finally {
       end(spot);
     }
   }
 
-  /** Moves onto the target. Hovering may make the page draw it anew. @param {Spot} spot @param {object} target @param {Run} run */
-  async function approach(spot, target, run) {
+  /** Moves the pointer onto the target, and aims again if hovering has changed the page. @param {Spot} spot @param {object} target @param {Run} run */
+  async function moveOnto(spot, target, run) {
     await run.after(moveTo(spot));
-    if (!dom.isAttached(spot.hit) || hoverStyles.isOn()) spot = reach.aim(target);
+    if (!dom.isAttached(spot.hit) || hoverStyles.isOn()) spot = actionability.aim(target);
     return spot;
   }
 
   /** @param {string} verb @param {(spot: Spot, run: Run) => Promise<unknown>} gesture @returns {PageCommand} */
   const command = (verb, gesture) => (target, run) => {
-    const first = reach.aim(target);
-    return keys.holding(target.modifiers, async () => perform(verb, gesture, await approach(first, target, run), run));
+    const first = actionability.aim(target);
+    return keys.holding(target.modifiers, async () => perform(verb, gesture, await moveOnto(first, target, run), run));
   };
 
   /** @param {string} verb @param {(spot: Spot, run: Run) => Promise<unknown>} gesture @param {Spot} spot @param {Run} run */
@@ -161,7 +158,7 @@ var pointer = (() => {
       ? element.getAttribute("value")
       : !element.matches("select, textarea") && (dom.textOf(element) || dom.labelOf(element));
     const where = element.ownerDocument === document && window === window.top ? "" : " (iframe)";
-    const result = `${verb}${where}: ${element.tagName.toUpperCase()}${text ? ` "${dom.clip(text, 50)}"` : ""}`;
+    const result = `${verb}${where}: ${element.tagName.toUpperCase()}${text ? ` "${dom.truncate(text, 50)}"` : ""}`;
     run.setFallback(result);
     await gesture(spot, run);
     return result;
@@ -174,38 +171,38 @@ var pointer = (() => {
     const mustToggle = control.matches("input[type=checkbox], input[type=radio]:not(:checked)");
     const was = control.checked;
     await click(spot, run);
-    await effects.settle(run);
+    await actions.settle(run);
     if (mustToggle && control.checked === was) warden.note(`The page left it ${was ? "checked" : "unchecked"}.`);
     if (control.localName === "select") warden.note("Its list can't be opened. Use safari_select_option.");
   }
 
-  effects.define("pointer", {
+  actions.define("pointer", {
     click: command("Clicked", clickAndCheck),
 
     doubleClick: command("Double-clicked", async (spot, run) => {
       await run.after(click(spot, run));
       if (!dom.isAttached(spot.element)) throw new Error("The first click removed the element, so no second came.");
       await run.after(click(spot, run, 2));
-      send(refreshed(spot).hit, "dblclick", initAt(spot, { detail: 2 }));
-      await effects.settle(run);
+      send(withLiveHit(spot).hit, "dblclick", initAt(spot, { detail: 2 }));
+      await actions.settle(run);
     }),
 
     rightClick: command("Right-clicked", async (spot, run) => {
       await run.after(press(spot, { button: RIGHT }));
-      send(refreshed(spot).hit, "contextmenu", initAt(spot, { button: RIGHT, buttons: 2 }));
-      release(refreshed(spot), { button: RIGHT });
-      send(refreshed(spot).hit, "auxclick", initAt(spot, { button: RIGHT, detail: 1 }));
-      await effects.settle(run);
+      send(withLiveHit(spot).hit, "contextmenu", initAt(spot, { button: RIGHT, buttons: 2 }));
+      release(withLiveHit(spot), { button: RIGHT });
+      send(withLiveHit(spot).hit, "auxclick", initAt(spot, { button: RIGHT, detail: 1 }));
+      await actions.settle(run);
     }),
 
     async hover(target, run) {
-      const spot = reach.aim(target, true);
+      const spot = actionability.aim(target, true);
       await keys.holding(target.modifiers, async () => moveTo(spot));
       await hoverStyles.apply(hovered, run);
-      await effects.settle(run);
+      await actions.settle(run);
       return `Hovered: ${spot.element.tagName.toUpperCase()}`;
     },
   });
 
-  return { initAt, send, moveTo, press, release, rest, end, activate, click };
+  return { initAt, send, moveTo, press, release, rehover, end, activate, click };
 })();

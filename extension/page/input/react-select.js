@@ -1,17 +1,17 @@
-effects.define("reactSelect", {
+actions.define("reactSelect", {
   async set({ value, ...target }, run) {
     const element = lookup.element(target);
-    // Its input is a sliver, and is made transparent once there is a choice.
-    const face = element.localName === "input" ? (dom.closest(element, "[class*=control]") ?? element) : element;
-    reach.check(face);
-    const outcome = await run.after(mainWorld.call("reactSelect.choose", { value }, face));
+    // Its input is tiny, and transparent once there is a choice, so the control around it is used.
+    const control = element.localName === "input" ? (dom.closest(element, "[class*=control]") ?? element) : element;
+    actionability.check(control);
+    const outcome = await run.after(mainWorld.call("reactSelect.choose", { value }, control));
     if (!outcome.ok) return outcome;
     run.setFallback(outcome);
-    await effects.settle(run);
-    // React renders a change that no event caused when it sees fit, and says nothing when it has.
+    await actions.settle(run);
+    // React renders a change that no event caused at some later time, with no event, so this polls.
     for (const ms of [10, 50, 200, 700, 0]) {
-      if (!dom.isAttached(face)) return outcome;
-      const chosen = await run.after(mainWorld.call("reactSelect.chosen", {}, face));
+      if (!dom.isAttached(control)) return outcome;
+      const chosen = await run.after(mainWorld.call("reactSelect.chosen", {}, control));
       if (chosen.includes(outcome.selected)) return outcome;
       await run.sleep(ms);
     }

@@ -1,15 +1,10 @@
-// Scrolling. A hidden page sends `scroll` with its next frame, which never comes, so it is sent from here.
+// Scrolls. A hidden page fires `scroll` in its next animation frame, which never comes, so this file fires it.
 var scrolling = (() => {
   const DIRECTIONS = { up: [0, -1], down: [0, 1], left: [-1, 0], right: [1, 0] };
   const POLL_MS = 100;
   const LEGACY_UNITS_A_PIXEL = -1.2;
 
-  /** @param {Element | null} element */
-  function* outwards(element) {
-    for (; element; element = dom.parentOf(element)) yield element;
-  }
-
-  /** Runs `move`, and tells the page which of the boxes it moved. @param {Element[]} boxes @param {() => void} move */
+  /** Runs `move`, and fires scroll events on the boxes that moved. @param {Element[]} boxes @param {() => void} move */
   function announcing(boxes, move, isAtOnce = document.hidden) {
     const before = boxes.map((box) => [box.scrollLeft, box.scrollTop]);
     move();
@@ -24,26 +19,24 @@ var scrolling = (() => {
 
   /** @param {Element} element @param {ScrollLogicalPosition} block */
   function reveal(element, block) {
-    announcing([...outwards(element)], () => element.scrollIntoView({ block, inline: "nearest", behavior: "instant" }));
+    announcing(dom.ancestry(element), () => element.scrollIntoView({ block, inline: "nearest", behavior: "instant" }));
   }
 
   /** @param {Element} box @param {boolean} isVertical */
   function scrolls(box, isVertical) {
     const room = isVertical ? box.scrollHeight - box.clientHeight : box.scrollWidth - box.clientWidth;
     if (room < 1 || box === box.ownerDocument.scrollingElement) return room >= 1;
-    const owner = box.ownerDocument;
-    // The body's overflow is the viewport's, unless the root has one of its own.
-    if (box === owner.body && getComputedStyle(owner.documentElement).overflow === "visible") return false;
+    if (box.localName === "body" && dom.overflowsViewport(box)) return false;
     return /auto|scroll/.test(getComputedStyle(box)[isVertical ? "overflowY" : "overflowX"]);
   }
 
-  /** The boxes that scroll, largest first. @param {boolean} isVertical */
+  /** The visible scroll containers, largest first. @param {boolean} isVertical */
   function panes(isVertical) {
     const all = dom.querySelectorAll("*").filter((box) => scrolls(box, isVertical) && dom.isVisible(box));
     return all.sort((a, b) => b.clientWidth * b.clientHeight - a.clientWidth * a.clientHeight);
   }
 
-  /** The page if it scrolls; in an application that scrolls a pane instead, the largest pane. @param {boolean} isVertical */
+  /** The page if it scrolls, or else its largest scroll container. @param {boolean} isVertical */
   function mainBox(isVertical) {
     const page = document.scrollingElement ?? document.documentElement;
     return scrolls(page, isVertical) ? page : (panes(isVertical)[0] ?? page);
@@ -51,9 +44,9 @@ var scrolling = (() => {
 
   /** @param {Element | null} element @param {boolean} isVertical */
   const boxAround = (element, isVertical) =>
-    [...outwards(element)].find((box) => scrolls(box, isVertical)) ?? mainBox(isVertical);
+    dom.ancestry(element).find((box) => scrolls(box, isVertical)) ?? mainBox(isVertical);
 
-  /** Returns how far it went. @param {Element} box @param {number} left @param {number} top @param {boolean} [isAtOnce] */
+  /** Scrolls a box, and returns how far it moved. @param {Element} box @param {number} left @param {number} top @param {boolean} [isAtOnce] */
   function by(box, left, top, isAtOnce) {
     const [x, y] = [box.scrollLeft, box.scrollTop];
     announcing([box], () => box.scrollBy({ left, top, behavior: "instant" }), isAtOnce);
@@ -63,7 +56,7 @@ var scrolling = (() => {
   /** @param {Element} box @param {number} x @param {number} y */
   const distance = (box, x, y) => Math.round(Math.abs(box.scrollLeft - x) + Math.abs(box.scrollTop - y));
 
-  /** The middle of what shows of an element, without scrolling to it. @param {Element} element */
+  /** The middle of an element's visible part, without scrolling to it. @param {Element} element */
   function middleOf(element) {
     const isPage = element === document.scrollingElement;
     const { left, top, right, bottom } = isPage ? new DOMRect(0, 0, innerWidth, innerHeight) : dom.rectOf(element);
@@ -73,7 +66,7 @@ var scrolling = (() => {
     return { element, hit: hit && dom.contains(element, hit) ? hit : element, x, y };
   }
 
-  /** Returns whether the default is to follow. @param {ReturnType<typeof middleOf>} spot @param {number} deltaX @param {number} deltaY */
+  /** Dispatches a wheel event. Returns whether the page allowed its default action. @param {ReturnType<typeof middleOf>} spot @param {number} deltaX @param {number} deltaY */
   function turnWheel(spot, deltaX, deltaY) {
     const legacy = { wheelDeltaX: deltaX * LEGACY_UNITS_A_PIXEL, wheelDeltaY: deltaY * LEGACY_UNITS_A_PIXEL };
     const init = { ...pointer.initAt(spot), view: spot.hit.ownerDocument.defaultView, deltaX, deltaY, ...legacy };
@@ -81,18 +74,18 @@ var scrolling = (() => {
   }
 
   /**
-   * A pane's positions, a screenful apart: on to its end, then from its start. Each is false while it waits at its end
-   * for more to load.
+   * Scrolls through a container a screenful at a time: to its end, then back to its start. Yields false while it waits
+   * at the end for more to load.
    * @param {Element} box @param {boolean} isVertical
    */
   function* sweep(box, isVertical) {
     const position = () => (isVertical ? box.scrollTop : box.scrollLeft);
-    /** A pane in a visible tab would hear of it only with the next frame. @param {number} pixels */
+    /** Fires `scroll` at once, which a visible tab would do only in its next animation frame. @param {number} pixels */
     const go = (pixels) => by(box, isVertical ? 0 : pixels, isVertical ? pixels : 0, true) > 0;
     const step = Math.max((isVertical ? box.clientHeight : box.clientWidth) * 0.8, 1);
     const start = position();
     while (go(step)) yield true;
-    // A list that is turned round, as a chat's is, scrolls to negative positions.
+    // A reversed list, such as a chat, scrolls to negative positions.
     const end = position();
     go(start - end);
     while (go(-step)) yield true;
@@ -100,7 +93,7 @@ var scrolling = (() => {
     for (;;) yield go(step);
   }
 
-  /** A long list draws only the rows in view, so every pane is gone through. @param {object} target @param {number} until @param {Run} run */
+  /** Looks for an element by scrolling through every container, since a virtual list renders only its visible rows. @param {object} target @param {number} until @param {Run} run */
   async function search(target, until, run) {
     const sweeps = [true, false].flatMap((isVertical) =>
       panes(isVertical).map((box) => ({ box, x: box.scrollLeft, y: box.scrollTop, steps: sweep(box, isVertical) })),
@@ -109,7 +102,7 @@ var scrolling = (() => {
     let element = null;
     while (!element && Date.now() < until) {
       const moves = sweeps.map(({ steps }) => steps.next().value);
-      if (moves.includes(true)) await effects.settle(run);
+      if (moves.includes(true)) await actions.settle(run);
       else await run.sleep(POLL_MS);
       element = lookup.find(target);
     }
@@ -119,7 +112,7 @@ var scrolling = (() => {
     return element;
   }
 
-  effects.define("scroll", {
+  actions.define("scroll", {
     async by({ direction, amount, modifiers, ...target }, run) {
       const [x, y] = DIRECTIONS[/** @type {keyof DIRECTIONS} */ (direction)].map((sign) => sign * amount);
       const isVertical = direction === "up" || direction === "down";
@@ -135,7 +128,7 @@ var scrolling = (() => {
         return turnWheel(spot, x, y);
       });
       if (hasDefault) by(box, x, y);
-      await effects.settle(run);
+      await actions.settle(run);
       const moved = distance(box, left, top);
       if (!hasDefault)
         warden.note("The page took the wheel itself. To move the page regardless, use safari_scroll_to.");
@@ -145,7 +138,7 @@ var scrolling = (() => {
     async to({ x, y }, run) {
       const box = mainBox(y !== 0 || x === 0);
       by(box, x - box.scrollLeft, y - box.scrollTop);
-      await effects.settle(run);
+      await actions.settle(run);
       return `Scrolled to (${Math.round(box.scrollLeft)}, ${Math.round(box.scrollTop)})`;
     },
 
@@ -155,7 +148,7 @@ var scrolling = (() => {
       if (!dom.isVisible(element))
         throw new Error(`Element not visible: ${dom.describe(element)}. Open what holds it.`);
       reveal(element, block);
-      await effects.settle(run);
+      await actions.settle(run);
       return `${wasThere ? "Scrolled to" : "Found and scrolled to"}: ${element.tagName.toUpperCase()}`;
     },
   });

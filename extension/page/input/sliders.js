@@ -1,7 +1,5 @@
-// Sliders: the browser's own, which follows no synthetic pointer, and those that a page draws.
+// Moves sliders: native range inputs, which ignore a synthetic pointer, and custom ones with the role `slider`.
 var sliders = (() => {
-  /** @typedef {ReturnType<typeof reach.aim>} Spot */
-
   const THUMB_PX = 16;
   const MAX_KEYS = 2000;
 
@@ -14,7 +12,7 @@ var sliders = (() => {
     return (Number(range.value) - min) / (max - min);
   }
 
-  /** Returns whether the value changed. @param {HTMLInputElement} range @param {number} fraction */
+  /** Sets a range input to a fraction of its range. Returns whether the value changed. @param {HTMLInputElement} range @param {number} fraction */
   function slide(range, fraction) {
     const [[min, max], before] = [boundsOf(range), range.value];
     range.value = String(min + (max - min) * fraction);
@@ -36,23 +34,23 @@ var sliders = (() => {
     slide,
     follow,
 
-    /** On the browser's own slider, moves it, and returns what is to follow the release. @param {Spot} spot */
+    /** Handles a mouse press on a range input. Returns a function to call on release. @param {Spot} spot */
     press(spot) {
       const range = /** @type {HTMLInputElement} */ (spot.hit);
       if (!range.matches("input[type=range]")) return undefined;
-      let told = range.value;
+      let reported = range.value;
       // Firefox sends `change` by itself.
-      const hear = () => (told = range.value);
-      range.addEventListener("change", hear);
-      capture.give(range);
+      const onChange = () => (reported = range.value);
+      range.addEventListener("change", onChange);
+      pointerCapture.give(range);
       follow(range, spot);
       return () => {
-        range.removeEventListener("change", hear);
-        if (range.value !== told) range.dispatchEvent(new Event("change", { bubbles: true }));
+        range.removeEventListener("change", onChange);
+        if (range.value !== reported) range.dispatchEvent(new Event("change", { bubbles: true }));
       };
     },
 
-    /** Gives a slider that the page draws a value, with the arrow keys. @param {HTMLElement} slider @param {string} given @param {Run} run */
+    /** Sets a custom slider's value with the arrow keys. @param {HTMLElement} slider @param {string} given @param {Run} run */
     async fill(slider, given, run) {
       /** @param {string} name */
       const read = (name) => parseFloat(slider.getAttribute(`aria-value${name}`) ?? "");
@@ -62,17 +60,17 @@ var sliders = (() => {
           `${name} is a slider, and takes a number from ${read("min")} to ${read("max")}. It is unchanged.`,
         );
       }
-      reach.check(slider, { isField: true });
+      actionability.check(slider, { isField: true });
       await run.after(focusing.moveTo(slider));
       const gap = () => Math.abs(wanted - read("now"));
-      /** Returns whether that came closer. @param {string} arrow */
+      /** Presses an arrow key, and returns whether the value came closer. @param {string} arrow */
       async function push(arrow) {
         const before = gap();
         for (const type of ["keydown", "keyup"]) keys.send(slider, type, keys.of(arrow));
-        await effects.settle(run);
+        await actions.settle(run);
         return gap() < before;
       }
-      // Which arrows it knows, and which way they go, depends on how it is laid out.
+      // The slider's orientation decides which arrows work, and in which direction.
       let count = 0;
       for (const arrow of wanted > read("now") ? ["right", "up", "left", "down"] : ["left", "down", "right", "up"]) {
         while (gap() > 1e-9 && count++ < MAX_KEYS && (await push(arrow)));

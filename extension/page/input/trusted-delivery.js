@@ -1,10 +1,10 @@
-// How trusted input gets here (background/trusted.js): this keeps the document in the tab while the input is on
-// its way, and reports only what it saw arrive.
+// Asks the background to send trusted input. It keeps the document from unloading while the input is in flight, and
+// reports only the input that it saw arrive.
 var delivery = (() => {
-  /** How long after aiming the input may still be sent, and how long after that it may take to get here. */
+  /** A lease is how long after aiming the input may still be sent. It may take as long again to arrive. */
   const LEASE_MS = 500;
   const MAX_LEASES = 4;
-  /** The operating system doesn't say when its input has been handled, and a busy page is late to hear it. */
+  /** The operating system doesn't say when its input was handled, and a busy page gets it late. */
   const ARRIVAL_MS = 2000;
   const GIVE_BACK_MS = 3000;
 
@@ -17,7 +17,7 @@ var delivery = (() => {
    * @property {number} [count] how often each of those comes
    * @property {(event: any) => boolean} [counts] for events of which only some do
    * @property {string} [result] the command's, if this is all of its input
-   * @property {Record<string, (event: any) => void>} [vets] see the events of each type first
+   * @property {Record<string, (event: any) => void>} [filters] see the events of each type first
    *
    * @typedef {(aim: () => Plan | Promise<Plan>) => Promise<Plan & {wasSeen: boolean}>} Deliver
    *   calls `aim` again for each lease
@@ -40,7 +40,7 @@ var delivery = (() => {
   const listen = (view, signal, type, listener) =>
     view.addEventListener(type, (event) => event.isTrusted && listener(event), { capture: true, signal });
 
-  /** The user is about to get back the focus, and a page that heard of it would close its menus. @param {Window} view */
+  /** Hides the `blur` that comes when the user's window gets the focus back, since a page would close its menus. @param {Window} view */
   function hideLossOfFocus(view) {
     const hiding = new AbortController();
     warden.sleep(GIVE_BACK_MS).then(() => hiding.abort());
@@ -58,21 +58,25 @@ var delivery = (() => {
     let [isLeaving, holdUntil] = [false, 0];
     /** @type {Set<Window>} */
     const views = new Set([window]);
-    // A page from the back-forward cache can't be shielded beforehand. But no navigation starts until this
-    // listener returns, and nothing but a busy wait keeps it from returning.
+    // A page from the back-forward cache can't be shielded in advance. But no navigation starts until this listener
+    // returns, and only a busy wait can delay that.
     listen(window, holding.signal, "beforeunload", () => {
       isLeaving = true;
       while (Date.now() < holdUntil);
     });
 
-    /** Whether it was seen, unless the lease ran out. @param {Plan} plan @param {string} password @param {AbortSignal} signal */
-    async function lease({ element, input, proof, last = proof, count = 1, counts, result, vets }, password, signal) {
+    /** Sends the input once. Returns whether it was seen, or undefined if the lease expired first. @param {Plan} plan @param {string} password @param {AbortSignal} signal */
+    async function lease(
+      { element, input, proof, last = proof, count = 1, counts, result, filters },
+      password,
+      signal,
+    ) {
       const view = element.ownerDocument.defaultView ?? window;
       views.add(view);
       view.dispatchEvent(new Event(password));
       const missing = { [proof]: count, [last]: count };
       const arrived = Promise.withResolvers();
-      for (const [type, vet] of Object.entries(vets ?? {})) listen(view, signal, type, vet);
+      for (const [type, filter] of Object.entries(filters ?? {})) listen(view, signal, type, filter);
       for (const type of Object.keys(missing)) {
         listen(view, signal, type, (event) => {
           if (counts && !counts(event)) return;
@@ -83,10 +87,10 @@ var delivery = (() => {
       const sendBy = Date.now() + LEASE_MS;
       holdUntil = sendBy + LEASE_MS;
       const wasSent = await request(run, { step: "send", input, sendBy });
-      if (wasSent && onDesktop) await run.after(Promise.race([arrived.promise, warden.sleep(ARRIVAL_MS)]));
+      if (wasSent && onDesktop) await run.within(ARRIVAL_MS, arrived.promise);
       holdUntil = 0;
       if (!wasSent) return undefined;
-      await effects.settle(run);
+      await actions.settle(run);
       return missing[proof] <= 0;
     }
 
@@ -108,7 +112,7 @@ var delivery = (() => {
     }
   }
 
-  /** Inside `open`: resolves once the whole tab has been drawn anew. @param {Run} run */
+  /** Resolves once the whole tab has been repainted. Call it inside `open`. @param {Run} run */
   const draw = (run) => request(run, { step: "draw" });
 
   return { open, draw };

@@ -1,12 +1,12 @@
-// The commands of trusted input: each aims, has it delivered, and judges what arrived. With `onDesktop` it comes
-// through the operating system, which knows only the screen and the keyboard.
+// The commands for trusted input. Each aims, has the input delivered, and checks what arrived. With `onDesktop` the
+// input comes through the operating system, which knows only the screen and the keyboard.
 (() => {
   const PRESS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"];
   const MAX_APPROACHES = 4;
-  /** In CSS pixels. The pointer goes to whole points of the screen. */
+  /** How far the pointer may miss, in CSS pixels, since it moves to whole screen points. */
   const NEAR = 2.5;
   const FOCUS_MS = 2000;
-  /** So many go out at once. Before the next, the page and the desktop are checked again. */
+  /** How many keystrokes are sent before the page and the desktop are checked again. */
   const STROKES_AT_ONCE = 8;
 
   /** @typedef {Parameters<Parameters<typeof delivery.open>[2]>[0]} Deliver */
@@ -25,23 +25,24 @@
     event.stopImmediatePropagation();
   }
 
-  /** @param {Parameters<typeof reach.aim>[0]} target @param {Run} run @param {boolean} [mayBeDisabled] */
+  /** @param {Target} target @param {Run} run @param {boolean} [mayBeDisabled] */
   async function spotFor(target, run, mayBeDisabled) {
-    const spot = reach.aim(target, mayBeDisabled);
+    const spot = actionability.aim(target, mayBeDisabled);
     if (window === top && !window.length && !("onDesktop" in target && target.onDesktop)) return spot;
-    // Among frames and on a screen, the browser routes the pointer by what it last painted.
+    // With frames, or on the desktop, the browser routes the pointer by what it last painted.
     await painted(run);
-    return reach.aim(target, mayBeDisabled);
+    return actionability.aim(target, mayBeDisabled);
   }
 
-  /** How far from the spot an event came. @param {MouseEvent} event @param {ReturnType<typeof reach.aim>} spot */
+  /** How far from the spot an event arrived. @param {MouseEvent} event @param {Spot} spot */
   function missOf({ clientX, clientY }, { hit, x, y }) {
-    const came = dom.rectOf(hit, new DOMRect(clientX, clientY));
-    return { x: came.x - x, y: came.y - y, isNear: Math.hypot(came.x - x, came.y - y) <= NEAR };
+    const arrived = dom.rectOf(hit, new DOMRect(clientX, clientY));
+    return { x: arrived.x - x, y: arrived.y - y, isNear: Math.hypot(arrived.x - x, arrived.y - y) <= NEAR };
   }
 
   /**
-   * Moves the screen's pointer until this document sees it at the spot, which proves that it lies there.
+   * Moves the system's pointer until this document sees it at the spot, which proves that nothing covers the page
+   * there.
    * @param {Deliver} deliver @param {() => ReturnType<typeof spotFor>} aim
    */
   async function approach(deliver, aim) {
@@ -51,12 +52,12 @@
       const spot = await aim();
       const input = { kind: "move", x: spot.x, y: spot.y, miss };
       /** @type {ReturnType<typeof missOf> | undefined} */
-      let came;
-      const vets = { pointermove: (/** @type {MouseEvent} */ event) => void (came = missOf(event, spot)) };
-      await deliver(() => ({ element: spot.hit, input, proof: "pointermove", vets }));
-      if (came?.isNear) return spot;
-      if (!came) unseen++;
-      miss = came ?? "unseen";
+      let arrived;
+      const filters = { pointermove: (/** @type {MouseEvent} */ event) => void (arrived = missOf(event, spot)) };
+      await deliver(() => ({ element: spot.hit, input, proof: "pointermove", filters }));
+      if (arrived?.isNear) return spot;
+      if (!arrived) unseen++;
+      miss = arrived ?? "unseen";
     }
     throw new Error(
       "The pointer could not be brought to that point, so nothing was pressed. Something of the browser's may lie " +
@@ -65,58 +66,58 @@
   }
 
   /**
-   * Moves the debugger's pointer. The browser routes it to a frame by what it last drew of the whole tab, which may be
-   * older than the layout. So where it misses the spot, the tab is drawn and the pointer moved again.
+   * Moves the debugger's pointer. The browser routes it to a frame by the tab's last paint, which may be older than the
+   * layout. After a miss, the tab is repainted and the pointer moved again.
    * @param {Deliver} deliver @param {() => ReturnType<typeof spotFor>} aim @param {Run} run
-   * @param {(element: Element) => string} [said]
+   * @param {(element: Element) => string} [resultFor]
    */
-  async function moveTo(deliver, aim, run, said) {
+  async function moveTo(deliver, aim, run, resultFor) {
     for (let approaches = 1; ; approaches++) {
       const outcome = await deliver(async () => {
         const spot = await aim();
         const counts = (/** @type {MouseEvent} */ event) => window === top || missOf(event, spot).isNear;
         const input = { kind: "move", x: spot.x, y: spot.y };
-        return { element: spot.hit, input, proof: "pointermove", counts, result: said?.(spot.element) };
+        return { element: spot.hit, input, proof: "pointermove", counts, result: resultFor?.(spot.element) };
       });
       if (outcome.wasSeen || window === top || approaches === MAX_APPROACHES) return outcome;
       await delivery.draw(run);
     }
   }
 
-  /** @param {Parameters<typeof reach.aim>[0]} target @param {Run} run */
+  /** @param {Target} target @param {Run} run */
   async function focusOn(target, run) {
     if (target.ref || target.selector)
       await run.after(keyboard.enterField(fields.fieldOf(lookup.element(target)), run));
     const element = dom.activeElement() ?? document.documentElement;
     if (dom.isFrame(element)) throw new Error("The focus is in a frame of another origin. To act in it, pass `frame`.");
     if (window !== top && !document.hasFocus()) element.ownerDocument.defaultView?.focus();
-    destinations.cover(element);
+    navigations.watch(element);
     return /** @type {HTMLInputElement} */ (element);
   }
 
-  /** The keys could otherwise go to the address bar. @param {Run} run */
+  /** Throws unless the page has the keyboard focus. The keys could otherwise go to the address bar. @param {Run} run */
   async function requireKeyboard(run) {
     if (document.hasFocus()) return;
     const focused = new Promise((resolve) => addEventListener("focus", resolve, { once: true, capture: true }));
-    await run.after(Promise.race([focused, warden.sleep(FOCUS_MS)]));
+    await run.within(FOCUS_MS, focused);
     if (document.hasFocus()) return;
     throw new Error(
       "The keyboard's focus is not in the page, so no key was sent. Use safari_native_click on it first.",
     );
   }
 
-  /** @param {ReturnType<typeof strokes.ofText>} list */
+  /** @param {ReturnType<typeof osKeys.ofText>} list */
   const keysPlan = (list) => ({
     input: { kind: "keys", strokes: list },
     proof: "keydown",
     last: "keyup",
     count: list.length,
-    /** A stroke has one key besides its modifiers, and ends when all are up. @param {KeyboardEvent} event */
+    /** Counts each keystroke once: at its main key's `keydown`, and at the `keyup` that leaves no modifier down. @param {KeyboardEvent} event */
     counts: ({ type, key, shiftKey, ctrlKey, metaKey }) =>
       type === "keydown" ? !/^(Shift|Control|Meta)$/.test(key) : !(shiftKey || ctrlKey || metaKey),
   });
 
-  /** @param {Deliver} deliver @param {Element} field @param {ReturnType<typeof strokes.ofText>} list @param {string} result @param {Run} run */
+  /** @param {Deliver} deliver @param {Element} field @param {ReturnType<typeof osKeys.ofText>} list @param {string} result @param {Run} run */
   async function typeKeys(deliver, field, list, result, run) {
     let typed = 0;
     let wasDiverted = false;
@@ -132,7 +133,7 @@
         const outcome = await deliver(async () => {
           await requireKeyboard(run);
           if (dom.activeElement() !== field) throw new Error("the page moved the focus away.");
-          return { ...keysPlan(part), element: field, vets: { keydown }, result: isLast ? result : undefined };
+          return { ...keysPlan(part), element: field, filters: { keydown }, result: isLast ? result : undefined };
         });
         if (wasDiverted) throw new Error("the page moved the focus away.");
         if (isLast) return outcome;
@@ -145,9 +146,9 @@
   }
 
   /** @param {string} text */
-  const essenceByLine = (text) => text.split("\n").map(fields.essence).filter(Boolean).join("\n");
+  const alphanumericsByLine = (text) => text.split("\n").map(fields.alphanumerics).filter(Boolean).join("\n");
 
-  effects.define("trusted", {
+  actions.define("trusted", {
     click: ({ doubleClick, ...target }, run) =>
       delivery.open(run, target.onDesktop, async (deliver) => {
         const count = doubleClick ? 2 : 1;
@@ -158,27 +159,27 @@
         const outcome = await deliver(async () => {
           const spot = reached ?? (await spotFor(target, run));
           const { element, hit, x, y } = spot;
-          /** The pointer's arrival may itself have put something in the way. */
-          function cover() {
+          /** The error if something covers the spot. Hovering itself may have opened it. */
+          function obstruction() {
             const now = dom.elementFromPoint(x, y);
             if (!now || now === hit || dom.contains(element, now)) return null;
             return `Element is covered: ${dom.describe(now)} came in front, and nothing was clicked.`;
           }
-          if (reached && cover()) throw new Error(`${cover()}`);
+          if (reached && obstruction()) throw new Error(`${obstruction()}`);
           /** @param {MouseEvent} event */
-          function vet(event) {
+          function filter(event) {
             if (obstacle === undefined) {
-              const isAstray = (reached || window !== top) && !missOf(event, spot).isNear;
+              const isOffTarget = (reached || window !== top) && !missOf(event, spot).isNear;
               const moved = reached ? "window" : "frame";
-              obstacle = isAstray
+              obstacle = isOffTarget
                 ? `The ${moved} moved under the pointer, and nothing was clicked. Try again.`
-                : cover();
+                : obstruction();
             }
             if (obstacle) swallow(event);
           }
-          const vets = Object.fromEntries(PRESS.map((type) => [type, vet]));
+          const filters = Object.fromEntries(PRESS.map((type) => [type, filter]));
           const result = `${doubleClick ? "Double-clicked" : "Clicked"} (native): ${dom.describe(element)}`;
-          return { element: hit, input: { kind: "click", x, y, count }, proof: "pointerup", count, result, vets };
+          return { element: hit, input: { kind: "click", x, y, count }, proof: "pointerup", count, result, filters };
         });
         if (obstacle) throw new Error(obstacle);
         return verified(outcome);
@@ -187,9 +188,9 @@
     hover: (target, run) =>
       delivery.open(run, target.onDesktop, async (deliver) => {
         const aim = () => spotFor(target, run, true);
-        const said = (/** @type {Element} */ element) => `Hovered (native): ${dom.describe(element)}`;
-        if (target.onDesktop) return said((await approach(deliver, aim)).element);
-        return verified(await moveTo(deliver, aim, run, said));
+        const resultFor = (/** @type {Element} */ element) => `Hovered (native): ${dom.describe(element)}`;
+        if (target.onDesktop) return resultFor((await approach(deliver, aim)).element);
+        return verified(await moveTo(deliver, aim, run, resultFor));
       }),
 
     async leave({ onDesktop }, run) {
@@ -202,9 +203,9 @@
     async press({ key: name, modifiers, onDesktop }, run) {
       const key = keys.parse(name, modifiers);
       const result = `Pressed (native): ${[...modifiers, name].join("+")}`;
-      const stroke = onDesktop && strokes.of(key);
+      const stroke = onDesktop && osKeys.of(key);
       const plan = stroke
-        ? { ...keysPlan([stroke]), vets: { keydown: (/** @type {Event} */ event) => strokes.confine(stroke, event) } }
+        ? { ...keysPlan([stroke]), filters: { keydown: (/** @type {Event} */ event) => osKeys.confine(stroke, event) } }
         : { input: { kind: "press", key, isPrinting: keys.isPrinting(key) }, proof: "keydown", last: "keyup" };
       async function aim() {
         const element = await focusOn({}, run);
@@ -221,10 +222,10 @@
         throw new Error(`Typed 0 chars: ${dom.describe(field)} takes no text. Name a text field.`);
       }
       fields.requireWritable(field);
-      dom.guardSecret(field, text);
-      const list = onDesktop && strokes.ofText(text, field);
+      dom.markIfSecret(field, text);
+      const list = onDesktop && osKeys.ofText(text, field);
       const result = `Typed ${keys.characters(text).length} chars (native)`;
-      // An EditContext takes the text instead of its element, and shows it where it likes.
+      // An editor with an EditContext doesn't put the text in its element, so its state is read.
       const editor = editors.around(field);
       const held = async () => (editor ? (await editors.read(editor, run)).text : field.value);
       const [before, wasSelected] = [await held(), !!field.ownerDocument.getSelection()?.toString()];
@@ -236,13 +237,13 @@
         list ? typeKeys(deliver, field, list, result, run) : deliver(aim),
       );
       const after = await held();
-      // An editor may have no use for the key that stands for a line break.
-      const gist = list && field.localName !== "input" ? essenceByLine : fields.essence;
-      const isThere = gist(after).includes(gist(text));
+      // An editor may ignore Shift+Enter, so typed line breaks are checked too.
+      const comparable = list && field.localName !== "input" ? alphanumericsByLine : fields.alphanumerics;
+      const isThere = comparable(after).includes(comparable(text));
       if (isThere && (after !== before || (wasSelected && outcome.wasSeen))) return result;
       verified(outcome);
       throw new Error(
-        `The field refused some or all of the text, and holds ${JSON.stringify(dom.clip(dom.masked(field, after), 100))}.`,
+        `The field refused some or all of the text, and holds ${JSON.stringify(dom.truncate(dom.masked(field, after), 100))}.`,
       );
     },
   });

@@ -1,11 +1,11 @@
-// Typing a text key by key, into the field that was named and no other.
+// Types text key by key, into the named field and no other.
 (() => {
-  /** What takes keys without being a field: a remote desktop, a game, a terminal that draws itself. */
+  /** Elements that take keys without being fields: a remote desktop, a game, a terminal on a canvas. */
   const SURFACE = "canvas, [role=application], [role=textbox]";
   const MAX_BOX_LENGTH = 6;
   const MAX_BOX_PX = 80;
 
-  /** What typing changes, even where it types over the same text. @param {HTMLElement} element */
+  /** A field's value and selection. Typing changes this even when it replaces text with the same text. @param {HTMLElement} element */
   function stateOf(element) {
     const { value, selectionStart, selectionEnd } = /** @type {HTMLInputElement} */ (element);
     return `${value ?? element.textContent} ${selectionStart} ${selectionEnd} ${element.ownerDocument.getSelection()?.isCollapsed}`;
@@ -14,7 +14,7 @@
   /** @param {any} field */
   const isFull = ({ maxLength, value }) => maxLength >= 0 && value.length >= maxLength;
 
-  /** Whether two elements are one field to a person: drawn anew, parts of an editor, or the boxes of a code. @param {any} from @param {any} to */
+  /** Whether two elements are one field to a person: a re-rendered field, parts of an editor, or a code's boxes. @param {any} from @param {any} to */
   function isOneField(from, to) {
     if (editors.around(from) && editors.around(from) === editors.around(to)) return true;
     if (from.localName !== to.localName || from.type !== to.type) return false;
@@ -26,7 +26,7 @@
     return from.value.length === 1 && from.offsetWidth < MAX_BOX_PX && from.offsetWidth === to.offsetWidth;
   }
 
-  /** @param {Parameters<typeof lookup.element>[0]} target @param {Run} run */
+  /** @param {Target} target @param {Run} run */
   async function enter(target, run) {
     const named = target.ref || target.selector ? lookup.element(target) : undefined;
     const isSurface = named
@@ -50,30 +50,30 @@
   }
 
   /**
-   * Says what came of a key. The page has `taken` one that it handles without the field, as a terminal does.
+   * Types a character, and returns the outcome. "taken" means that the page handled the key itself, as a terminal does.
    * @param {HTMLElement} element @param {string} character @param {Run} run
    * @returns {Promise<"typed" | "taken" | "refused" | "other">}
    */
   async function typeOne(element, character, run) {
     const before = stateOf(element);
     let hadInput = false;
-    const hear = () => (hadInput = true);
-    element.addEventListener("input", hear);
+    const onInput = () => (hadInput = true);
+    element.addEventListener("input", onInput);
     const keepsTabs = element.localName !== "input" && keyboard.takesText(element);
     const takenAt = await keyboard
       .press(keys.of(character), run, { mustStay: true, typesTab: keepsTabs })
-      .finally(() => element.removeEventListener("input", hear));
+      .finally(() => element.removeEventListener("input", onInput));
     const hadEffect = () => stateOf(element) !== before || keyboard.hasEditContext(element);
-    if (!hadEffect()) await effects.settle(run);
+    if (!hadEffect()) await actions.settle(run);
     if (hadEffect()) return "typed";
     // An <input> that stops a character after its keydown is filtering it.
     if (takenAt === "keydown" || (element.localName !== "input" && (takenAt || hadInput))) return "taken";
-    // A mask writes its own punctuation, and a number field shows none in its value until a digit follows.
-    const counts = fields.essence(character) || (isFull(element) && character >= " ");
+    // An input mask writes its own punctuation, and a number field's value has none until a digit follows.
+    const counts = fields.alphanumerics(character) || (isFull(element) && character >= " ");
     return counts && !(hadInput && keys.target() !== element) ? "refused" : "other";
   }
 
-  effects.define("keyboard", {
+  actions.define("keyboard", {
     async type({ text, ...target }, run) {
       const first = await enter(target, run);
       const characters = keys.characters(text.replace(/\r\n?/g, "\n"));
@@ -85,26 +85,26 @@
         if (index === characters.length - 1) run.setFallback(result);
         try {
           const now = keys.target();
-          // Tab and Enter in the text ask for whatever comes next.
+          // After Tab or Enter in the text, the focus is expected to move.
           const isAsked = /[\t\n]/.test(characters[index - 1] ?? "") && keyboard.takesText(now);
           const isControl = character === "\t" || character === "\n" || character === " ";
           const isAfterTab = characters[index - 1] === "\t" && isControl;
           if (now !== element && !isAsked && !isAfterTab && !isOneField(element, now)) focusing.requireIn(element);
           element = now;
-          if (!guarded.has(element)) dom.guardSecret(element, text);
+          if (!guarded.has(element)) dom.markIfSecret(element, text);
           guarded.add(element);
           const outcome = await typeOne(element, character, run);
-          counts[outcome === "taken" && !fields.essence(character) && counts.typed ? "other" : outcome]++;
+          counts[outcome === "taken" && !fields.alphanumerics(character) && counts.typed ? "other" : outcome]++;
         } catch (error) {
           if (!(error instanceof Error) || "code" in error) throw error;
           throw new Error(`Typed ${index} chars of ${characters.length}. ${error.message}`, { cause: error });
         }
       }
-      await effects.settle(run);
+      await actions.settle(run);
       if (keyboard.hasEditContext(keys.target())) await editors.requireHolding(first, text, run);
       const isFilter = first.localName === "input" && counts.typed > 0;
       const refused = counts.refused + (isFilter ? counts.taken : 0);
-      const shown = () => JSON.stringify(dom.clip(dom.valueOf(first) ?? dom.textOf(first), 100));
+      const shown = () => JSON.stringify(dom.truncate(dom.valueOf(first) ?? dom.textOf(first), 100));
       if (refused) {
         const typed = characters.length - refused;
         throw new Error(

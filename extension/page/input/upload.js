@@ -1,4 +1,4 @@
-// Giving the page a file: through an input or a chooser, by a drop, or by a paste.
+// Gives the page a file: through an input or a file chooser, by a drop, or by a paste.
 (() => {
   /** @typedef {{name: string, type: string, base64: string}} Sent */
 
@@ -9,9 +9,9 @@
   const PREVIEW_MS = 3000;
   const POLL_MS = 100;
 
-  /** Pages hide the input behind a label, a button or a drop zone. @param {Element} element */
+  /** The file input for an element. Pages hide it behind a label, a button or a drop zone. @param {Element} element */
   function inputOf(element) {
-    const own = /** @type {HTMLLabelElement} */ (element).control ?? element;
+    const own = dom.controlOf(element);
     const inner = own.matches(INPUT) ? [own] : dom.querySelectorAll(INPUT, element);
     if (inner.length > 1) throw new Error(`${dom.describe(element)} holds ${inner.length} file inputs. Name one.`);
     return /** @type {HTMLInputElement | undefined} */ (inner[0]);
@@ -30,11 +30,11 @@
 
   /** @param {HTMLInputElement} input @param {Sent[]} files @param {Run} run */
   function attach(input, files, run) {
-    reach.requireEnabled(input);
+    actionability.requireEnabled(input);
     if (files.length > 1 && !input.multiple && !input.webkitdirectory) {
       throw new Error(`${dom.describe(input)} takes one file, and ${files.length} were given. Upload them one by one.`);
     }
-    if (dom.isAttached(input)) reach.cover(input);
+    if (dom.isAttached(input)) navigations.watch(input);
     const transfer = new DataTransfer();
     let size = 0;
     for (const { name, type, base64 } of files) {
@@ -46,10 +46,10 @@
     const held = Array.from(input.files).reduce((sum, file) => sum + file.size, 0);
     if (input.files.length !== files.length || held !== size)
       throw new Error(`${dom.describe(input)} did not take the file.`);
-    choosers.take();
+    fileChooser.take();
     const unwanted = files.filter((file) => !accepts(input, file));
     if (unwanted.length)
-      warden.note(`The page asks for ${dom.clip(input.accept, 100)}, and may reject ${namesOf(unwanted)}.`);
+      warden.note(`The page asks for ${dom.truncate(input.accept, 100)}, and may reject ${namesOf(unwanted)}.`);
     if (input.webkitdirectory) warden.note("The page asks for a folder. It got the files without one.");
     const result = `Uploaded: ${namesOf(files)} (${Math.ceil(size / 1024)} KB, verified ${files.length} file(s))`;
     run.setFallback(result);
@@ -57,9 +57,9 @@
     return result;
   }
 
-  /** For an element that holds no input: it is a drop zone, or it opens a chooser. @param {Element} element @param {Sent[]} files @param {Run} run */
+  /** Uploads through an element that has no file input: drops the files on it, or clicks it to open a chooser. @param {Element} element @param {Sent[]} files @param {Run} run */
   async function dropOrChoose(element, files, run) {
-    const spot = reach.check(element);
+    const spot = actionability.check(element);
     const { clientX, clientY } = pointer.initAt(spot);
     /** @param {boolean} isAnywhere */
     const drop = async (isAnywhere) =>
@@ -70,9 +70,9 @@
     async function click() {
       pointer.moveTo(spot);
       await pointer.click(spot, run);
-      await effects.settle(run);
+      await actions.settle(run);
     }
-    const input = await choosers.awaited(click, CHOOSER_MS, run);
+    const input = await fileChooser.awaited(click, CHOOSER_MS, run);
     if (input) return attach(input, files, run);
     if (await drop(true)) return (warden.note("It was clicked first, and opened no file chooser."), dropped);
     throw new Error(
@@ -81,28 +81,28 @@
     );
   }
 
-  /** @param {Parameters<typeof lookup.element>[0]} target @param {Sent[]} files @param {Run} run */
+  /** @param {Target} target @param {Sent[]} files @param {Run} run */
   async function deliver(target, files, run) {
     if (!target.ref && !target.selector) {
-      const input = await choosers.awaited(() => {}, CHOOSER_MS, run);
+      const input = await fileChooser.awaited(() => {}, CHOOSER_MS, run);
       if (input) return attach(input, files, run);
       throw new Error("Element not found: no file chooser is open. Name the input, the button or the drop zone.");
     }
     const element = lookup.element(target);
-    const input = choosers.of(element) ?? inputOf(element);
+    const input = fileChooser.of(element) ?? inputOf(element);
     return input ? attach(input, files, run) : dropOrChoose(element, files, run);
   }
 
-  /** How often the page shows a local image, or the file's name. @param {string} name */
+  /** Counts the page's local images and its mentions of a file's name. @param {string} name */
   const previews = (name) =>
     dom.querySelectorAll("img[src^='blob:'], img[src^='data:'], video[src^='blob:'], canvas").length +
     document.body.innerText.split(name).length;
 
-  effects.define("files", {
+  actions.define("files", {
     async upload({ file, more = [], verifyPreview, ...target }, run) {
       const before = verifyPreview ? previews(file.name) : 0;
       const result = await deliver(target, [file, ...more], run);
-      await effects.settle(run);
+      await actions.settle(run);
       for (const until = Date.now() + PREVIEW_MS; verifyPreview && previews(file.name) <= before;) {
         if (Date.now() > until)
           throw new Error(`Upload attempted: the page has ${file.name}, but shows no preview of it.`);
@@ -125,7 +125,7 @@
           `The page ignored the paste into ${dom.describe(element)}. Click the editor first, or use safari_upload_file.`,
         );
       }
-      await effects.settle(run);
+      await actions.settle(run);
       return `Pasted image: ${file.name}`;
     },
   });

@@ -1,13 +1,13 @@
-// Keeps the page's leave guards from objecting to the next departure. Chromium calls a window's listeners in the
-// order in which they came, so no listener of ours can go first and silence them.
+// Keeps the page's `beforeunload` handlers from blocking the next navigation. Chromium calls a window's listeners in
+// the order in which they were added, so a later listener can't silence them.
 (() => {
-  /** For a departure that never comes. */
+  /** The handlers are restored after this long if no navigation comes. */
   const RESTORE_MS = 10_000;
 
   /** @param {any} view */
-  function disarm(view) {
-    if (!Object.getPrototypeOf(view)) return; // Another origin's window has no prototype for us.
-    for (let index = 0; index in view; index++) disarm(view[index]);
+  function suppress(view) {
+    if (!Object.getPrototypeOf(view)) return; // A window of another origin has a null prototype.
+    for (let index = 0; index in view; index++) suppress(view[index]);
     const { prototype } = view.BeforeUnloadEvent;
     if (Object.hasOwn(prototype, "preventDefault")) return;
     const returnValue = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(prototype, "returnValue"));
@@ -28,5 +28,5 @@
     }
   }
 
-  addEventListener("tabwarden:leave", () => disarm(window));
+  addEventListener("tabwarden:leave", () => suppress(window));
 })();

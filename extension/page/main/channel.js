@@ -1,13 +1,19 @@
-// The page-world end of page/gate/main-world.js and background/early.js. Files in this folder share the page's globals,
-// so they declare none: each finds the channel under `Symbol.for("tabwarden")`.
+// The main world's end of gate/main-world.js, and of the early calls that the background makes in each new document.
+// Files in this folder share the page's globals, so they declare none. Each finds the channel under
+// `Symbol.for("tabwarden")`.
 
 /**
+ * @typedef {(original: any, self: any, args: any[]) => unknown} Apply
+ *
  * @typedef {object} Channel
  * @property {(family: string, members: Record<string, (args: any, element: any) => unknown>) => void} define
  * @property {(event: string, details: unknown) => void} emit
  * @property {(news: {topic: string} & Record<string, unknown>) => void} sendNews to the background, also with no port
  * @property {(file: string) => boolean} isFirst whether this is the file's first time in the document
  * @property {(type: string, listener: (event: any) => void) => void} on listens at the window, for good
+ * @property {(owner: any, name: string, apply: Apply) => void} wrap replaces a method with a proxy, for good
+ * @property {(callback: () => void) => void} runCallback runs a page's callback, and reports its error as uncaught
+ * @property {(view: any) => any[]} windowsIn a window and all frames of its origin inside it
  * @property {{name: string, args?: unknown}[]} calls the early calls. Each is made once its command is defined.
  * @property {() => Promise<unknown>} [compiled] a script that the debugger has left here
  */
@@ -15,10 +21,10 @@
 (() => {
   const [KEY, START] = [Symbol.for("tabwarden"), Symbol.for("tabwarden.start")];
   const view = /** @type {any} */ (window);
-  /** What a script ahead of this one has found out: the early calls, or null in a document that is not ours. */
-  const handed = view[START];
+  /** Left by an earlier script: the early calls, or null in a document that no agent holds. */
+  const earlyCalls = view[START];
   delete view[START];
-  if (handed === null) return;
+  if (earlyCalls === null) return;
 
   const { parse, stringify } = JSON;
   /** @type {Map<string, (args: any, element: any) => unknown>} */
@@ -41,7 +47,22 @@
     sendNews: (news) => dispatchEvent(new CustomEvent("tabwarden:news", { detail: stringify(news) })),
     isFirst: (file) => !files.has(file) && !!files.add(file),
     on: (type, listener) => (listeners.push([type, listener]), listen()),
-    calls: handed ?? [],
+    wrap: (owner, name, apply) => void Reflect.set(owner, name, new Proxy(owner[name], { apply })),
+    runCallback(callback) {
+      try {
+        callback();
+      } catch (error) {
+        reportError(error);
+      }
+    },
+    windowsIn(outer) {
+      // A window of another origin has a null prototype.
+      if (!outer || !Object.getPrototypeOf(outer)) return [];
+      const windows = [outer];
+      for (let index = 0; index in outer; index++) windows.push(...channel.windowsIn(outer[index]));
+      return windows;
+    },
+    calls: earlyCalls ?? [],
   };
 
   /** @param {string} prefix */
@@ -71,9 +92,9 @@
   }
 
   if (KEY in view) {
-    // One that an older extension has left goes on, with what it lacks.
+    // The existing channel stays. If an older extension left it, it gets the members that it lacks.
     Object.assign(view[KEY], { ...channel, ...view[KEY] });
-    if (handed) dispatchEvent(new CustomEvent("tabwarden:start", { detail: stringify(handed) }));
+    if (earlyCalls) dispatchEvent(new CustomEvent("tabwarden:start", { detail: stringify(earlyCalls) }));
     return;
   }
 

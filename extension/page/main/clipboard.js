@@ -1,11 +1,11 @@
-// Copying, which a browser allows only after real input. page/input/clipboard.js takes the text instead.
+// Intercepts the page's copying, which a browser allows only after real input. input/clipboard.js takes the text.
 (() => {
   /** @type {WindowsChannel} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
-  /** All that the page may read back. @type {string | undefined} */
+  /** The only text that the page may read back. @type {string | undefined} */
   let copied;
 
-  /** Returns whether the agent is at work, and has the text if one is given. @param {string} [text] */
+  /** Passes text to the isolated world, if any is given. Returns whether the agent caused the copy. @param {string} [text] */
   function offer(text) {
     const isTaken = !dispatchEvent(new CustomEvent("tabwarden:copy", { detail: text, cancelable: true }));
     if (isTaken) copied = text ?? copied;
@@ -19,7 +19,7 @@
     return element;
   }
 
-  /** What a `copy` or `cut` event comes to, once the page has had it. @param {ClipboardEvent} event @param {Document} owner */
+  /** The text that a `copy` or `cut` event copies, after the page has handled it. @param {ClipboardEvent} event @param {Document} owner */
   function textOf({ defaultPrevented, clipboardData }, owner) {
     if (defaultPrevented) return clipboardData?.getData("text/plain") || clipboardData?.getData("text/html");
     const { type, value, selectionStart, selectionEnd } = focusedIn(owner);
@@ -28,7 +28,7 @@
     return inField || String(owner.getSelection());
   }
 
-  /** Returns whether a cut is left to delete the selection. @param {string} type @param {Document} owner */
+  /** Simulates a copy or a cut. Returns whether the selection must still be deleted. @param {string} type @param {Document} owner */
   function copy(type, owner) {
     const event = new ClipboardEvent(type, { bubbles: true, cancelable: true, composed: true });
     focusedIn(owner).dispatchEvent(Object.defineProperty(event, "clipboardData", { value: new DataTransfer() }));
@@ -46,12 +46,12 @@
 
   channel.inEachWindow((view, wrap) => {
     const hasRealInput = () => view.navigator.userActivation.isActive;
-    /** After real input, the system's clipboard gets it too, if the browser is willing. @param {() => Promise<void>} write */
-    const alsoReally = async (write) => void (hasRealInput() && (await write().catch(() => {})));
+    /** After real input, also writes to the system clipboard if the browser allows it. @param {() => Promise<void>} write */
+    const alsoNatively = async (write) => void (hasRealInput() && (await write().catch(() => {})));
 
-    wrap(view.Clipboard, "writeText", (write, _self, [text]) => (offer(String(text)) ? alsoReally(write) : write()));
+    wrap(view.Clipboard, "writeText", (write, _self, [text]) => (offer(String(text)) ? alsoNatively(write) : write()));
     wrap(view.Clipboard, "write", (write, _self, [items]) =>
-      items?.[0] && offer() ? alsoReally(write).then(() => offerItems(items)) : write(),
+      items?.[0] && offer() ? alsoNatively(write).then(() => offerItems(items)) : write(),
     );
     wrap(view.Clipboard, "readText", (read) => (copied !== undefined && offer() ? Promise.resolve(copied) : read()));
     wrap(view.Document, "execCommand", (run, owner, [given]) => {

@@ -7,12 +7,12 @@
   const MAX_VALUES = 500;
   const LEVELS = { log: "log", debug: "log", info: "info", warn: "warn", error: "error" };
 
-  /** Undefined until the capture starts. @type {{level: string, message: string, time: number}[] | undefined} */
+  /** Undefined until recording starts. @type {{level: string, message: string, time: number}[] | undefined} */
   let entries;
   let dropped = 0;
   let isRecording = false;
 
-  /** Bounded, since pages log whole stores. @param {unknown} value */
+  /** Formats a logged value. The output is bounded, since pages log whole stores. @param {unknown} value */
   function show(value) {
     if (value instanceof Error || typeof value !== "object") return String(value);
     const seen = new Set();
@@ -35,7 +35,7 @@
     }
   }
 
-  /** As a console fills in `%s` and its kin. @param {unknown[]} values */
+  /** Fills in format specifiers such as `%s`, as a console does. @param {unknown[]} values */
   function format([...values]) {
     if (typeof values[0] !== "string") return values.map(show).join(" ");
     const start = String(values.shift()).replace(/%[sdifoOc]/g, (mark) => {
@@ -48,7 +48,7 @@
 
   /** @param {string} level @param {unknown[]} values */
   function record(level, values) {
-    // A getter that is read here may log in its turn.
+    // Formatting may run a getter that logs again.
     if (!entries || isRecording) return;
     isRecording = true;
     try {
@@ -65,7 +65,7 @@
   /** @param {PromiseRejectionEvent} event */
   const onRejection = (event) => record("error", ["Uncaught (in promise)", event.reason]);
 
-  /** Returns whether it was on already. */
+  /** Starts recording, and returns whether it was on already. */
   function start() {
     if (entries) return true;
     [entries, dropped] = [[], 0];

@@ -1,4 +1,4 @@
-// Pasting and dropping. Firefox hides from the page what the extension's world puts in a DataTransfer.
+// Pastes and drops. This runs in the main world, since Firefox hides an isolated world's DataTransfer from the page.
 (() => {
   /** @type {Channel} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
@@ -14,10 +14,10 @@
     return transfer;
   }
 
-  /** Returns whether the page took it. Not every browser's constructors keep the data. @param {Element} element @param {Event} event @param {string} key @param {DataTransfer} value */
+  /** Dispatches an event with its data, which some constructors drop. Returns whether the page cancelled it. @param {Element} element @param {Event} event @param {string} key @param {DataTransfer} value */
   const offer = (element, event, key, value) => !element.dispatchEvent(Object.defineProperty(event, key, { value }));
 
-  /** Gives a function that says whether the page has asked for the files since. @param {DataTransfer} transfer */
+  /** Returns a function that tells whether the page has read the files since. @param {DataTransfer} transfer */
   function watchReading(transfer) {
     let wasRead = false;
     for (const key of /** @type {const} */ (["files", "items"])) {
@@ -30,7 +30,7 @@
   const INIT = { bubbles: true, cancelable: true, composed: true };
 
   channel.define("transfer", {
-    /** Pages often read a pasted file without preventing the default. */
+    /** Returns whether the page took the paste. Pages often read a pasted file without preventing the default. */
     paste(content, element) {
       const transfer = transferOf(content);
       const wasRead = watchReading(transfer);
@@ -38,7 +38,7 @@
       return isTaken || (!!content.files && wasRead());
     },
 
-    /** Many pages cancel every drag over them, lest a stray file replace the page. That counts only with `isAnywhere`. */
+    /** Returns whether the page took the drop. A page-wide `dragover` handler counts only with `isAnywhere`. */
     drop({ clientX, clientY, isAnywhere, ...content }, element) {
       const transfer = transferOf(content);
       const { body } = element.ownerDocument;
@@ -51,9 +51,9 @@
       const outermost = [...body.children].find((child) => child.contains(element));
       send("dragenter");
       outermost?.addEventListener("dragover", below);
-      const isWelcome = send("dragover");
+      const isAccepted = send("dragover");
       outermost?.removeEventListener("dragover", below);
-      if (!isWelcome || (isPageWide && !isAnywhere)) return (send("dragleave"), false);
+      if (!isAccepted || (isPageWide && !isAnywhere)) return (send("dragleave"), false);
       const wasRead = watchReading(transfer);
       return (send("drop") && !isPageWide) || wasRead();
     },

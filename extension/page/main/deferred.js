@@ -1,5 +1,5 @@
-// A hidden page draws no frames, and its timers wait up to a minute. So what an action's handlers put off
-// until "the next frame" or "at once" is run for them, before the reply.
+// Runs the zero-delay timers and animation frame callbacks that an action's handlers schedule, before the reply. A
+// hidden page would delay its timers by up to a minute, and has no animation frames.
 (() => {
   /** @type {Channel} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
@@ -52,16 +52,10 @@
     begin: () => queues.forEach((each) => each.begin()),
     end: () => queues.forEach((each) => each.end()),
 
-    /** Returns whether anything was due. */
+    /** Runs the queued callbacks, and returns whether there were any. */
     flush() {
       const waiting = queues.flatMap(({ due }) => [...due].map(([id, callback]) => ({ due, id, callback })));
-      for (const { due, id, callback } of waiting) {
-        try {
-          if (due.delete(id)) callback();
-        } catch (error) {
-          reportError(error);
-        }
-      }
+      for (const { due, id, callback } of waiting) if (due.delete(id)) channel.runCallback(callback);
       return waiting.length > 0;
     },
   });

@@ -1,22 +1,22 @@
-// Answers `alert`, `confirm`, `prompt` and `print` in this window and the frames of its origin. Where
-// page/effects/hook-relay.js says that the page is the user's to deal with, the browser's own function runs.
+// Answers `alert`, `confirm`, `prompt` and `print` in this window and its same-origin frames. If effects/hook-relay.js
+// says that the user controls the page, the native function runs.
 
 /**
  * @typedef {{id: string, accept: boolean, text?: string, times: number, isCarried?: boolean}} Answer
  *   `isCarried`: it was set in another document
  *
- * @typedef {object} Desk where one document's dialogs are dealt with
+ * @typedef {object} DialogState where one document's dialogs are dealt with
  * @property {Answer} [answer]
  * @property {() => boolean} isOurs
  * @property {(news: object) => void} report
- * @property {(view: Window) => void} cover
+ * @property {(view: Window) => void} hookAll
  */
 
 (() => {
   const KEY = Symbol.for("tabwarden");
-  /** @type {(Channel & {desk: Desk}) | undefined} */
+  /** @type {(Channel & {dialogs: DialogState}) | undefined} */
   const channel = /** @type {any} */ (window)[KEY];
-  if (!channel?.isFirst("dialogs")) return;
+  if (!channel?.isFirst("dialog-hooks")) return;
   const MAX_A_SECOND = 100;
   const MAX_LENGTH = 500;
 
@@ -24,27 +24,27 @@
   /** @type {(() => void)[]} */
   const undos = [];
   let recent = { since: 0, count: 0 };
-  const frames = new MutationObserver(() => 0 in window && cover(window));
+  const frames = new MutationObserver(() => 0 in window && hookAll(window));
 
-  /** @type {Desk} */
-  const desk = (channel.desk = {
+  /** @type {DialogState} */
+  const state = (channel.dialogs = {
     isOurs: () => !dispatchEvent(new Event("tabwarden:dialog", { cancelable: true })),
     report: (news) => channel.sendNews({ topic: "dialog", ...news }),
-    cover,
+    hookAll,
   });
 
-  /** Those of a window and of the windows of its origin around it, the innermost first. @param {any} view @returns {Desk[]} */
-  const desksAround = (view) => [view[KEY]?.desk ?? [], view.frameElement ? desksAround(view.parent) : []].flat();
+  /** The dialog states of a window and its same-origin ancestors, innermost first. @param {any} view @returns {DialogState[]} */
+  const statesAround = (view) => [view[KEY]?.dialogs ?? [], view.frameElement ? statesAround(view.parent) : []].flat();
 
-  /** Uses up an answer and reports the dialog, unless it is the user's. @param {Window} view @param {string} type @param {string} message */
+  /** Consumes the armed answer and reports the dialog. Returns undefined if the user is to answer it. @param {Window} view @param {string} type @param {string} message */
   function decide(view, type, message) {
-    // A popup that we cover has no desk at first.
-    const desks = [...desksAround(view), ...desksAround(window)];
-    const ours = desks.find((each) => each.isOurs());
+    // A newly hooked popup has no state of its own yet.
+    const states = [...statesAround(view), ...statesAround(window)];
+    const ours = states.find((each) => each.isOurs());
     if (!ours) return undefined;
     if (Date.now() - recent.since > 1000) recent = { since: Date.now(), count: 0 };
     if (++recent.count > MAX_A_SECOND) throw new Error("Tabwarden stopped a script that raised dialogs without end.");
-    const answer = type === "print" ? undefined : desks.find((each) => each.answer?.times)?.answer;
+    const answer = type === "print" ? undefined : states.find((each) => each.answer?.times)?.answer;
     if (answer) answer.times--;
     const dialog = { type, message: message.slice(0, MAX_LENGTH), accepted: !!answer?.accept, wasArmed: !!answer };
     ours.report({ dialog, answer: answer && { id: answer.id, times: answer.times } });
@@ -54,7 +54,7 @@
   /** @param {any} view @param {"alert" | "confirm" | "prompt" | "print"} type */
   function hook(view, type) {
     const original = view[type];
-    if (!String(original).includes("[native code]")) return; // The page draws its own.
+    if (!String(original).includes("[native code]")) return; // The page has replaced the function.
     const hooked = new Proxy(original, {
       apply(_original, _self, args) {
         const outcome = decide(view, type, String(args[0] ?? ""));
@@ -67,54 +67,58 @@
     if (view === window) undos.push(() => view[type] === hooked && Reflect.set(view, type, original));
   }
 
-  /** @param {any} view */
-  function cover(view) {
-    // Another origin's window has no prototype for us.
-    if (!view || !Object.getPrototypeOf(view)) return;
-    if (!known.has(view.HTMLElement))
+  /** @param {Window} outer */
+  function hookAll(outer) {
+    for (const view of channel?.windowsIn(outer) ?? []) {
+      if (known.has(view.HTMLElement)) continue;
+      known.add(view.HTMLElement);
       for (const type of /** @type {const} */ (["alert", "confirm", "prompt", "print"])) hook(view, type);
-    known.add(view.HTMLElement);
-    for (let index = 0; index in view; index++) cover(view[index]);
+    }
   }
 
-  channel.on("tabwarden:leave-asked", (event) => {
+  channel.on("tabwarden:beforeunload-dialog", (event) => {
     if (decide(window, "beforeunload", "Leave this page?")?.accepted === false) event.preventDefault();
   });
-  // A page that comes back from the back-forward cache would not know what was used up meanwhile.
-  channel.on("pagehide", () => (desk.answer = undefined));
+  // A page restored from the back-forward cache would not know which answers were used meanwhile.
+  channel.on("pagehide", () => (state.answer = undefined));
   channel.on("tabwarden:unheld", () => {
     for (const undo of undos.splice(0)) undo();
     frames.disconnect();
-    [known, desk.answer] = [new WeakSet(), undefined];
+    [known, state.answer] = [new WeakSet(), undefined];
   });
 
   channel.define("dialogs", {
-    /** A frame that holds its own text runs it before anything can be injected, so it is covered as it appears. */
+    /** Hooks the dialogs. `watchFrames` hooks new frames as they appear, since inline ones run before any injection. */
     hook({ watchFrames }) {
-      cover(window);
+      hookAll(window);
       if (watchFrames) frames.observe(document, { childList: true, subtree: true });
     },
 
     arm(/** @type {Answer} */ answer) {
-      cover(window);
-      const desks = desksAround(window);
-      for (const each of desks) each.answer = each === desks.at(-1) ? answer : undefined;
+      hookAll(window);
+      const states = statesAround(window);
+      for (const each of states) each.answer = each === states.at(-1) ? answer : undefined;
     },
 
-    /** The background's copy, which may be behind. It is taken over, so that what is handed on stays true. */
+    /**
+     * Adopts the background's copy of the answer, which may be stale. It is updated in place, for the next document.
+     */
     carry(/** @type {Answer} */ given) {
-      const own = desk.answer?.id === given.id ? desk.answer : undefined;
+      const own = state.answer?.id === given.id ? state.answer : undefined;
       const times = Math.min(given.times, own?.times ?? Infinity);
-      desk.answer = Object.assign(given, { times, isCarried: own ? own.isCarried : true });
+      state.answer = Object.assign(given, { times, isCarried: own ? own.isCarried : true });
     },
 
-    /** As an action starts. An answer from another document was meant for this one's loading. */
+    /**
+     * Runs as an action starts. It drops an answer from an earlier document, which was meant only for this one's
+     * loading.
+     */
     begin() {
-      cover(window);
-      for (const { answer } of desksAround(window)) {
+      hookAll(window);
+      for (const { answer } of statesAround(window)) {
         if (!answer?.isCarried || !answer.times) continue;
         answer.times = 0;
-        desk.report({ answer: { id: answer.id, times: 0 } });
+        state.report({ answer: { id: answer.id, times: 0 } });
       }
     },
   });

@@ -1,4 +1,4 @@
-// Tells page/effects/downloads.js of a click on a download link that is not in the document, whose event reaches no window.
+// Tells effects/downloads.js about a click on a detached download link, whose event reaches no window.
 void (
   /** @type {const} */ (["click", "dispatchEvent"]).forEach((name) => {
     /** @this {HTMLAnchorElement} @param {Event} [event] */

@@ -1,4 +1,4 @@
-// The state of editors and frameworks, which only the page's own world can see.
+// Reads and writes the state of editors and frameworks, which only the main world can see.
 (() => {
   /** @type {Channel} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
@@ -12,7 +12,7 @@
     return children.map(lexicalText).join(hasBlocks ? "\n" : "");
   }
 
-  /** A bundled Monaco has no global, and is reached as a person reaches it: select all, then copy or paste. @param {HTMLElement} element @returns {Editor} */
+  /** A bundled Monaco has no global, so this drives it as a person would: select all, then copy or paste. @param {HTMLElement} element @returns {Editor} */
   function monacoByKeys(element) {
     const input = element.querySelector(".native-edit-context") ?? element.querySelector("textarea") ?? element;
     const modifier = /Mac/.test(navigator.userAgent) ? "metaKey" : "ctrlKey";
@@ -33,7 +33,7 @@
     return {
       read() {
         const text = onAll("copy");
-        // Monaco's "undo the last move of the cursor", where it is built in.
+        // Restores the selection with Monaco's "Cursor Undo", or else collapses it.
         if (press("u", 85, { [modifier]: true })) press("ArrowRight", 39);
         return text;
       },
@@ -41,7 +41,7 @@
     };
   }
 
-  /** By the name that `verify_state` gives as its mode. @type {Record<string, (element: any) => Editor | undefined>} */
+  /** Adapters for each editor, by the name that `verify_state` gives as its mode. @type {Record<string, (element: any) => Editor | undefined>} */
   const KINDS = {
     monaco(element) {
       if (!element.matches(".monaco-editor")) return undefined;

@@ -1,8 +1,8 @@
-// What this document's scripts are told of the device and its position.
+// Overrides the device and the geolocation that this document's scripts see.
 (() => {
   /** @type {Channel & {patching: Patching}} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
-  if (!channel?.isFirst("disguise")) return;
+  if (!channel?.isFirst("emulation")) return;
   const { set, wrap, onEnd } = channel.patching;
 
   /** @type {(() => void)[]} */
@@ -13,7 +13,7 @@
   let coords;
   /** @type {Map<number, Function>} */
   const watchers = new Map();
-  let lastWatcher = 1_000_000; // Clear of the browser's own.
+  let lastWatcher = 1_000_000; // Above the ids of the browser's own watchers.
 
   /** @param {Function} callback */
   function report(callback) {
@@ -49,7 +49,7 @@
 
   onEnd(reset);
 
-  channel.define("disguise", {
+  channel.define("emulation", {
     reset,
 
     /** @param {Record<string, unknown>} traits of `navigator` */

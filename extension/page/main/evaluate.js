@@ -2,7 +2,7 @@
   /** @type {Channel} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
 
-  /** Tried apart from the script, so that an EvalError of the script's own is not taken for the policy's. */
+  /** Tests `eval` separately, so that a script's own EvalError is not mistaken for a Content Security Policy's. */
   function canEval() {
     try {
       return (0, eval)("1") === 1;
@@ -12,7 +12,7 @@
   }
 
   /** @type {Record<string, (code: string) => unknown>} */
-  const WAYS = {
+  const EVALUATORS = {
     eval: (code) => (0, eval)(code),
 
     compiled() {
@@ -56,7 +56,7 @@
     async run({ way, code }) {
       if (way === "eval" && !canEval()) return { forbidden: true };
       try {
-        const value = await WAYS[way](code);
+        const value = await EVALUATORS[way](code);
         return { text: toText(value), isText: typeof value === "string" };
       } catch (error) {
         throw new Error(`Error: ${/** @type {Error} */ (error)?.message ?? toText(error)}`, { cause: error });

@@ -1,27 +1,28 @@
-// The ways to a file chooser that send no event to the window. Each is put to page/input/file-chooser.js as an input.
+// Intercepts the ways to open a file chooser that fire no event at the window, and passes an input for each to
+// input/file-chooser.js.
 (() => {
   /** @type {WindowsChannel} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
 
-  /** Returns whether the agent is to choose. @param {HTMLInputElement} input */
+  /** Offers an input to the isolated world. Returns whether the agent will choose the files. @param {HTMLInputElement} input */
   function offer(input) {
-    // An event can't name what is in a shadow root, so a twin takes the files for it.
+    // `relatedTarget` is retargeted out of a shadow root, so a clone takes the files for such an input.
     const isHidden = input.getRootNode().nodeType === Node.DOCUMENT_FRAGMENT_NODE;
-    const relatedTarget = isHidden ? twinOf(input) : input;
+    const relatedTarget = isHidden ? cloneOf(input) : input;
     return !dispatchEvent(new FocusEvent("tabwarden:chooser", { relatedTarget, cancelable: true }));
   }
 
   /** @param {HTMLInputElement} input */
-  function twinOf(input) {
-    const twin = /** @type {HTMLInputElement} */ (input.cloneNode());
+  function cloneOf(input) {
+    const clone = /** @type {HTMLInputElement} */ (input.cloneNode());
     for (const type of ["input", "change", "cancel"]) {
-      twin.removeAttribute(`on${type}`);
-      twin.addEventListener(type, ({ composed }) => {
-        if (type === "input") input.files = twin.files;
+      clone.removeAttribute(`on${type}`);
+      clone.addEventListener(type, ({ composed }) => {
+        if (type === "input") input.files = clone.files;
         input.dispatchEvent(new Event(type, { bubbles: true, composed }));
       });
     }
-    return twin;
+    return clone;
   }
 
   /** @param {() => unknown} click @param {HTMLInputElement} input */
@@ -37,7 +38,7 @@
     }
   }
 
-  /** As much of a FileSystemFileHandle as reading takes. @param {File} file */
+  /** A read-only imitation of a FileSystemFileHandle. @param {File} file */
   function handleOf(file) {
     /** @param {{mode?: string}} [options] */
     const permission = async (options) => (options?.mode === "readwrite" ? "denied" : "granted");
@@ -49,7 +50,7 @@
   channel.inEachWindow((view, wrap) => {
     wrap(view.HTMLInputElement, "click", (click, input) => {
       if (input.type !== "file" || input.isConnected || input.disabled) return watch(click, input);
-      // Past hooks.js, which stops the `click()` of an element outside the page before its listeners hear it.
+      // Bypasses popups.js, which stops a detached element's `click()` before its listeners run.
       input.dispatchEvent(new view.PointerEvent("click", { bubbles: true, cancelable: true, composed: true }));
     });
     wrap(view.HTMLInputElement, "dispatchEvent", watch);

@@ -1,4 +1,4 @@
-// Capture, mocks and throttling for this document's fetch and XMLHttpRequest.
+// Records, mocks and throttles this document's `fetch` and XMLHttpRequest.
 (() => {
   /** @type {Channel & {patching: Patching}} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
@@ -8,10 +8,10 @@
   const MAX_LENGTH = 2000;
   const MAX_HEADERS = 50;
   const MAX_BODY_BYTES = 2_000_000;
-  /** Of all bodies together, so that they fit one reply. */
+  /** The limit for all bodies together, so that they fit in one reply. */
   const MAX_KEPT_BYTES = 10_000_000;
-  /** More would hold up the next page. */
-  const MAX_HANDED_BYTES = 1_000_000;
+  /** The limit for the bodies that are sent to the background on unload. More would delay the next page. */
+  const MAX_BYTES_ON_LEAVE = 1_000_000;
   const BODILESS = [204, 205, 304];
 
   /**
@@ -22,12 +22,12 @@
    * @typedef {Outgoing & {isAsync: boolean, isPending?: boolean, faked?: string[]}} Opened
    */
 
-  /** Undefined until the capture starts. @type {{url: string, pending?: boolean}[] | undefined} */
+  /** Undefined until recording starts. @type {{url: string, pending?: boolean}[] | undefined} */
   let entries;
-  /** By entry, the oldest first. @type {Map<object, {sent?: Kept, received?: Kept, bytes: number}>} */
+  /** The recorded bodies by entry, oldest first. @type {Map<object, {sent?: Kept, received?: Kept, bytes: number}>} */
   const bodies = new Map();
   let keptBytes = 0;
-  /** By pattern, the newest last. @type {Map<string, Answer & {matches: (url: string) => boolean}>} */
+  /** The mocks by pattern, newest last. @type {Map<string, Answer & {matches: (url: string) => boolean}>} */
   const mocks = new Map();
   /** @type {Conditions | undefined} */
   let throttle;
@@ -40,7 +40,7 @@
   const sleepers = new Map();
   let lastSleeper = 0;
 
-  /** On the extension's clock too, since a hidden page's timers crawl. @param {number} ms @returns {Promise<void>} */
+  /** Sleeps on both the page's and the background's timers, since a hidden page's are throttled. @param {number} ms @returns {Promise<void>} */
   function sleep(ms) {
     const id = ++lastSleeper;
     return new Promise((resolve) => {
@@ -75,7 +75,7 @@
   /** @param {any} url */
   const absolute = (url) => URL.parse(url, document.baseURI)?.href ?? String(url);
 
-  /** A form's passwords stay masked in what is sent. @param {unknown} body */
+  /** Masks the values of the page's password fields in a request body. @param {unknown} body */
   function withoutPasswords(body) {
     const fields = /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll("input[type=password]")]);
     const passwords = fields.map(({ value }) => value).filter(Boolean);
@@ -83,16 +83,16 @@
     const text = entered ? new URLSearchParams(entered) : body;
     if (!passwords.length || !(typeof text === "string" || text instanceof URLSearchParams)) return body;
     /** @param {string} value */
-    const spellings = (value) => [
+    const encodings = (value) => [
       JSON.stringify(value).slice(1, -1),
       String(new URLSearchParams({ value })).slice("value=".length),
       encodeURIComponent(value.toWellFormed()),
       value,
     ];
-    return passwords.flatMap(spellings).reduce((rest, spelling) => rest.replaceAll(spelling, "****"), String(text));
+    return passwords.flatMap(encodings).reduce((rest, encoding) => rest.replaceAll(encoding, "****"), String(text));
   }
 
-  /** Keeps a body as it comes, since a stream may never end. @param {object} entry @param {"sent" | "received"} side @param {Response} copy */
+  /** Records a body chunk by chunk, since a stream may never end. @param {object} entry @param {"sent" | "received"} side @param {Response} copy */
   async function keep(entry, side, copy) {
     const reader = copy.body?.getReader();
     if (!reader) return;
@@ -110,7 +110,7 @@
       [room, own.bytes, keptBytes] = [room - chunk.length, own.bytes + chunk.length, keptBytes + chunk.length];
       for (const oldest of bodies.keys()) if (keptBytes > MAX_KEPT_BYTES) dropBodies(oldest);
     }
-    reader.cancel().catch(() => {}); // It has broken off already.
+    reader.cancel().catch(() => {}); // The stream has already failed.
   }
 
   /** @param {object} entry */
@@ -125,14 +125,14 @@
     return kept && { type: kept.type, isCut: kept.isCut, base64: btoa(bytes?.join("") ?? "") };
   }
 
-  /** Lists a request as pending, and returns what completes it. @param {string} type @param {Outgoing} request @param {unknown} sent */
+  /** Records a request as pending, and returns a function that completes the entry. @param {string} type @param {Outgoing} request @param {unknown} sent */
   function begin(type, { url, method }, sent) {
     const start = performance.now();
     const entry = { url: url.slice(0, MAX_LENGTH), method, type, time: new Date().toISOString(), pending: true };
     if (entries && entries.push(entry) > MAX_ENTRIES) dropBodies(/** @type {object} */ (entries.shift()));
     /** @param {unknown} body */
     const keepSent = (body) => keep(entry, "sent", new Response(/** @type {BodyInit} */ (withoutPasswords(body))));
-    // Reading a stream would take it from the request.
+    // Reading a stream would consume the request's body.
     if (entries && sent != null && !(sent instanceof ReadableStream)) {
       if (!(sent instanceof Request)) keepSent(sent);
       else if (!sent.bodyUsed)
@@ -159,8 +159,8 @@
     return new Response(body, { headers: { "content-type": xhr.getResponseHeader("content-type") ?? "" } });
   }
 
-  /** A response that stands for another. @param {Response} response @param {{url: string, redirected: boolean, type: string}} like */
-  const posing = (response, { url, redirected, type }) =>
+  /** Gives a constructed response the `url`, `redirected` and `type` of another. @param {Response} response @param {{url: string, redirected: boolean, type: string}} like */
+  const withIdentityOf = (response, { url, redirected, type }) =>
     Object.defineProperties(response, {
       url: { value: url },
       redirected: { value: redirected },
@@ -173,7 +173,7 @@
     const slow = new TransformStream({
       transform: (chunk, stream) => sleep((chunk.length * 8) / kbps).then(() => stream.enqueue(chunk)),
     });
-    return posing(new Response(response.body.pipeThrough(slow), response), response);
+    return withIdentityOf(new Response(response.body.pipeThrough(slow), response), response);
   }
 
   /** @param {typeof fetch} original @param {unknown} _self @param {any[]} args */
@@ -207,7 +207,7 @@
   function mockResponse(url, { status, body, contentType }) {
     const init = { status, headers: { "content-type": contentType } };
     const response = new Response(BODILESS.includes(status) ? null : body, init);
-    return posing(response, { url, redirected: false, type: "basic" });
+    return withIdentityOf(response, { url, redirected: false, type: "basic" });
   }
 
   /** @param {XMLHttpRequestResponseType} type @param {Answer} answer */
@@ -219,11 +219,11 @@
         return new DOMParser().parseFromString(body, /html/.test(contentType) ? "text/html" : "text/xml");
       return type === "json" ? JSON.parse(body) : body;
     } catch {
-      return null; // As the browser gives for a body that doesn't parse.
+      return null; // The browser also gives null for a body that doesn't parse.
     }
   }
 
-  /** Ends a request that was never sent. @param {XMLHttpRequest} xhr @param {Opened} request @param {Answer | "error" | "abort"} outcome */
+  /** Completes an XMLHttpRequest that was never sent. @param {XMLHttpRequest} xhr @param {Opened} request @param {Answer | "error" | "abort"} outcome */
   function endUnsent(xhr, request, outcome) {
     const fields = {
       readyState: XMLHttpRequest.DONE,
@@ -292,7 +292,7 @@
     }
   }
 
-  /** Returns whether it was on already. */
+  /** Starts recording, and returns whether it was on already. */
   function start() {
     const wasOn = !!entries;
     hook();
@@ -317,11 +317,11 @@
   });
 
   channel.patching.onLeave((isLast) => {
-    const caught = entries?.filter(({ pending }) => isLast || !pending);
-    if (!caught?.length) return;
-    for (const oldest of bodies.keys()) if (keptBytes > MAX_HANDED_BYTES) dropBodies(oldest);
+    const recorded = entries?.filter(({ pending }) => isLast || !pending);
+    if (!recorded?.length) return;
+    for (const oldest of bodies.keys()) if (keptBytes > MAX_BYTES_ON_LEAVE) dropBodies(oldest);
     const cutOff = { pending: undefined, status: 0, error: "The page left before the answer came" };
-    const ended = caught.map((entry) => ({ ...withBodies(entry), ...(entry.pending && cutOff) }));
+    const ended = recorded.map((entry) => ({ ...withBodies(entry), ...(entry.pending && cutOff) }));
     channel.sendNews({ topic: "network caught", entries: ended });
     entries = entries?.filter(({ pending }) => pending);
   });

@@ -1,18 +1,20 @@
-// Resize and intersection observers report in frames, so in those of page/main/animation-frames.js they are measured here.
-// Lists that draw only their visible rows, and whatever loads on scrolling, depend on them.
+// Simulates ResizeObserver and IntersectionObserver in the animation frames that clock.js simulates for a hidden tab.
+// Virtual lists and lazy loading depend on them.
 (() => {
-  const { ask, attempt, wrap, steps } = /** @type {any} */ (window)[Symbol.for("tabwarden.frames")];
-  if (steps.length) return;
+  /** @type {Channel & {clock: PageClock}} */
+  const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
+  if (!channel?.isFirst("observers")) return;
+  const { requestFrame, renderSteps } = channel.clock;
 
   /**
    * @param {"ResizeObserver" | "IntersectionObserver"} name
    * @param {(target: Element, observer: any) => {state: string, entry: object}} measure it is reported if `state` is new
    */
-  function standInFor(name, measure) {
+  function simulate(name, measure) {
     /** @type {WeakMap<object, Function>} */
     const callbacks = new WeakMap();
-    /** The state that each observer last heard of. @type {WeakMap<Element, Map<object, string>>} */
-    const heard = new WeakMap();
+    /** The state that was last reported to each observer. @type {WeakMap<Element, Map<object, string>>} */
+    const reported = new WeakMap();
     /** @type {Set<WeakRef<Element>>} */
     const targets = new Set();
     const { prototype } = window[name];
@@ -29,51 +31,48 @@
 
     /** @param {string} method @param {(observer: object, target: Element) => void} record */
     const after = (method, record) =>
-      wrap(
-        prototype,
-        method,
-        (/** @type {Function} */ original, /** @type {object} */ self, /** @type {any[]} */ args) => {
-          original.apply(self, args);
-          if (callbacks.has(self)) record(self, args[0]);
-        },
-      );
+      channel.wrap(prototype, method, (original, self, args) => {
+        original.apply(self, args);
+        if (callbacks.has(self)) record(self, args[0]);
+      });
     after("observe", (observer, target) => {
-      if (!heard.has(target)) targets.add(new WeakRef(target));
-      const states = heard.get(target) ?? new Map();
-      heard.set(target, states.set(observer, states.get(observer) ?? ""));
-      ask();
+      if (!reported.has(target)) targets.add(new WeakRef(target));
+      const states = reported.get(target) ?? new Map();
+      reported.set(target, states.set(observer, states.get(observer) ?? ""));
+      requestFrame();
     });
-    after("unobserve", (observer, target) => heard.get(target)?.delete(observer));
+    after("unobserve", (observer, target) => reported.get(target)?.delete(observer));
     after("disconnect", (observer) => {
-      for (const held of targets) heard.get(/** @type {Element} */ (held.deref()))?.delete(observer);
+      for (const held of targets) reported.get(/** @type {Element} */ (held.deref()))?.delete(observer);
     });
 
-    steps.push(() => {
+    renderSteps.push(() => {
       /** @type {Map<object, object[]>} */
-      const news = new Map();
+      const changes = new Map();
       for (const held of targets) {
         const target = /** @type {Element} */ (held.deref());
-        const states = heard.get(target);
+        const states = reported.get(target);
         if (!states?.size) {
           targets.delete(held);
-          heard.delete(target);
+          reported.delete(target);
           continue;
         }
         for (const [observer, last] of states) {
           const { state, entry } = measure(target, observer);
           if (state === last) continue;
           states.set(observer, state);
-          if (!news.has(observer)) news.set(observer, []);
-          news.get(observer)?.push({ target, ...entry });
+          if (!changes.has(observer)) changes.set(observer, []);
+          changes.get(observer)?.push({ target, ...entry });
         }
       }
-      for (const [observer, entries] of news) attempt(() => callbacks.get(observer)?.call(observer, entries, observer));
-      if (news.size) ask();
+      for (const [observer, entries] of changes)
+        channel.runCallback(() => callbacks.get(observer)?.call(observer, entries, observer));
+      if (changes.size) requestFrame();
       return targets.size > 0;
     });
   }
 
-  standInFor("ResizeObserver", (target) => {
+  simulate("ResizeObserver", (target) => {
     const style = getComputedStyle(target);
     /** @param {string[]} names */
     const sum = (...names) => names.reduce((total, name) => total + (parseFloat(style.getPropertyValue(name)) || 0), 0);
@@ -100,7 +99,7 @@
     return new DOMRectReadOnly(box.x - left, box.y - top, box.width + left + right, box.height + top + bottom);
   }
 
-  /** The boxes between an element and a root that cut off what overflows them. @param {Element} target @param {Node | null} root */
+  /** Yields the boxes of the ancestors that clip an element, up to a root. @param {Element} target @param {Node | null} root */
   function* clipsAround(target, root) {
     for (let inner = target; getComputedStyle(inner).position !== "fixed";) {
       inner = inner.assignedSlot ?? inner.parentElement ?? /** @type {ShadowRoot} */ (inner.parentNode)?.host;
@@ -109,7 +108,7 @@
     }
   }
 
-  standInFor("IntersectionObserver", (target, /** @type {IntersectionObserver} */ observer) => {
+  simulate("IntersectionObserver", (target, /** @type {IntersectionObserver} */ observer) => {
     const [box, rootBounds] = [target.getBoundingClientRect(), boundsOf(observer)];
     const isNear = box.bottom >= rootBounds.top && box.top <= rootBounds.bottom;
     const boxes = [box, rootBounds, ...(isNear ? clipsAround(target, observer.root) : [])];

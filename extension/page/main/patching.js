@@ -1,9 +1,9 @@
-// Changes to the page's globals that end with the page, or when its tab is no longer held.
+// Patches the page's globals, and undoes that when the page unloads or its tab is no longer held.
 
 /**
  * @typedef {object} Patching
  * @property {(owner: any, name: string, value: unknown) => () => void} set returns what undoes it
- * @property {(owner: any, name: string, apply: (original: any, self: any, args: any[]) => unknown) => () => void} wrap
+ * @property {(owner: any, name: string, apply: Apply) => () => void} wrap
  * @property {(reset: () => void) => void} onEnd
  * @property {(handOver: (isLast: boolean) => void) => void} onLeave to be called before `onEnd`
  */
@@ -11,22 +11,18 @@
 (() => {
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
   if (!channel?.isFirst("patching")) return;
-  const RELEASE = "tabwarden:release";
   /** @type {Set<() => void>} */
   const undos = new Set();
 
-  // What an older extension left here is out of our reach.
-  dispatchEvent(new Event(RELEASE));
-
   /** @param {() => void} reset */
   function onEnd(reset) {
-    for (const type of [RELEASE, "tabwarden:unheld", "pagehide"]) addEventListener(type, reset, true);
+    for (const type of ["tabwarden:unheld", "pagehide"]) addEventListener(type, reset, true);
   }
 
   /** @type {Patching["onLeave"]} */
   function onLeave(handOver) {
     addEventListener("pagehide", () => handOver(true), true);
-    // Chromium stops hearing a page before its `pagehide`, if the next one comes out of the back-forward cache.
+    // Chromium drops a page's messages before its `pagehide` if the next page comes from the back-forward cache.
     /** @type {any} */ (window).navigation?.addEventListener?.("navigate", (/** @type {any} */ event) => {
       if (event.navigationType === "traverse" && !event.destination.sameDocument) handOver(false);
     });
@@ -47,7 +43,7 @@
 
   /** @type {Patching["wrap"]} */
   function wrap(owner, name, apply) {
-    // The page may have kept the wrapper or wrapped it in turn, so once undone it only passes calls on.
+    // The page may have kept or wrapped the wrapper, so once undone it only passes calls on.
     const wrapper = new Proxy(owner[name], { apply: (...call) => (undos.has(undo) ? apply : Reflect.apply)(...call) });
     const undo = set(owner, name, wrapper);
     return undo;

@@ -1,10 +1,10 @@
-// What a page asks of a real mouse and of a focused window, which a synthetic pointer and a hidden tab can't give.
-// page/input/pointer-capture.js and focusing.js answer. Where they don't, the browser's own function is all that runs.
+// Forwards the page's pointer capture calls to input/pointer-capture.js, and reports its focus changes to
+// input/focus.js. A synthetic pointer can't be captured, and a hidden tab fires no focus events.
 (() => {
   /** @type {WindowsChannel} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
 
-  /** Returns whether the other world said yes. @param {Element} element @param {string} question */
+  /** Asks the isolated world about pointer capture, and returns whether it said yes. @param {Element} element @param {string} question */
   const ask = (element, question) =>
     !element.dispatchEvent(new Event(`tabwarden:capture-${question}`, { cancelable: true, composed: true }));
 

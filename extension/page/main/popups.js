@@ -1,36 +1,32 @@
-// Puts what would open or close a window to page/effects/effects.js first. Where that gives no answer,
-// the page is the user's to deal with, and the browser's own function runs.
+// Hooks the calls that open or close a window, and asks effects/navigations.js what to do. With no answer, the user
+// controls the page, and the native function runs.
 (() => {
-  /** @type {Channel & {desk: Desk, standIns: StandIns}} */
+  /** @type {WindowsChannel & {dialogs: DialogState, standIns: StandIns}} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
   /** @type {WeakSet<object>} */
-  const known = new WeakSet();
+  const popups = new WeakSet();
   /** @type {any} */
   let answer;
-  const close = window.close;
+  const { close, open: ownOpen } = window;
+  const { wrap } = channel;
 
-  /** Events cross between worlds at once, so the answer is there on return. @param {string} question @param {object} details */
+  /** Asks the isolated world. Events cross worlds synchronously, so the answer is there on return. @param {string} question @param {object} details */
   function ask(question, details) {
     answer = undefined;
     channel.emit(question, details);
     return answer;
   }
 
-  /** @param {any} owner @param {string} name @param {(original: any, self: any, args: any[]) => unknown} apply */
-  function wrap(owner, name, apply) {
-    Reflect.set(owner, name, new Proxy(owner[name], { apply }));
-  }
-
   /**
-   * The browser's own popup, if it or the extension's world may open one. Without its features it is a tab, which can
-   * be put behind. A window would take the focus.
+   * Opens a real popup, if the page or the isolated world may. The features are dropped so that it opens as a tab,
+   * which can stay in the background. A window would take the focus.
    * @param {Window} view @param {typeof open} original @param {string} url @param {string} name
    */
   function openReal(view, original, url, name) {
     const opened = original.call(view, url, name || "_blank");
     if (opened) return opened;
-    const passing = name || `tabwarden${Math.random()}`;
-    const found = ask("allow", { url, name: passing }) && original.call(view, url, passing);
+    const usedName = name || `tabwarden${Math.random()}`;
+    const found = ask("allow", { url, name: usedName }) && original.call(view, url, usedName);
     if (found && !name) found.name = "";
     return found;
   }
@@ -46,12 +42,12 @@
       return { view: null };
     }
     if (earlier && url) opened.location = url;
-    if (!earlier && !known.has(opened)) {
-      // Its first page, if of this origin, takes over the empty one's globals.
-      channel.desk.cover(opened);
+    if (!earlier && !popups.has(opened)) {
+      // A same-origin first page inherits the empty popup's globals, and so these hooks.
+      channel.dialogs.hookAll(opened);
       ask("opened", { url });
     } else if (url) ask("reused", { url, name });
-    known.add(opened);
+    popups.add(opened);
     return earlier ?? { view: opened };
   }
 
@@ -64,18 +60,16 @@
     return openPopup(view, original, url, name).view;
   }
 
-  const ownOpen = window.open;
-
   /** @param {Window & typeof globalThis} view */
   function hook(view) {
     wrap(view, "open", (original, _self, args) => openWindow(view, original, args));
     if (view === top)
       wrap(view, "close", (original) => void (ask("close", { hasOpener: !!view.opener }) || original.call(view)));
-    // In an inline handler, `open` is the document's, which with three arguments is the window's.
+    // In an inline handler, `open` is `document.open`, which with three arguments acts as `window.open`.
     wrap(view.Document.prototype, "open", (original, self, args) =>
       args.length > 2 ? view.open(...args) : original.apply(self, args),
     );
-    // These two send no event that reaches the window.
+    // `form.submit()` and a detached element's `click()` fire no event that reaches the window.
     wrap(view.HTMLFormElement.prototype, "submit", (original, form) => {
       const event = new CustomEvent("tabwarden:submit", { cancelable: true });
       if (EventTarget.prototype.dispatchEvent.call(form, event)) original.call(form);
@@ -88,28 +82,9 @@
     });
   }
 
-  /** Hooks a window and the frames of its origin. @param {any} view */
-  function cover(view) {
-    // Another origin's window has no prototype for us.
-    if (!view || !Object.getPrototypeOf(view)) return;
-    if (!known.has(view.HTMLElement)) hook(view);
-    known.add(view.HTMLElement);
-    for (let index = 0; index in view; index++) cover(view[index]);
-  }
-
-  cover(window);
-  channel.define("hooks", {
+  channel.inEachWindow(hook);
+  channel.define("popups", {
     answer: (given) => void (answer = given),
-    cover: (_args, element) => cover(element?.ownerDocument.defaultView ?? window),
-    /** Whether the page captures the pointer in the events that the caller sends next, before it awaits. */
-    async watchCapture() {
-      const original = Element.prototype.setPointerCapture;
-      let isCaptured = false;
-      Element.prototype.setPointerCapture = () => void (isCaptured = true);
-      await null;
-      Element.prototype.setPointerCapture = original;
-      return isCaptured;
-    },
     open: ({ url, name }) => void window.open(url, name),
     /** Opens the popup that a form names, unless it is open. */
     find({ name }) {
@@ -117,7 +92,8 @@
       ask("found", { isReal: !!view && !key, key });
     },
     close: () => close.call(window),
-    // From the extension's world, a `javascript:` link falls under the extension's policy, and does nothing.
+    // A `javascript:` link that is clicked from the isolated world is blocked by the extension's Content Security
+    // Policy.
     click: (init, element) => element.dispatchEvent(new PointerEvent("click", init)),
   });
 })();

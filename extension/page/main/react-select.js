@@ -1,4 +1,5 @@
-// react-select draws only the options in view, and those only while it is open. Its component knows them all.
+// Reads and sets react-select through its React component. The DOM has only the options in view, and only while it is
+// open.
 (() => {
   /** @type {Channel} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];

@@ -1,4 +1,5 @@
-// WebMCP: https://webmachinelearning.github.io/webmcp/. In this world a site's polyfill is seen too.
+// Lists and runs the page's WebMCP tools (https://webmachinelearning.github.io/webmcp/). The main world also sees a
+// site's polyfill.
 (() => {
   /** @type {Channel} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
@@ -9,7 +10,7 @@
   /** @type {AbortController | undefined} */
   let running;
 
-  /** Not those of other frames, which have guards of their own. @returns {Promise<any[]>} */
+  /** This window's tools. Those of other frames are left out, since each frame has its own gate. @returns {Promise<any[]>} */
   async function ownTools() {
     const tools = (await context()?.getTools()) ?? [];
     return tools.filter((/** @type {{window: Window}} */ tool) => tool.window === window);

@@ -1,4 +1,4 @@
-// Wraps methods in this window, and in each frame of its origin as input first reaches it.
+// Installs hooks in this window, and in each same-origin frame when a command first reaches it.
 
 /**
  * @typedef {(kind: any, name: string, apply: (original: () => any, self: any, args: any[]) => unknown) => void} Wrap
@@ -12,27 +12,24 @@
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
   /** @type {Install[]} */
   const installs = [];
-  /** How many of them each window has had. A frame's `window` outlives its classes. @type {WeakMap<object, number>} */
+  /** How many installs each window has had, by its `Element` class, since a frame's `window` outlives its documents. @type {WeakMap<object, number>} */
   const counts = new WeakMap();
 
   /** @type {Wrap} */
   function wrap(kind, name, apply) {
     const owner = kind?.prototype ?? kind;
     if (!owner?.[name]) return;
-    /** @type {ProxyHandler<Function>} */
-    const handler = { apply: (target, self, args) => apply(() => Reflect.apply(target, self, args), self, args) };
-    Reflect.set(owner, name, new Proxy(owner[name], handler));
+    channel.wrap(owner, name, (original, self, args) => apply(() => Reflect.apply(original, self, args), self, args));
   }
 
-  /** @param {any} view */
-  function cover(view) {
-    // Another origin's window has no prototype for us.
-    if (!view || !Object.getPrototypeOf(view)) return;
-    for (const install of installs.slice(counts.get(view.Element))) install(view, wrap);
-    counts.set(view.Element, installs.length);
-    for (let index = 0; index in view; index++) cover(view[index]);
+  /** @param {Window} outer */
+  function hook(outer) {
+    for (const view of channel.windowsIn(outer)) {
+      for (const install of installs.slice(counts.get(view.Element))) install(view, wrap);
+      counts.set(view.Element, installs.length);
+    }
   }
 
-  channel.inEachWindow = (install) => (installs.push(install), cover(window));
-  channel.define("windows", { cover: (_args, element) => cover(element?.ownerDocument.defaultView) });
+  channel.inEachWindow = (install) => (installs.push(install), hook(window));
+  channel.define("windows", { hook: (_args, element) => hook(element?.ownerDocument.defaultView ?? window) });
 })();

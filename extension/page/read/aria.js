@@ -1,4 +1,5 @@
-// Roles, names and states. The library has the full algorithms; the plainest elements are answered before it.
+// Computes ARIA roles, names and states. The ivya library has the full algorithms, and simple elements take a fast
+// path.
 var aria = (() => {
   /** @type {typeof import("ivya/utils")} */
   const library = /** @type {any} */ (globalThis).tabwardenIvya;
@@ -9,16 +10,16 @@ var aria = (() => {
   const PRESSABLE = words(
     "button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem",
   );
-  /** Other roles would be named after their content, which is shown anyway. */
+  /** Roles whose name is computed in full. Others would be named after their content, which is shown anyway. */
   const NAMED_BY_MARKUP = words("img group figure table progressbar meter");
   const UNLISTED_TAGS = words("canvas video audio");
   const ROW = "tr, li, [role=row], [role=listitem]";
   const NO_ROW_LABEL = "button, select, textarea, style, script, [contenteditable]";
 
-  /** Each tree's labels by control, for one pass. @type {Map<Node, Map<Element | null, HTMLLabelElement[]>>} */
+  /** Each root's labels by control, cached for one pass. @type {Map<Node, Map<Element | null, HTMLLabelElement[]>>} */
   const labelsByRoot = new Map();
 
-  /** Lookups are cached while `read` runs, so it must not change the page. @template T @param {() => T} read */
+  /** Runs `read` with lookups cached, so it must not change the page. @template T @param {() => T} read */
   function pass(read) {
     library.beginAriaCaches();
     try {
@@ -29,7 +30,7 @@ var aria = (() => {
     }
   }
 
-  /** `element.labels` searches the whole tree each time. @param {Element} element */
+  /** An element's labels, from the cache. `element.labels` searches the whole tree each time. @param {Element} element */
   function labelsOf(element) {
     const root = /** @type {Document} */ (element.getRootNode());
     let labels = labelsByRoot.get(root);
@@ -37,7 +38,7 @@ var aria = (() => {
     return labels.get(element) ?? [];
   }
 
-  /** A styled label often stands in for a box that is not drawn. @param {Element} element @returns {Element} */
+  /** The hidden checkbox or radio button that a styled label stands for, or else the element itself. @param {Element} element @returns {Element} */
   function controlOf(element) {
     const control = element.localName === "label" ? /** @type {HTMLLabelElement} */ (element).control : null;
     const isBox = control?.matches("[type=checkbox], [type=radio]");
@@ -49,7 +50,7 @@ var aria = (() => {
     (element.hasAttribute("contenteditable") || element.localName === "body") &&
     /** @type {HTMLElement} */ (element).isContentEditable;
 
-  /** "" for an element without one. @param {Element} element @returns {string} */
+  /** An element's role, or "" if it has none. @param {Element} element @returns {string} */
   function roleOf(element) {
     const tag = element.localName;
     if ((tag === "div" || tag === "span") && !element.hasAttributes()) return "";
@@ -57,7 +58,7 @@ var aria = (() => {
       return tag === "a" ? "link" : "button";
     }
     if (dom.isFrame(element)) return "iframe";
-    // In XML, an element may have a field's name and none of its properties.
+    // In XML, an element may be named `input` and have none of its properties.
     if (tag === "input" && !("type" in element)) return "";
     const role = library.getAriaRole(controlOf(element));
     if (role && role !== "none" && role !== "presentation" && role !== "generic") return role;
@@ -74,8 +75,9 @@ var aria = (() => {
   }
 
   /**
-   * A name takes in the values of the fields inside its label. That would show a password, and make a ref stale as
-   * its neighbour is filled, so the library sees them empty. The page's world sees nothing of this.
+   * The library's accessible name. That would include the values of fields inside the label, which would show a
+   * password, or make a ref stale when another field is filled. So the values are overridden as empty, in the isolated
+   * world only.
    * @param {Element} element
    */
   function libraryName(element) {
@@ -99,11 +101,11 @@ var aria = (() => {
     }
   }
 
-  /** For what the library can't or won't see: closed shadow roots, and `aria-hidden`. @param {Node} node @returns {string} */
-  function drawnText(node) {
+  /** A node's rendered text, with what the library leaves out: closed shadow roots and `aria-hidden`. @param {Node} node @returns {string} */
+  function renderedText(node) {
     if (node.nodeType !== Node.ELEMENT_NODE) return node.nodeType === Node.TEXT_NODE ? (node.nodeValue ?? "") : "";
     const element = /** @type {Element} */ (node);
-    return getComputedStyle(element).display === "none" ? "" : dom.childrenOf(element).map(drawnText).join("");
+    return getComputedStyle(element).display === "none" ? "" : dom.childrenOf(element).map(renderedText).join("");
   }
 
   /** @param {Element} element @param {string} role */
@@ -118,15 +120,15 @@ var aria = (() => {
       const text = isPressable && dom.soleText(element);
       if (text && text.trim() && !labelsOf(element).length) return text;
     }
-    return libraryName(element) || (isPressable ? drawnText(element) : labelsOf(element).map(ownText).join(" "));
+    return libraryName(element) || (isPressable ? renderedText(element) : labelsOf(element).map(ownText).join(" "));
   }
 
   /** @param {Element} label */
   const ownText = (label) =>
     [...label.childNodes].map((n) => (n.nodeType === Node.TEXT_NODE ? n.nodeValue : "")).join("");
 
-  /** Without the private characters of icon fonts. @param {Element} element @param {string} role */
-  const nameOf = (element, role) => dom.squeeze(rawName(element, role)?.replace(/[\ue000-\uf8ff]/g, ""));
+  /** An element's accessible name, without the private-use characters of icon fonts. @param {Element} element @param {string} role */
+  const nameOf = (element, role) => dom.oneLine(rawName(element, role)?.replace(/[\ue000-\uf8ff]/g, ""));
 
   /** The first words of the row that a control is in, which tell one "Delete" from the next. @param {Element} element */
   function rowLabel(element) {
@@ -139,18 +141,18 @@ var aria = (() => {
     return "";
   }
 
-  /** What must stay as it is for a ref to hold. @param {Element} element @param {string} role @param {string} name */
-  function likeness(element, role, name) {
-    const content = name || FIELDS.has(role) ? "" : dom.squeeze(element.textContent).slice(0, 80);
-    // Joined, it is one object to keep, where a template would leave one for each part.
+  /** The traits of an element that must stay the same for its ref to stay valid. @param {Element} element @param {string} role @param {string} name */
+  function fingerprint(element, role, name) {
+    const content = name || FIELDS.has(role) ? "" : dom.oneLine(element.textContent).slice(0, 80);
+    // `join` makes one flat string, where a template literal would keep an object for each part.
     return [role, name, content, dom.hrefOf(element) ?? "", rowLabel(element)].join("\n");
   }
 
   /** @param {Element} element */
-  const likenessOf = (element) =>
+  const fingerprintOf = (element) =>
     pass(() => {
       const role = roleOf(element);
-      return likeness(element, role, nameOf(element, role));
+      return fingerprint(element, role, nameOf(element, role));
     });
 
   /** @param {Element} element @param {string} role */
@@ -181,7 +183,7 @@ var aria = (() => {
   }
 
   /**
-   * In the order in which they are shown. One that is false, null or "" does not hold.
+   * An element's states, in display order. A state that is false, null or "" is not shown.
    * @param {Element} shown @param {string} role @returns {Record<string, any>}
    */
   function statesOf(shown, role) {
@@ -218,11 +220,11 @@ var aria = (() => {
     const hints = (element.getAttribute("aria-describedby") ?? "")
       .split(/\s+/)
       .flatMap((id) => root.getElementById(id) ?? []);
-    return dom.squeeze(hints.map(drawnText).join(" "));
+    return dom.oneLine(hints.map(renderedText).join(" "));
   }
 
   /** @param {string} role */
   const isControl = (role) => PRESSABLE.has(role) || FIELDS.has(role);
 
-  return { pass, roleOf, nameOf, statesOf, isControl, rowLabel, likeness, likenessOf };
+  return { pass, roleOf, nameOf, statesOf, isControl, rowLabel, fingerprint, fingerprintOf };
 })();

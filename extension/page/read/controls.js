@@ -1,24 +1,26 @@
-// An outline cut down to what can be acted on, with what places it: headings, dialogs, frames and named groups.
+// Reduces an outline to its controls, and the context that locates them: headings, dialogs, frames and named groups.
 var controls = (() => {
   /** @typedef {ReturnType<typeof outline.ofText>[number]} Item */
 
   const MAX_WORDS = 80;
-  /** They say why an action failed or what it would do, or that something is left out. */
+  /** Roles that explain why an action failed or what it would do, or that something is left out. */
   const KEPT_WHOLE = new Set("alert alertdialog omitted".split(" "));
   const PARTS_OF_LISTS = new Set(["option", "options"]);
 
-  /** Without those of the controls in it. @param {Item[]} items @returns {string} */
+  /** The items' text, without that of the controls among them. @param {Item[]} items @returns {string} */
   const wordsOf = (items) =>
-    dom.squeeze(items.map(({ name, likeness, children }) => (likeness ? "" : wordsOf(children) || name)).join(" "));
+    dom.oneLine(
+      items.map(({ name, fingerprint, children }) => (fingerprint ? "" : wordsOf(children) || name)).join(" "),
+    );
 
   /** @param {Item} item @returns {Item[]} */
   function kept(item) {
-    const { role, name, likeness, states, element } = item;
+    const { role, name, fingerprint, states, element } = item;
     if (KEPT_WHOLE.has(role) || (!element && PARTS_OF_LISTS.has(role))) return [item];
     const children = item.children.flatMap(kept);
     if (states?.editable) return [{ ...item, children, states: { ...states, value: wordsOf(item.children) } }];
-    if (likeness || role === "heading") {
-      return [{ ...item, children, name: name || dom.clip(wordsOf(item.children), MAX_WORDS) }];
+    if (fingerprint || role === "heading") {
+      return [{ ...item, children, name: name || dom.truncate(wordsOf(item.children), MAX_WORDS) }];
     }
     const isGroup = (name || role === "iframe") && children.some((child) => child.role !== "heading");
     return isGroup || role === "dialog" || states?.withheld ? [{ ...item, children }] : children;
@@ -33,29 +35,29 @@ var controls = (() => {
     return all;
   }
 
-  /** Those whose sections hold nothing else. @param {Item[]} all */
-  function idleHeadings(all) {
-    const idle = new Set(all.filter(({ role, likeness }) => role === "heading" && !likeness));
+  /** The headings whose sections hold nothing else. @param {Item[]} all */
+  function emptyHeadings(all) {
+    const empty = new Set(all.filter(({ role, fingerprint }) => role === "heading" && !fingerprint));
     /** @type {Item[]} */
     let open = [];
     for (const item of all) {
-      if (idle.has(item)) open = [...open.filter(({ states }) => states?.level < item.states?.level), item];
-      else for (const heading of open.splice(0)) idle.delete(heading);
+      if (empty.has(item)) open = [...open.filter(({ states }) => states?.level < item.states?.level), item];
+      else for (const heading of open.splice(0)) empty.delete(heading);
     }
-    return idle;
+    return empty;
   }
 
-  /** A link's address, or else a control's row, is said only where its name doesn't tell it from others. @param {Item[]} all */
+  /** Keeps a link's address, or else adds a control's row, only where its name is ambiguous. @param {Item[]} all */
   function tellApart(all) {
-    const acted = all.filter(({ likeness }) => likeness);
-    for (const twins of Map.groupBy(acted, ({ role, name }) => `${role} ${name}`).values()) {
-      const address = twins[0].states?.href;
-      if (twins.some(({ states }) => states?.href !== address)) continue;
+    const acted = all.filter(({ fingerprint }) => fingerprint);
+    for (const sameNamed of Map.groupBy(acted, ({ role, name }) => `${role} ${name}`).values()) {
+      const address = sameNamed[0].states?.href;
+      if (sameNamed.some(({ states }) => states?.href !== address)) continue;
       const mayDiffer = !address || /^(#$|javascript:)/i.test(address);
-      for (const { name, element, states = {} } of twins) {
+      for (const { name, element, states = {} } of sameNamed) {
         if (name) states.href = undefined;
-        if (element && mayDiffer && (twins.length > 1 || !name))
-          states.row = dom.clip(aria.rowLabel(element), MAX_WORDS);
+        if (element && mayDiffer && (sameNamed.length > 1 || !name))
+          states.row = dom.truncate(aria.rowLabel(element), MAX_WORDS);
       }
     }
   }
@@ -72,7 +74,7 @@ var controls = (() => {
       const items = outlined.flatMap(kept);
       const all = inOrder(items);
       tellApart(all);
-      return without(items, idleHeadings(all));
+      return without(items, emptyHeadings(all));
     },
   };
 })();

@@ -1,4 +1,4 @@
-// Structured data: tables, links, images, forms and metadata.
+// Extracts structured data: tables, links, images, forms and metadata.
 (() => {
   const MAX_URL = 2000;
   const MAX_CELL = 200;
@@ -11,13 +11,13 @@
   const SUBMIT = "button:not([type=button], [type=reset]), input[type=submit], input[type=image]";
 
   /** @param {Element | null} element @param {string} name */
-  const attribute = (element, name) => dom.clip(element?.getAttribute(name) ?? "", MAX_URL);
+  const attribute = (element, name) => dom.truncate(element?.getAttribute(name) ?? "", MAX_URL);
 
   /** @param {Element} element @param {string} name */
   function address(element, name) {
     const given = (name === "href" ? dom.hrefOf(element) : element.getAttribute(name)) ?? "";
     const url = URL.parse(given, element.baseURI)?.href ?? given;
-    return dom.clip(url, url.startsWith("data:") ? 100 : MAX_URL);
+    return dom.truncate(url, url.startsWith("data:") ? 100 : MAX_URL);
   }
 
   /** @template T @param {T[]} all @param {{limit: number, offset: number}} range @param {(one: T, index: number) => object} show */
@@ -26,7 +26,7 @@
     total: all.length,
   });
 
-  /** What a cell without text shows. @param {Element} cell */
+  /** The text for a cell that has only a checkbox or an icon. @param {Element} cell */
   function markOf(cell) {
     const box = /** @type {HTMLInputElement | null} */ (cell.querySelector("input:is([type=checkbox], [type=radio])"));
     return box ? (box.checked ? "[x]" : "[ ]") : icons.nameOf(cell);
@@ -35,9 +35,9 @@
   /** @param {Element} cell */
   function cellText(cell) {
     const field = cell.querySelector("input:not([type=hidden], [type=checkbox], [type=radio]), select, textarea");
-    const text = cell.firstElementChild ? dom.squeeze(pageText.of(cell)) : dom.textOf(cell);
+    const text = cell.firstElementChild ? dom.oneLine(pageText.of(cell)) : dom.textOf(cell);
     const isOnlyField = field && (!text || text === dom.textOf(field));
-    return dom.clip((isOnlyField ? dom.valueOf(field) : text) || dom.textOf(cell) || markOf(cell), MAX_CELL);
+    return dom.truncate((isOnlyField ? dom.valueOf(field) : text) || dom.textOf(cell) || markOf(cell), MAX_CELL);
   }
 
   /** @param {Element} table @param {number} index @param {{maxRows: number, offset: number}} range */
@@ -64,7 +64,7 @@
     const url = URL.parse(href);
     return {
       href,
-      text: dom.clip(dom.textOf(link) || dom.squeeze(pageText.of(link)) || icons.nameOf(link), 100),
+      text: dom.truncate(dom.textOf(link) || dom.oneLine(pageText.of(link)) || icons.nameOf(link), 100),
       rel: attribute(link, "rel"),
       target: attribute(link, "target"),
       isExternal: !!url?.protocol.startsWith("http") && url.origin !== location.origin,
@@ -90,7 +90,7 @@
     };
   }
 
-  /** One that leads to this field and no other; null if CSS can't tell it from another root's. @param {Element} field @param {(selector: string) => Element[]} search */
+  /** A selector that matches only this field, or null if every candidate also matches in another root. @param {Element} field @param {(selector: string) => Element[]} search */
   function selectorOf(field, search) {
     const [id, name, value] = ["id", "name", "value"].map((key) => CSS.escape(field.getAttribute(key) ?? ""));
     const named = `${field.localName}[name="${name}"]`;
@@ -120,9 +120,9 @@
       id: field.id,
       placeholder: attribute(field, "placeholder"),
       required: field.required,
-      value: dom.clip(dom.valueOf(field) ?? "", 50),
+      value: dom.truncate(dom.valueOf(field) ?? "", 50),
       checked: field.matches("[type=radio], [type=checkbox]") ? field.checked : undefined,
-      label: dom.clip([...(field.labels ?? [])].map(dom.textOf).join(" ") || attribute(field, "aria-label"), 100),
+      label: dom.truncate([...(field.labels ?? [])].map(dom.textOf).join(" ") || attribute(field, "aria-label"), 100),
       selector: selectorOf(field, search),
     };
   }
@@ -140,7 +140,7 @@
       const key = [attribute(tag, "property"), attribute(tag, "name")].find((name) => name.startsWith(`${prefix}:`));
       return [key?.slice(prefix.length + 1), attribute(tag, "content")];
     });
-    // Of a repeated tag, the first counts.
+    // For a repeated tag, the first one wins.
     return Object.fromEntries(entries.reverse());
   }
 
@@ -241,7 +241,7 @@
         dom
           .querySelectorAll(tag)
           .slice(0, MAX_HEADINGS)
-          .map((one) => dom.clip(dom.textOf(one), 200));
+          .map((one) => dom.truncate(dom.textOf(one), 200));
       return {
         title: document.title,
         url: location.href,

@@ -1,6 +1,6 @@
-// What tells one icon from the next. Pages hide icons from screen readers, and still name them for the pointer.
+// Finds names for icons. Pages hide icons from screen readers, but often give them a tooltip or a telling class.
 var icons = (() => {
-  /** An icon is a few elements. More than these are a drawing or a widget. */
+  /** How many elements are searched. A larger subtree is a drawing or a widget, not an icon. */
   const MAX_PARTS = 20;
   const NAMING =
     "aria-label alt title data-tooltip data-title data-bs-title data-original-title data-tippy-content".split(" ");
@@ -9,11 +9,11 @@ var icons = (() => {
   const STYLE_OF_ICON =
     /^(solid|regular|light|thin|brands|bold|fill|fw|xs|sm|md|lg|xl|\d+x?|spin|small|large|only|button|btn)$/;
 
-  /** The first answer for an element or its parts. @param {Element} element @param {(part: Element) => string | null | undefined} read */
+  /** The first non-empty result of `read` for an element or its descendants. @param {Element} element @param {(part: Element) => string | null | undefined} read */
   function firstIn(element, read) {
     const parts = [element];
     for (const part of parts) {
-      const answer = dom.squeeze(read(part));
+      const answer = dom.oneLine(read(part));
       if (answer) return answer;
       for (const child of dom.childrenOf(part)) {
         const inner = /** @type {Element} */ (child);
@@ -41,11 +41,11 @@ var icons = (() => {
   }
 
   return {
-    /** Words that were written for people, such as a tooltip. @param {Element} element */
+    /** An icon's name for people, such as its tooltip. @param {Element} element */
     nameOf: (element) => firstIn(element, wordsOn),
 
-    /** What the page's code calls it, such as `trash`. @param {Element} element */
-    codeOf: (element) => dom.clip(firstIn(element, codeOn), 60),
+    /** An icon's name in the page's code, such as `trash`. @param {Element} element */
+    codeOf: (element) => dom.truncate(firstIn(element, codeOn), 60),
 
     /** The name of an element that is itself an icon, with no text in it. @param {Element} element */
     ownNameOf(element) {
@@ -54,7 +54,7 @@ var icons = (() => {
       if (!name || element.textContent?.trim()) return "";
       const isBare =
         dom.soleText(element) !== null || element.firstElementChild?.matches("svg:only-child, i:only-child");
-      return isBare ? dom.squeeze(name) : "";
+      return isBare ? dom.oneLine(name) : "";
     },
   };
 })();

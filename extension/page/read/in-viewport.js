@@ -1,6 +1,6 @@
-// Which boxes and which text lie in the viewport, and in the part of each pane and frame that it shows.
-// An IntersectionObserver would know, but says nothing in a hidden tab.
-var onScreen = (() => {
+// Works out which boxes and text are in the viewport, allowing for scroll containers and frames that clip them. An
+// IntersectionObserver reports nothing in a hidden tab.
+var inViewport = (() => {
   /**
    * @typedef {{left: number, top: number, right: number, bottom: number}} Area in this document's viewport
    *
@@ -19,7 +19,7 @@ var onScreen = (() => {
   /** @param {Area} area @param {boolean} isSeen @returns {View} */
   const viewOf = (area, isSeen) => ({ flow: area, absolute: area, fixed: area, whole: area, isSeen });
 
-  /** A box without a width or a height counts by where it is. @param {DOMRect} box @param {Area} area */
+  /** Whether a box intersects an area. A box with no width or height counts by its position. @param {DOMRect} box @param {Area} area */
   function meets(box, { left, top, right, bottom }) {
     if (right <= left || bottom <= top) return false;
     return (
@@ -38,19 +38,16 @@ var onScreen = (() => {
     bottom: down ? Math.min(area.bottom, box.bottom) : area.bottom,
   });
 
-  /** The overflow of the root, or else of the body, is the viewport's. @param {Element} element @param {string} display */
-  function hasOwnOverflow(element, display) {
-    const { documentElement: root, body } = element.ownerDocument;
-    if (element === root || (element === body && getComputedStyle(root).overflow === "visible")) return false;
-    return display !== "inline" && display !== "contents";
-  }
+  /** @param {Element} element @param {string} display */
+  const hasOwnOverflow = (element, display) =>
+    display !== "inline" && display !== "contents" && !dom.overflowsViewport(element);
 
   /** @param {Element} scroller @param {boolean} [isPage] */
   function hiddenIn(scroller, isPage) {
     const { scrollTop, scrollLeft, scrollHeight, scrollWidth, clientHeight, clientWidth } = scroller;
     const { flexDirection, direction } = getComputedStyle(scroller);
     const [height, width] = [scrollHeight - clientHeight, scrollWidth - clientWidth];
-    // What starts at its far end, as a chat or Arabic does, scrolls to negative positions.
+    // A reversed or right-to-left container scrolls to negative positions.
     const above = scrollTop < 0 || (!isPage && flexDirection === "column-reverse") ? height + scrollTop : scrollTop;
     const left = scrollLeft < 0 || direction === "rtl" ? width + scrollLeft : scrollLeft;
     const sides = { above, below: height - above, "to the left": left, "to the right": width - left };
@@ -58,16 +55,16 @@ var onScreen = (() => {
     return hidden.map(([side, pixels]) => `${Math.round(pixels)} px ${side}`).join(", ");
   }
 
-  /** As a selector would have it. @param {Element} element */
+  /** A short CSS selector for an element. @param {Element} element */
   function nameOf(element) {
     const [id, firstClass] = [element.getAttribute("id"), element.classList[0]];
-    return dom.clip(
+    return dom.truncate(
       element.localName + (id ? `#${CSS.escape(id)}` : firstClass ? `.${CSS.escape(firstClass)}` : ""),
       80,
     );
   }
 
-  /** The first of `0..length` that passes, where all later ones do. @param {number} length @param {(index: number) => boolean} passes */
+  /** Binary search for the first index in `0..length` that passes, where all later ones pass too. @param {number} length @param {(index: number) => boolean} passes */
   function firstThat(length, passes) {
     let [low, high] = [0, length];
     while (low < high) {
@@ -78,16 +75,15 @@ var onScreen = (() => {
     return low;
   }
 
-  /** One look at the page. */
-  class Look {
-    /** Those that are seen and scroll. @type {{element: Element, scroller: Element, size: number}[]} */
+  /** Filters one snapshot to the viewport. */
+  class Filter {
+    /** The scroll containers in view. @type {{element: Element, scroller: Element, size: number}[]} */
     panes = [];
     range = document.createRange();
 
-    /** The view that an element lies in. @param {Element} element @returns {View} */
+    /** The view that an element's ancestors leave for it. @param {Element} element @returns {View} */
     around(element) {
-      const outer = [];
-      for (let each = dom.parentOf(element); each; each = dom.parentOf(each)) outer.push(each);
+      const outer = dom.ancestry(dom.parentOf(element));
       const viewport = viewOf({ left: 0, top: 0, right: innerWidth, bottom: innerHeight }, true);
       return outer.reduceRight((view, each) => this.into(each, getComputedStyle(each), view), viewport);
     }
@@ -99,12 +95,12 @@ var onScreen = (() => {
       const area = !isOut ? around.flow : element.matches(":modal, :popover-open") ? around.whole : around[position];
       if (display === "contents") this.range.selectNodeContents(element);
       const local = (display === "contents" ? this.range : element).getBoundingClientRect();
-      // What has no box, such as a hidden file field, is where its parent is.
+      // An element with no box, such as a hidden file input, counts as being where its parent is.
       if (!local.width && !local.height && !local.x && !local.y && !isOut) return around;
       const box = dom.rectOf(element, local);
       const isSeen = meets(box, area);
       const isFrame = dom.isFrame(element);
-      // The browser has not made room for what it has put off drawing.
+      // The browser has not laid out what `content-visibility: auto` skips.
       const cutsAll = isFrame || (!isSeen && style.contentVisibility === "auto");
       const cuts = (overflowX !== "visible" || overflowY !== "visible") && hasOwnOverflow(element, display);
       const flow =
@@ -120,7 +116,7 @@ var onScreen = (() => {
       return { flow, absolute, fixed: holdsFixed ? flow : around.fixed, whole: around.whole, isSeen };
     }
 
-    /** What is seen of a text node. @param {Node} node @param {Element} parent @param {View} view */
+    /** The part of a text node that is in view. @param {Node} node @param {Element} parent @param {View} view */
     textOf(node, parent, { flow, isSeen }) {
       const text = node.nodeValue ?? "";
       if (!text.trim()) return isSeen ? text : "";
@@ -133,8 +129,8 @@ var onScreen = (() => {
       };
       const box = boxOf(0, text.length);
       if (!(box ? meets(box, flow) : isSeen)) return "";
-      // The hub can't mask a part of a secret.
-      if (!box || text.length < LONG_TEXT || dom.withoutSecrets(text) !== text) return text;
+      // Text with a secret is not cut, since the hub can't mask part of a secret.
+      if (!box || text.length < LONG_TEXT || masks.apply(text) !== text) return text;
       const start = firstThat(text.length, (at) => (boxOf(0, at + 1)?.bottom ?? -Infinity) > flow.top);
       const end = firstThat(text.length, (at) => (boxOf(at, text.length)?.top ?? Infinity) >= flow.bottom);
       // WebKit starts a range at the end of the line before, so a line's first character seems to be on that one.
@@ -144,7 +140,7 @@ var onScreen = (() => {
       return text.slice(start, isBelow ? end - 1 : end).toWellFormed();
     }
 
-    /** How much is out of view, in the page and in its largest panes. */
+    /** Lines that say how much is out of view, in the page and in its largest scroll containers. */
     remarks() {
       const page = hiddenIn(document.scrollingElement ?? document.documentElement ?? document.createElement("p"), true);
       const panes = this.panes
@@ -160,5 +156,5 @@ var onScreen = (() => {
     }
   }
 
-  return { Look };
+  return { Filter };
 })();

@@ -1,4 +1,4 @@
-// The drawn page as Markdown. The converter gets a copy of what is drawn, in a document that loads and runs nothing.
+// Converts the rendered page to Markdown. Turndown gets a copy of the rendered elements, in an inert document.
 (() => {
   const { Turndown } = /** @type {any} */ (globalThis).tabwardenTurndown;
   const MAX_VALUE = 2000;
@@ -6,14 +6,14 @@
   const SKIPPED = new Set("head noscript script style title desc defs".split(" "));
   const BUTTON = "button, input:is([type=submit], [type=button], [type=reset], [type=image])";
   const BOX = "input:is([type=checkbox], [type=radio]), [role=checkbox], [role=radio], [role=switch]";
-  /** A line that is indented, or spaces that line something up. */
+  /** Matches text that uses spaces for layout: an indented line, or aligned columns. */
   const LAID_OUT = /\n[ \t]+\S|\S( {3}|\t)/;
   const inert = document.implementation.createHTMLDocument();
 
   /** @param {Element} parent @param {string} tag */
   const add = (parent, tag) => parent.appendChild(inert.createElement(tag));
 
-  /** Text that is Markdown already. @param {Element} parent @param {string} text */
+  /** Appends text that is already Markdown. @param {Element} parent @param {string} text */
   function addMarkdown(parent, text) {
     add(parent, "samp").append(text);
     parent.append(" ");
@@ -30,9 +30,9 @@
 
   /** @param {string} kind @param {string | null | undefined} text */
   const bracketed = (kind, text) =>
-    text ? `[${kind}: ${converter.escape(dom.clip(dom.squeeze(text), MAX_VALUE))}]` : `[${kind}]`;
+    text ? `[${kind}: ${converter.escape(dom.truncate(dom.oneLine(text), MAX_VALUE))}]` : `[${kind}]`;
 
-  /** What stands for a control, or nothing for any other element. @param {Element} element */
+  /** The text that represents a control, or "" for any other element. @param {Element} element */
   function controlOf(element) {
     const field = /** @type {HTMLInputElement} */ (element);
     const tag = element.localName;
@@ -62,7 +62,7 @@
     const copy = add(parent, href ? "a" : "span");
     copy.setAttribute("href", href);
     copyChildren(copy, link, style);
-    // A link of Markdown's holds no blocks.
+    // A Markdown link can't contain blocks.
     for (const block of href && copy.firstElementChild
       ? copy.querySelectorAll(":not(a, b, code, del, em, i, img, s, samp, span, strong, sub, sup)")
       : []) {
@@ -91,23 +91,23 @@
     const lineBefore = before?.querySelector(":scope > code[title]");
     if (lineBefore) return lineBefore.append("\n", pageText.exact(block));
     const code = add(add(parent, "pre"), "code");
-    // Some viewers make a block of each line.
+    // Some code viewers put each line in its own block. The title marks those for merging.
     if (block.localName !== "pre") code.title = "line";
     code.className = (block.querySelector("code") ?? block).getAttribute("class") ?? "";
     code.append(pageText.exact(block));
-    // A fence holds no links, so they follow it.
+    // A fenced code block can't contain links, so they follow it.
     for (const link of block.querySelectorAll("a[href]:not([href^='#'])")) {
       copyInto(parent, link);
       parent.append(" ");
     }
   }
 
-  /** A table that holds tables, and has no header, lays the page out. @param {Element} table */
+  /** Whether a table holds data. One that contains tables and has no header is for layout. @param {Element} table */
   const holdsData = (table) =>
     !table.querySelector(tables.TABLE) ||
     [...table.querySelectorAll("th")].some((header) => header.closest(tables.TABLE) === table);
 
-  /** Such as a caption. @param {Element} parent @param {Element} element */
+  /** Copies what a table holds besides its rows, such as a caption. @param {Element} parent @param {Element} element */
   function copyBesideRows(parent, element) {
     for (const child of element.children) {
       if (child.querySelector(tables.ROW) && !child.matches(tables.ROW)) copyBesideRows(parent, child);
@@ -115,7 +115,7 @@
     }
   }
 
-  /** Markdown has no spans. A cell is repeated in the rows that it covers. @param {Element} parent @param {Element} table */
+  /** Copies a table. Markdown has no `rowspan`, so a cell is repeated in each row that it covers. @param {Element} parent @param {Element} table */
   function addTable(parent, table) {
     const grid = tables.gridOf(table).filter(({ cells }) => cells.length);
     if (!grid.length) return copyChildren(add(parent, "div"), table);
@@ -128,7 +128,7 @@
         const place = add(row, "td");
         place.setAttribute("colspan", String(columns));
         if (cell) copyChildren(place, cell);
-        // A cell is one line.
+        // A Markdown cell must be one line.
         for (const inner of place.querySelectorAll("table, tr, td")) inner.replaceWith(" ", ...inner.childNodes, " ");
         for (const block of place.querySelectorAll("pre")) block.replaceWith(...block.childNodes);
       }
@@ -155,7 +155,7 @@
     }
   }
 
-  /** Editors and chats keep the spaces of prose too. @param {Element} element @param {CSSStyleDeclaration} style */
+  /** Whether an element is a code block. `white-space` alone doesn't tell, since editors and chats set it on prose. @param {Element} element @param {CSSStyleDeclaration} style */
   function isCode(element, style) {
     if (element.localName === "pre") return true;
     if (style.display !== "block" || !/^(preserve|break-spaces)$/.test(style.whiteSpaceCollapse)) return false;
@@ -170,17 +170,18 @@
     return (display.startsWith("inline") && !dom.isFrame(element)) || display === "contents" ? "span" : "div";
   }
 
-  /** A styled box is hidden behind its label. `labels` searches the whole page, so it comes last. @param {Element} box */
-  const faceOf = (box) =>
-    box.closest("label") ?? (dom.isDrawn(box) ? box : (/** @type {HTMLInputElement} */ (box).labels?.[0] ?? box));
+  /** The label that shows a styled checkbox, or else the box. `labels` searches the whole page, so it is tried last. @param {Element} box */
+  const visiblePartOf = (box) =>
+    box.closest("label") ?? (dom.isRendered(box) ? box : (/** @type {HTMLInputElement} */ (box).labels?.[0] ?? box));
 
   /** @param {Element} parent @param {Element} element */
   function copyInto(parent, element) {
     const tag = element.localName;
     const style = getComputedStyle(element);
     const { display } = style;
-    const face = element.matches(BOX) ? faceOf(element) : element;
-    if (SKIPPED.has(tag) || tag === "area" || (display !== "contents" && tag !== "br" && !dom.isDrawn(face))) return;
+    const visiblePart = element.matches(BOX) ? visiblePartOf(element) : element;
+    if (SKIPPED.has(tag) || tag === "area" || (display !== "contents" && tag !== "br" && !dom.isRendered(visiblePart)))
+      return;
     const control = style.visibility === "visible" && controlOf(element);
     if (control) addMarkdown(parent, control);
     if (control && (tag === "input" || !element.matches(BOX))) return;
@@ -192,7 +193,7 @@
     else if (icon) parent.append(` ${icon} `);
     else {
       const kind = tagFor(element, display);
-      // A span means nothing to the converter.
+      // Turndown ignores spans, so they are not copied.
       const copy = kind === "span" ? parent : add(parent, kind);
       if (tag === "code") copy.className = element.className;
       if (tag === "ol" && element.hasAttribute("start"))
@@ -204,7 +205,7 @@
   }
 
   /** @param {string} content @param {HTMLTableCellElement} cell */
-  const cellText = (content, cell) => ` ${dom.squeeze(content).replaceAll("|", "\\|")} ${"|".repeat(cell.colSpan)}`;
+  const cellText = (content, cell) => ` ${dom.oneLine(content).replaceAll("|", "\\|")} ${"|".repeat(cell.colSpan)}`;
 
   /** @param {string} content @param {HTMLTableRowElement} row */
   function rowText(content, row) {
@@ -234,7 +235,7 @@
         const copy = inert.createElement("div");
         if (root) copyInto(copy, root);
         copy.normalize();
-        // The converter would make a copy of its own.
+        // Turndown would otherwise clone the copy again.
         copy.cloneNode = () => copy;
         text = /** @type {string} */ (converter.turndown(copy));
       }

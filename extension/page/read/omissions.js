@@ -1,4 +1,4 @@
-// What a page shows and its text can't hold. A reply says so, and does not just come back short or empty.
+// Adds notes about what a page shows but its text can't hold, so that a reply is not silently short or empty.
 var omissions = (() => {
   const MAX_NAMED = 5;
   const PDF = "application/pdf";
@@ -10,7 +10,7 @@ var omissions = (() => {
 
   /** @param {Element} frame */
   function notePdf(frame) {
-    const url = dom.clip(frameStubs.sourceOf(frame)?.href ?? dom.documentOf(frame)?.URL ?? "", 800);
+    const url = dom.truncate(frameStubs.sourceOf(frame)?.href ?? dom.documentOf(frame)?.URL ?? "", 800);
     warden.note(`The page embeds a PDF, which is not in this text. To read it, open ${url}`);
   }
 
@@ -36,16 +36,16 @@ var omissions = (() => {
     warden.note(`Frames of other origins are not in this text. To read one, pass ${values.join(" or ")}.`);
   }
 
-  /** Trackers are frames of a pixel or none. @param {Element} element */
+  /** Whether an element is visible and larger than a tracking pixel. @param {Element} element */
   const isSeen = (element) => dom.isVisible(element) && element.getBoundingClientRect().height > 2;
 
   return {
     noteEmbedded,
 
-    /** For a frame of which only its server's answer tells that it is a PDF. @param {Element} frame */
+    /** Notes a frame that only its response's content type shows to be a PDF. @param {Element} frame */
     noteFoundPdf: (frame) => showsPdf(frame) || notePdf(frame),
 
-    /** The hub reads a PDF from its bytes. Here there is only the viewer's empty page. */
+    /** Throws in a PDF viewer, whose document is empty. The hub reads a PDF from its bytes. */
     requirePage() {
       if (document.contentType === PDF)
         throw new Error("This is a PDF. Read it with safari_read_page, without a selector.");

@@ -1,5 +1,5 @@
-// What is drawn, as a tree of roles and text without the wrappers. It reads styles, and layout only
-// when it is to keep to the screen.
+// Builds a tree of the rendered page's roles and text, without wrapper elements. It reads styles, and reads layout only
+// when it is limited to the viewport.
 var outline = (() => {
   /**
    * @typedef {object} Item an element, or with the role "text" a run of text
@@ -8,25 +8,27 @@ var outline = (() => {
    * @property {Item[]} children
    * @property {Element} [element]
    * @property {Record<string, any>} [states]
-   * @property {string} [likeness] set for what can be acted on
+   * @property {string} [fingerprint] set for what can be acted on
    *
    * @typedef {object} Place what an element inherits from those around it
    * @property {number} depth
-   * @property {boolean} isDrawn
+   * @property {boolean} isRendered
    * @property {boolean} isInControl
    * @property {CSSStyleDeclaration} [style]
-   * @property {ReturnType<Look["around"]>} [view] set while only what is on screen counts
+   * @property {ReturnType<Filter["around"]>} [view] set while only what is on screen counts
    *
-   * @typedef {InstanceType<typeof onScreen.Look>} Look
+   * @typedef {InstanceType<typeof inViewport.Filter>} Filter
    */
 
   const MAX_DEPTH = 600;
   const MAX_NAME = 200;
   const MAX_OPTIONS = 50;
-  const UNDRAWN = new Set(
+  const NEVER_RENDERED = new Set(
     "script style noscript template head title desc defs symbol metadata datalist area".split(" "),
   );
-  /** In a list that arrow keys move through, all rows but one have a negative `tabindex`. */
+  /**
+   * Markup that makes an element interactive. In a list for arrow keys, all rows but one have a negative `tabindex`.
+   */
   const MARKED =
     "[onclick], [ondblclick], [onmousedown], [onmouseup], [onpointerdown], [oncontextmenu], [draggable=true], " +
     "[aria-haspopup]:not([aria-haspopup=false]), " +
@@ -36,7 +38,7 @@ var outline = (() => {
   const PROSE = new Set(
     "document paragraph strong emphasis code subscript superscript time mark insertion rowgroup caption".split(" "),
   );
-  /** These say nothing more than a lone child does. */
+  /** Roles that are replaced by their only child. */
   const WRAPPERS = new Set("generic listitem cell gridcell group".split(" "));
   const NAMED_BY_CONTENT = new Set([
     ...WRAPPERS,
@@ -46,7 +48,7 @@ var outline = (() => {
   const CELLS = new Set("cell gridcell columnheader rowheader".split(" "));
   const SHOWN_WHEN_EMPTY = new Set([...CELLS, ..."iframe progressbar meter dialog alertdialog".split(" ")]);
 
-  /** Shared, since on a large page the garbage collector's time goes by the number of objects. @type {Item[]} */
+  /** One shared empty list, since on a large page garbage collection time grows with the number of objects. @type {Item[]} */
   const NONE = [];
 
   /** @param {string} name @returns {Item} */
@@ -56,12 +58,13 @@ var outline = (() => {
   const compact = (text) => text.replace(/[\s\ue000-\uf8ff]/g, "");
 
   /** @param {Item} item @returns {boolean} */
-  const isOnlyWords = ({ role, likeness, children }) => !likeness && WORDS.has(role) && children.every(isOnlyWords);
+  const isOnlyWords = ({ role, fingerprint, children }) =>
+    !fingerprint && WORDS.has(role) && children.every(isOnlyWords);
 
   /** @param {Item[]} items @returns {string} */
   const wordsOf = (items) => items.map(({ name, children }) => name + wordsOf(children)).join("");
 
-  /** Whether the name says all that the children do. @param {Item} item */
+  /** Whether an item's children only repeat its name. @param {Item} item */
   function repeatsName({ name, children, states }) {
     if (states?.editable || !children.every(isOnlyWords)) return false;
     const words = wordsOf(children);
@@ -69,7 +72,7 @@ var outline = (() => {
   }
 
   /** @param {Element} element @param {boolean} needsNodes @returns {Node[] | string} */
-  function drawnChildren(element, needsNodes) {
+  function renderedChildren(element, needsNodes) {
     const tag = element.localName;
     if (CHILDLESS.has(tag)) return "";
     if (tag !== "details" || element.hasAttribute("open"))
@@ -77,12 +80,12 @@ var outline = (() => {
     return [...element.querySelectorAll(":scope > summary:first-of-type")];
   }
 
-  /** They have no refs: an option is chosen by its label, through its list. @param {Element} field */
+  /** The items for a select's or a datalist's options. They have no refs, since an option is chosen by its label. @param {Element} field */
   function optionsOf(field) {
     const list = field.localName === "input" ? /** @type {HTMLInputElement} */ (field).list : field;
     const options = [...(list?.querySelectorAll("option") ?? [])].filter((option) => !option.hidden);
     /** @param {HTMLOptionElement} option */
-    const nameOf = (option) => dom.squeeze(list === field ? option.label : option.value);
+    const nameOf = (option) => dom.oneLine(list === field ? option.label : option.value);
     /** @type {Item[]} */
     const items = options.slice(0, MAX_OPTIONS).map((option) => {
       const group = option.closest("optgroup")?.label;
@@ -93,7 +96,7 @@ var outline = (() => {
     return rest.length ? [...items, { role: "options", name: rest.join(" | "), children: [] }] : items;
   }
 
-  /** For an element without a control's role. @param {Element} element @param {CSSStyleDeclaration} style @param {Place} place */
+  /** Whether an element without a control's role is interactive all the same. @param {Element} element @param {CSSStyleDeclaration} style @param {Place} place */
   function takesInput(element, style, place) {
     const tag = element.localName;
     if (tag === "body" || tag === "html" || tag === "label" || dom.isFrame(element)) return false;
@@ -104,27 +107,32 @@ var outline = (() => {
     return isMarked || (!place.isInControl && style.cursor === "pointer");
   }
 
-  /** Says each thing once. Returns what stands for the item, if anything. @param {Item} item @returns {Item | undefined} */
+  /** Removes repetition from an item. Returns the item that replaces it, if any. @param {Item} item @returns {Item | undefined} */
   function tidy(item) {
     const { role, children } = item;
     const [first] = children;
-    if (item.name.length > MAX_NAME && first) item.name = dom.clip(item.name, 80);
+    if (item.name.length > MAX_NAME && first) item.name = dom.truncate(item.name, 80);
     else if (item.name) {
       // A component often wraps its one control, under the same name.
-      if (role === "generic" && children.length === 1 && first.likeness && first.name === item.name) return first;
+      if (role === "generic" && children.length === 1 && first.fingerprint && first.name === item.name) return first;
       if (repeatsName(item)) item.children = NONE;
     } else if (!first) {
-      if (!item.likeness && !SHOWN_WHEN_EMPTY.has(role)) return undefined;
-    } else if (role === "row" && children.every((c) => CELLS.has(c.role) && !c.children.length && !c.likeness)) {
+      if (!item.fingerprint && !SHOWN_WHEN_EMPTY.has(role)) return undefined;
+    } else if (role === "row" && children.every((c) => CELLS.has(c.role) && !c.children.length && !c.fingerprint)) {
       item.name = children
         .map((c) => c.name.replaceAll("|", "\\|") + " | ".repeat((c.states?.colspan ?? 1) - 1))
         .join(" | ");
       item.children = [];
     } else if (children.length === 1) {
       if (first.role === "text" && NAMED_BY_CONTENT.has(role)) [item.name, item.children] = [first.name, []];
-      else if (first.role === "img" && item.likeness && isOnlyWords(first))
+      else if (first.role === "img" && item.fingerprint && isOnlyWords(first))
         [item.name, item.children] = [first.name, []];
-      else if (first.likeness && WRAPPERS.has(role) && (!item.likeness || role === "generic") && !item.states?.colspan)
+      else if (
+        first.fingerprint &&
+        WRAPPERS.has(role) &&
+        (!item.fingerprint || role === "generic") &&
+        !item.states?.colspan
+      )
         return first;
     }
     return item;
@@ -140,8 +148,8 @@ var outline = (() => {
   }
 
   /**
-   * For a table in which cells span: the columns that each takes, and the copies that stand in for it in lower rows.
-   * Those come before a cell, or at the end of a row.
+   * For a table with spanning cells: each cell's column count, and the copies that repeat it in lower rows. The copies
+   * go before a cell, or at the end of a row.
    * @param {Element} table
    */
   function spansOf(table) {
@@ -157,7 +165,7 @@ var outline = (() => {
         else
           copies.push({
             role: "cell",
-            name: cell ? dom.clip(dom.textOf(cell), 80) : "",
+            name: cell ? dom.truncate(dom.textOf(cell), 80) : "",
             states: { colspan },
             children: [],
           });
@@ -167,7 +175,7 @@ var outline = (() => {
     return spans;
   }
 
-  /** The lines of a file. @param {string} text */
+  /** A text item for each line of a file. @param {string} text */
   const linesOf = (text) => text.split(/\r?\n/).map(textItem);
 
   class Walk {
@@ -175,28 +183,28 @@ var outline = (() => {
     /** The siblings so far. @type {Item[]} */ items = [];
     /** Inline text that has yet to become an item. */
     run = "";
-    /** Whether the run's spaces are drawn as they are written. */
+    /** Whether the run's white space is preserved. */
     isExact = false;
-    /** Whether the run goes on from an item, so that its first spaces are no indentation. */
+    /** Whether the run continues after an inline item, so that its leading spaces are not indentation. */
     followsItem = false;
     /** @type {Item[]} */ frames = [];
     /** @type {Element[]} */ embedded = [];
     /** @type {ReturnType<typeof spansOf>} */ spans = new Map();
     focused = dom.activeElement();
 
-    /** @param {Look} [look] */
-    constructor(look) {
-      this.look = look;
+    /** @param {Filter} [filter] */
+    constructor(filter) {
+      this.filter = filter;
     }
 
     endRun() {
       const { run, isExact, followsItem } = this;
       this.isExact = this.followsItem = false;
       if (!run) return;
-      const text = !isExact ? dom.squeeze(run) : followsItem ? run.trim() : run.trimEnd();
+      const text = !isExact ? dom.oneLine(run) : followsItem ? run.trim() : run.trimEnd();
       this.run = "";
       const last = this.items.at(-1);
-      // A label after its box has been said as its name.
+      // A label after its checkbox is already shown as the checkbox's name.
       if (text && !(last?.name === text && last.element?.localName === "input")) this.items.push(textItem(text));
     }
 
@@ -205,20 +213,20 @@ var outline = (() => {
       const { view } = place;
       const file = view ? null : pageText.ofFileIn(element);
       if (file !== null) return void (this.items = this.items.concat(file ? linesOf(file) : []));
-      const children = drawnChildren(element, !!view);
+      const children = renderedChildren(element, !!view);
       for (const area of imageMaps.areasOf(element))
         if (area.href && view?.isSeen !== false) this.addItem(area, "link", true, place, false);
       if (typeof children === "string") return this.addText(children, place);
       for (const node of children) {
         if (node.nodeType === Node.ELEMENT_NODE) this.visit(/** @type {Element} */ (node), place);
         else if (node.nodeType === Node.TEXT_NODE)
-          this.addText((view ? this.look?.textOf(node, element, view) : node.nodeValue) ?? "", place);
+          this.addText((view ? this.filter?.textOf(node, element, view) : node.nodeValue) ?? "", place);
       }
     }
 
     /** @param {string} text @param {Place} place */
     addText(text, place) {
-      if (!place.isDrawn) return;
+      if (!place.isRendered) return;
       const spaces = /^\s|\s\s|[\n\t]/.test(text) ? place.style?.whiteSpaceCollapse : "collapse";
       if (spaces === "collapse") return void (this.run += this.isExact ? text.replace(/\s+/g, " ") : text);
       for (const [index, line] of text.split("\n").entries()) {
@@ -230,7 +238,7 @@ var outline = (() => {
       }
     }
 
-    /** One empty line stands for any number. */
+    /** Ends a line of text, and collapses several empty lines into one. */
     endLine() {
       const last = this.items.at(-1);
       if (this.isExact && !this.run.trim() && last?.role === "text" && last.name) this.items.push(textItem(""));
@@ -240,7 +248,7 @@ var outline = (() => {
     /** @param {Element} element @param {Place} around */
     visit(element, around) {
       const tag = element.localName;
-      if (UNDRAWN.has(tag)) return;
+      if (NEVER_RENDERED.has(tag)) return;
       if (around.depth > MAX_DEPTH)
         return void this.items.push({ role: "omitted", name: "nested too deeply: pass a selector", children: [] });
       const style = getComputedStyle(element);
@@ -249,18 +257,18 @@ var outline = (() => {
       const isHiddenUpload = display === "none" && tag === "input" && element.matches("[type=file]");
       if (display === "none" && !isHiddenUpload) return;
       const isVisible = style.visibility === "visible";
-      // What is off screen may still hold something that is on it.
-      const view = around.view && this.look?.into(element, style, around.view);
-      const isDrawn = isVisible && view?.isSeen !== false;
-      if (!isDrawn && dom.isFrame(element)) return;
-      if (isDrawn && (tag === "object" || dom.isFrame(element))) this.embedded.push(element);
+      // An element outside the viewport may still have descendants inside it.
+      const view = around.view && this.filter?.into(element, style, around.view);
+      const isRendered = isVisible && view?.isSeen !== false;
+      if (!isRendered && dom.isFrame(element)) return;
+      if (isRendered && (tag === "object" || dom.isFrame(element))) this.embedded.push(element);
       const isInline = (display === "inline" && !OWN_LINE.has(tag)) || display === "contents";
-      let role = isDrawn ? aria.roleOf(element) : "";
+      let role = isRendered ? aria.roleOf(element) : "";
       if (PROSE.has(role)) role = "";
-      const isTarget = aria.isControl(role) || (isDrawn && takesInput(element, style, around));
+      const isTarget = aria.isControl(role) || (isRendered && takesInput(element, style, around));
       const place = {
         depth: around.depth + 1,
-        isDrawn: isVisible,
+        isRendered: isVisible,
         isInControl:
           around.isInControl ||
           (isTarget && (role === "link" || role === "button" || style.cursor === "pointer")) ||
@@ -270,7 +278,7 @@ var outline = (() => {
       };
       if (!isInline && !isTarget && style.contentVisibility === "hidden") return;
       if (role || isTarget) return this.addItem(element, role, isTarget, place, isHiddenUpload);
-      const icon = isDrawn && !around.isInControl && element.hasAttributes() && icons.ownNameOf(element);
+      const icon = isRendered && !around.isInControl && element.hasAttributes() && icons.ownNameOf(element);
       if (icon) {
         this.endRun();
         return void this.items.push({ role: "img", name: icon, children: [] });
@@ -300,8 +308,8 @@ var outline = (() => {
       if (!isList) this.visitChildren(element, place);
       this.endRun();
       if (span && role === "row") this.items.push(...span.copies);
-      const likeness = isTarget ? aria.likeness(element, role, name) : undefined;
-      const item = tidy({ role: role || "generic", name, children: this.items, element, states, likeness });
+      const fingerprint = isTarget ? aria.fingerprint(element, role, name) : undefined;
+      const item = tidy({ role: role || "generic", name, children: this.items, element, states, fingerprint });
       [this.items, this.spans] = [siblings, spans];
       this.followsItem = !!place.style?.display.startsWith("inline");
       if (!item) return;
@@ -327,14 +335,14 @@ var outline = (() => {
   }
 
   return {
-    /** With open dialogs first. @param {Element} root @param {Run} run @param {Look} [look] @returns {Promise<Item[]>} */
-    async of(root, run, look) {
-      const walk = new Walk(look);
-      aria.pass(() => walk.visit(root, { depth: 0, isDrawn: true, isInControl: false, view: look?.around(root) }));
+    /** The outline of an element, with open dialogs first. @param {Element} root @param {Run} run @param {Filter} [filter] @returns {Promise<Item[]>} */
+    async of(root, run, filter) {
+      const walk = new Walk(filter);
+      aria.pass(() => walk.visit(root, { depth: 0, isRendered: true, isInControl: false, view: filter?.around(root) }));
       walk.endRun();
       omissions.noteEmbedded(walk.embedded);
       await makeStubs(walk.frames, run);
-      // The one with the focus lies on top, and failing that, the latest.
+      // The dialog with the focus comes first, then the others from last to first.
       /** @param {Item} dialog */
       const hasFocus = ({ element }) => Number(!!element && dom.contains(element, walk.focused));
       return [...walk.dialogs.reverse().sort((a, b) => hasFocus(b) - hasFocus(a)), ...walk.items];

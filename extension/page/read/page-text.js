@@ -1,13 +1,14 @@
-// `innerText`, carried on through shadow roots, same-origin frames, a canvas's fallback and what has yet to be laid out.
+// Like `innerText`, but includes shadow roots, same-origin frames, a canvas's fallback, and content that is not yet
+// laid out.
 var pageText = (() => {
-  /** Its content is not laid out until it is scrolled to. @param {Element} element */
-  const isPutOff = (element) => getComputedStyle(element).contentVisibility === "auto";
+  /** Whether `content-visibility: auto` may skip an element's content. @param {Element} element */
+  const isSkipped = (element) => getComputedStyle(element).contentVisibility === "auto";
 
   /** @param {Element} list */
   const optionsOf = (list) => [.../** @type {HTMLSelectElement} */ (list).options].map(({ text }) => text).join("\n");
 
-  /** Firefox leaves a drop-down's options out of the text around it. @param {Element} list */
-  const isLeftOut = (list) => !dom.squeeze(list.parentElement?.innerText).includes(dom.squeeze(optionsOf(list)));
+  /** Whether `innerText` leaves out a select's options, as Firefox does. @param {Element} list */
+  const isLeftOut = (list) => !dom.oneLine(list.parentElement?.innerText).includes(dom.oneLine(optionsOf(list)));
 
   /** The elements whose own `innerText` would miss something. @param {Element} root */
   function compositesIn(root) {
@@ -17,10 +18,10 @@ var pageText = (() => {
     const mark = (element) => {
       for (; element && !composites.has(element); element = dom.parentOf(element)) composites.add(element);
     };
-    /** One list tells for all. @type {boolean | undefined} */
+    /** The first select answers this for all. @type {boolean | undefined} */
     let missesOptions;
     if (root.localName === "slot") mark(root);
-    if (isPutOff(root) || root.localName === "canvas" || !root.checkVisibility({ contentVisibilityAuto: true }))
+    if (isSkipped(root) || root.localName === "canvas" || !root.checkVisibility({ contentVisibilityAuto: true }))
       [root, ...root.querySelectorAll("*")].forEach(mark);
     for (const scope of dom.roots(root)) {
       if (scope !== root) mark(/** @type {ShadowRoot} */ (scope).host ?? dom.frameOf(scope));
@@ -31,7 +32,7 @@ var pageText = (() => {
           if (isShown && (missesOptions ??= isLeftOut(element))) mark(element);
         } else if (
           !composites.has(element) &&
-          (isPutOff(element) || (element.localName === "canvas" && element.firstElementChild))
+          (isSkipped(element) || (element.localName === "canvas" && element.firstElementChild))
         )
           [element, ...element.querySelectorAll("*")].forEach(mark);
       }
@@ -43,7 +44,7 @@ var pageText = (() => {
   function drawn(element, composites) {
     if (element.localName === "br") return "\n";
     const { display, visibility, whiteSpace } = getComputedStyle(element);
-    if (display !== "contents" && !dom.isDrawn(element)) return "";
+    if (display !== "contents" && !dom.isRendered(element)) return "";
     const edge = display === "table-cell" ? "\t" : display.startsWith("inline") || display === "contents" ? "" : "\n";
     const whole = composites.has(element) ? undefined : /** @type {HTMLElement} */ (element).innerText;
     if (whole !== undefined) return edge + whole + edge;
@@ -60,7 +61,7 @@ var pageText = (() => {
     return edge + parts.join("") + edge;
   }
 
-  /** Each line as it is drawn. `innerText` would count a break that ends a block twice. @param {Element} block */
+  /** A block's text, line by line as it is rendered. `innerText` would count a <br> at a block's end twice. @param {Element} block */
   function exact(block) {
     let text = "";
     const endLine = () => (text += text && !text.endsWith("\n") ? "\n" : "");
@@ -83,24 +84,24 @@ var pageText = (() => {
     return text.trimEnd();
   }
 
-  /** The text of a file that the browser shows in a viewer of its own making, such as JSON. Null for a page. */
+  /** The text of a file that the browser shows in a built-in viewer, such as JSON. Null for a web page. */
   function ofFile(shown = document) {
     const { contentType, documentElement: root } = shown;
     if (/html|svg|^(image|audio|video)\//.test(contentType)) return null;
     if (!contentType.endsWith("xml")) return shown.querySelector("body > pre")?.textContent ?? "";
-    // Chromium and WebKit move the source aside to draw a tree. XML that XSLT has made a page of is a page.
+    // Chromium and WebKit move the source into this element to show a tree. XML that XSLT turned into HTML is a page.
     const source = shown.getElementById("webkit-xml-viewer-source-xml");
     if (!source && (!root || root.matches("html, svg"))) return null;
     return [...(source ?? shown).childNodes].map((node) => new XMLSerializer().serializeToString(node)).join("\n");
   }
 
-  /** The same for a frame of this origin. Null for any other element. @param {Element} element */
+  /** Like `ofFile`, for a same-origin frame. Null for any other element. @param {Element} element */
   function ofFileIn(element) {
     const inner = dom.documentOf(element);
     return inner && ofFile(inner);
   }
 
-  /** The drawn text, by default of the whole page. @param {Element | null} [root] @returns {string} */
+  /** The rendered text of an element, by default of the whole page. @param {Element | null} [root] @returns {string} */
   function of(root) {
     if (root === undefined) return ofFile() ?? of(document.body ?? document.documentElement);
     if (!root) return "";

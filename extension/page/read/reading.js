@@ -1,8 +1,8 @@
-// The page's text and source, and single elements.
+// Reads the page's text and source, and single elements.
 (() => {
   const MAX_VALUE = 2000;
 
-  /** Frameworks copy a field's value into its attributes. @param {Element} element */
+  /** An element's attributes with passwords masked, since frameworks copy a field's value into them. @param {Element} element */
   function attributesOf(element) {
     const secret = dom.isSecret(element) && /** @type {HTMLInputElement} */ (element).value;
     return [...element.attributes].map(({ name, value }) => {
@@ -16,7 +16,7 @@
     const field = /** @type {HTMLInputElement} */ (element);
     const value = element.localName === "form" ? undefined : dom.valueOf(element);
     return {
-      value: value && dom.clip(value, MAX_VALUE),
+      value: value && dom.truncate(value, MAX_VALUE),
       checked: element.matches("input:is([type=checkbox], [type=radio])") ? field.checked : undefined,
       disabled: element.matches(":enabled, :disabled") ? element.matches(":disabled") : undefined,
     };
@@ -28,12 +28,12 @@
     const frame = dom.frameOf(element);
     const href = dom.hrefOf(element);
     /** @param {string} name */
-    const attribute = (name) => dom.clip(element.getAttribute(name) ?? "", 200);
+    const attribute = (name) => dom.truncate(element.getAttribute(name) ?? "", 200);
     return {
       index,
       tag: element.tagName.toUpperCase(),
-      text: dom.clip(dom.textOf(element), 100),
-      href: href === null ? "" : dom.clip(URL.parse(href, element.baseURI)?.href ?? href, MAX_VALUE),
+      text: dom.truncate(dom.textOf(element), 100),
+      href: href === null ? "" : dom.truncate(URL.parse(href, element.baseURI)?.href ?? href, MAX_VALUE),
       value: fieldOf(element).value ?? "",
       id: attribute("id"),
       name: attribute("name"),
@@ -57,7 +57,7 @@
       }
       const element = lookup.element({ selector });
       const value = element.matches("input, textarea, select") && dom.valueOf(element);
-      // What is asked for by name may be hidden, as a script's data is.
+      // An element that is named by a selector may be hidden, such as a <script> with data.
       const text = value || pageText.of(element) || (element.checkVisibility() ? "" : (element.textContent ?? ""));
       await omissions.noteAll(element, text, run);
       return { text };
@@ -84,10 +84,10 @@
       const { x, y, width, height } = dom.rectOf(element);
       return {
         tag: element.tagName.toUpperCase(),
-        text: dom.clip(dom.squeeze(pageText.of(element)) || dom.textOf(element), 200),
+        text: dom.truncate(dom.oneLine(pageText.of(element)) || dom.textOf(element), 200),
         rect: { x: Math.round(x), y: Math.round(y), w: Math.round(width), h: Math.round(height) },
         visible: dom.isVisible(element),
-        attrs: Object.fromEntries(attributesOf(element).map(([name, value]) => [name, dom.clip(value, MAX_VALUE)])),
+        attrs: Object.fromEntries(attributesOf(element).map(([name, value]) => [name, dom.truncate(value, MAX_VALUE)])),
         ...fieldOf(element),
       };
     },
@@ -109,8 +109,10 @@
       const dashed = (name) =>
         name.startsWith("--") ? name : name.replace(/[A-Z]/g, (upper) => `-${upper.toLowerCase()}`);
       const unknown = properties.filter((/** @type {string} */ name) => !CSS.supports(dashed(name), "inherit"));
-      if (unknown.length) warden.note(`This browser has no such property: ${dom.clip(unknown.join(", "), 200)}`);
-      return Object.fromEntries(names.map((name) => [name, dom.clip(style.getPropertyValue(dashed(name)), MAX_VALUE)]));
+      if (unknown.length) warden.note(`This browser has no such property: ${dom.truncate(unknown.join(", "), 200)}`);
+      return Object.fromEntries(
+        names.map((name) => [name, dom.truncate(style.getPropertyValue(dashed(name)), MAX_VALUE)]),
+      );
     },
 
     frame: () => ({ url: location.href, title: document.title, textLength: pageText.of().length }),

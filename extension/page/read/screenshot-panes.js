@@ -1,19 +1,17 @@
-// Boxes that scroll by themselves, of which a picture of the page shows only a part.
+// Finds and scrolls panes (large scroll containers), of which a screenshot would show only a part.
 (() => {
-  /** Of what is pictured. A smaller box is a widget, and nobody expects all of it. */
+  /** The share of the screenshot that a pane takes at least. A smaller scroll container is a widget. */
   const LARGE = 0.2;
 
   /** @typedef {{element: Element, scroller: Element | undefined}} Pane a frame of another origin has no scroller */
 
-  /** The pane that is being unrolled. @type {{element: Element, scroller: Element, start: number} | undefined} */
-  let rolling;
+  /** The pane that is being scrolled for a full-page screenshot. @type {{element: Element, scroller: Element, start: number} | undefined} */
+  let current;
 
   /** @param {Element} element @returns {Pane | undefined} */
   function paneOf(element) {
     if (dom.isFrame(element)) return { element, scroller: dom.documentOf(element)?.scrollingElement ?? undefined };
-    const { documentElement: root, body } = element.ownerDocument;
-    // The body's overflow is the viewport's, unless the root has one of its own.
-    if (element === root || (element === body && getComputedStyle(root).overflow === "visible")) return undefined;
+    if (dom.overflowsViewport(element)) return undefined;
     return /auto|scroll/.test(getComputedStyle(element).overflow) ? { element, scroller: element } : undefined;
   }
 
@@ -26,7 +24,7 @@
   /** @param {Element} element */
   const areaOf = ({ clientWidth, clientHeight }) => clientWidth * clientHeight;
 
-  /** The largest first. @param {Element} root @param {number} pictured in square pixels */
+  /** The panes with hidden content in an element, largest first. @param {Element} root @param {number} pictured in square pixels */
   function largePanes(root, pictured) {
     return [root, ...dom.querySelectorAll("*", root)]
       .filter((element) => areaOf(element) > pictured * LARGE)
@@ -46,7 +44,7 @@
     );
   }
 
-  /** Within its borders and scrollbars, in CSS pixels from the page's origin. @param {Element} element @param {Element} scroller */
+  /** A pane's box inside its borders and scrollbars, in CSS pixels from the page's origin. @param {Element} element @param {Element} scroller */
   function insideOf(element, scroller) {
     const { x, y } = dom.rectOf(element);
     const { clientWidth: width, clientHeight: height } = scroller;
@@ -66,29 +64,29 @@
       noteCutOff(panes.filter((pane) => pane !== main || hiddenWidth(pane.scroller) > 1));
       if (!main?.scroller) return null;
       const { element, scroller } = main;
-      // A chat starts at its end, and counts upwards from there.
+      // A reversed container, such as a chat, scrolls to negative positions.
       const start = getComputedStyle(scroller).flexDirection === "column-reverse" ? -hiddenHeight(scroller) : 0;
-      rolling = { element, scroller, start };
+      current = { element, scroller, start };
       const box = insideOf(element, scroller);
       return { name: dom.describe(element), box, height: scroller.scrollHeight, scrolled: scroller.scrollTop - start };
     },
 
     async roll({ to }, run) {
-      if (!rolling) throw new Error("The page changed under the picture. Try again.");
-      const { element, scroller, start } = rolling;
+      if (!current) throw new Error("The page changed under the picture. Try again.");
+      const { element, scroller, start } = current;
       if (!to) {
-        viewing.reveal(element);
-        viewing.keepPlaceOf(scroller);
+        screenshot.reveal(element);
+        screenshot.keepPlaceOf(scroller);
         for (const inner of dom.querySelectorAll("*", element)) {
-          if (getComputedStyle(inner).position === "sticky") viewing.restyle(inner, { position: "static" });
+          if (getComputedStyle(inner).position === "sticky") screenshot.restyle(inner, { position: "static" });
         }
       }
       scroller.scrollTo({ top: start + to, behavior: "instant" });
-      // A list that draws only the rows in view waits for this, which a hidden page doesn't get.
+      // A virtual list waits for `scroll`, which a hidden page doesn't fire.
       if (document.hidden)
         (scroller === element ? scroller : scroller.ownerDocument).dispatchEvent(new Event("scroll"));
       await run.nextTask();
-      return { box: insideOf(element, scroller), scrolled: scroller.scrollTop - start, view: viewing.measure() };
+      return { box: insideOf(element, scroller), scrolled: scroller.scrollTop - start, view: screenshot.measure() };
     },
 
     noteIn(target) {

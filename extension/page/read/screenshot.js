@@ -1,9 +1,9 @@
-// What a picture of the page needs from the page: its sizes, and scrolling that is then undone.
-var viewing = (() => {
+// The page's part of a screenshot: measuring, scrolling, and restoring the scroll position.
+var screenshot = (() => {
   /** @type {(() => void)[]} */
   let undos = [];
 
-  /** In CSS pixels from the page's origin. The page starts left of that where it is written right to left. */
+  /** The viewport and the page, in CSS pixels from the page's origin. A right-to-left page starts at a negative x. */
   function measure() {
     const root = document.scrollingElement ?? document.documentElement;
     const { pageLeft, pageTop, width, height, scale } = /** @type {VisualViewport} */ (visualViewport);
@@ -24,7 +24,7 @@ var viewing = (() => {
     undos.push(() => scroller.scrollTo({ left, top, behavior: "instant" }));
   }
 
-  /** By an animation, which leaves the markup alone. @param {Element} element @param {Keyframe} style */
+  /** Restyles an element until `restore`. It uses an animation, which leaves the markup unchanged. @param {Element} element @param {Keyframe} style */
   function restyle(element, style) {
     const change = element.animate([style, style], { fill: "forwards" });
     undos.push(() => change.cancel());
@@ -32,7 +32,7 @@ var viewing = (() => {
 
   /** @param {Element} element */
   function reveal(element) {
-    for (let around = dom.parentOf(element); around; around = dom.parentOf(around)) keepPlaceOf(around);
+    dom.ancestry(dom.parentOf(element)).forEach(keepPlaceOf);
     element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
   }
 
@@ -59,12 +59,12 @@ var viewing = (() => {
       return { x, y, width, height, was: { x: was.x, y: was.y } };
     },
 
-    /** All that a frame can learn of its place under another origin. */
-    indexInParent: () => Array.from({ length: parent.length }, (_, index) => parent[index]).indexOf(window),
+    /** This frame's index in its parent, which is all that it can learn about its place in a cross-origin parent. */
+    indexInParent: () => dom.childWindows(parent).indexOf(window),
 
     revealFrame: ({ index }) => reveal(frameAt(index)),
 
-    /** A box of a frame's viewport in ours, as far as the frame shows it. */
+    /** Converts a box in a frame's viewport to this document's viewport, clipped to the frame. */
     fromFrame({ index, box, mustHit }) {
       const frame = frameAt(index);
       const outer = frame.getBoundingClientRect();
@@ -80,7 +80,7 @@ var viewing = (() => {
       return { x, y, width, height: Math.min((box.y + box.height - top) * scale, outer.bottom - y) };
     },
 
-    /** For one tile of a stitched picture. What is fixed to the viewport belongs in the first tile only. */
+    /** Scrolls to one tile of a stitched screenshot. Fixed elements are shown only in the first tile. */
     async scroll({ x, y, hideFixed }, run) {
       const [left, top] = [scrollX, scrollY];
       undos.push(() => scrollTo({ left, top, behavior: "instant" }));
@@ -92,7 +92,7 @@ var viewing = (() => {
       return { isPainted, shown: measure().shown };
     },
 
-    /** For input, after which the page stays where it was scrolled to. */
+    /** Keeps the current scroll position. Trusted input uses it in place of `restore`. */
     keep: () => void (undos = []),
 
     restore() {

@@ -1,4 +1,4 @@
-// The outline as lines with refs: all of them, those that changed, or those that match.
+// Formats the outline as lines with refs: all lines, those that changed, or those that match a search.
 (() => {
   /**
    * @typedef {ReturnType<typeof outline.ofText>[number]} Item
@@ -22,21 +22,21 @@
 
   /** The last snapshot of each scope and kind, as the base of a diff. @type {Map<string, Written>} */
   const bases = new Map();
-  /** Later parts are cut from the text that the first part came from. @type {{key: string, text: string} | undefined} */
+  /** The latest snapshot. A request with an offset gets the same text as the first part did. @type {{key: string, text: string} | undefined} */
   let latest;
 
-  /** @param {string | undefined} selector @param {Run} run @param {InstanceType<typeof onScreen.Look>} [look] */
-  function outlineOf(selector, run, look) {
+  /** @param {string | undefined} selector @param {Run} run @param {InstanceType<typeof inViewport.Filter>} [filter] */
+  function outlineOf(selector, run, filter) {
     omissions.requirePage();
-    const file = selector || look ? null : pageText.ofFile();
+    const file = selector || filter ? null : pageText.ofFile();
     if (file) return outline.ofText(file);
     if (dom.mayMissClosedRoots()) {
       warden.note("Closed shadow roots, which this page may have, need Safari 26. safari_screenshot shows them.");
     }
-    if (!selector) return document.documentElement ? outline.of(document.documentElement, run, look) : [];
+    if (!selector) return document.documentElement ? outline.of(document.documentElement, run, filter) : [];
     const root = lookup.element({ selector });
     if (!dom.isVisible(root)) throw new Error(`Element not visible: ${dom.describe(root)}. See safari_get_element.`);
-    return outline.of(root, run, look);
+    return outline.of(root, run, filter);
   }
 
   /** @param {Item[]} items @param {Line[]} [lines] @param {Line} [parent] */
@@ -49,7 +49,7 @@
     return lines;
   }
 
-  /** Only as a path where it stays on this origin. @param {Element} link @param {string} href */
+  /** Shortens a link to its path if it stays on this origin. @param {Element} link @param {string} href */
   function shortHref(link, href) {
     const isPlainPath =
       href[0] === "/" && href[1] !== "/" && href[1] !== "\\" && link.baseURI.startsWith(ORIGIN_PREFIX);
@@ -61,27 +61,27 @@
   }
   const ORIGIN_PREFIX = `${location.origin}/`;
 
-  /** For a control that has no name. @param {Element} element */
+  /** An attribute that identifies a control that has no name. @param {Element} element */
   function hintOf(element) {
     const attribute = ["id", "name", "data-testid", "class"].find((name) => element.getAttribute(name));
-    return attribute ? ` ${attribute}=${quote(dom.clip(element.getAttribute(attribute) ?? "", 60))}` : "";
+    return attribute ? ` ${attribute}=${quote(dom.truncate(element.getAttribute(attribute) ?? "", 60))}` : "";
   }
 
   /** @param {Item} item */
-  function format({ role, name, element, states, likeness, children }) {
-    // Text stands bare unless it could pass for an element or for a remark of ours.
+  function format({ role, name, element, states, fingerprint, children }) {
+    // Text is quoted only if it could be mistaken for an element or for a remark of the snapshot's.
     if (role === "text" || !states) {
       if (role !== "text") return `${role} ${quote(name)}`;
       return /^([a-z"[(+>\s-]|$)|ref=/.test(name) ? quote(name) : name;
     }
-    let text = element && likeness ? `ref=${refs.issue(element, likeness)} ${role}` : role;
+    let text = element && fingerprint ? `ref=${refs.issue(element, fingerprint)} ${role}` : role;
     if (name) text += ` ${quote(name)}`;
-    else if (element && likeness && !children.length && !states.icon) text += hintOf(element);
+    else if (element && fingerprint && !children.length && !states.icon) text += hintOf(element);
     for (const state in states) {
       let value = states[state];
       if (!value || (state === "placeholder" && value === name)) continue;
       if (state === "href" && element) value = shortHref(element, value);
-      if (typeof value === "string") value = quote(dom.clip(value, state === "value" ? MAX_VALUE : MAX_HINT));
+      if (typeof value === "string") value = quote(dom.truncate(value, state === "value" ? MAX_VALUE : MAX_HINT));
       text += value === true ? ` ${state}` : ` ${state}=${value}`;
     }
     return text;
@@ -91,22 +91,22 @@
   const indented = ({ item, depth }) => "  ".repeat(Math.min(depth, MAX_INDENT)) + format(item);
 
   /**
-   * The entries that `others` lacks, counting repeats. One that has gone to another list counts as lacking.
+   * The entries that `others` lacks, counting repeats. An option that moved to another list counts as lacking.
    * @param {Entry[]} entries @param {Entry[]} others
    */
   function missingFrom(entries, others) {
     /** @param {Entry} entry */
-    const said = ({ text, list }) => text.trimStart() + (list ? ` in=${list}` : "");
+    const keyOf = ({ text, list }) => text.trimStart() + (list ? ` in=${list}` : "");
     const spare = new Map();
-    for (const line of others.map(said)) spare.set(line, (spare.get(line) ?? 0) + 1);
-    return entries.map(said).filter((line) => {
+    for (const line of others.map(keyOf)) spare.set(line, (spare.get(line) ?? 0) + 1);
+    return entries.map(keyOf).filter((line) => {
       const count = spare.get(line) ?? 0;
       spare.set(line, count - 1);
       return count <= 0;
     });
   }
 
-  /** Lines are joined in batches, so that their parts are garbage while that is still cheap. @param {Item[]} items @returns {Written} */
+  /** Formats the items. Lines are joined in batches, so that their parts are collected while they are still young. @param {Item[]} items @returns {Written} */
   function write(items) {
     /** @type {Written["lists"]} */
     const lists = new Map();
@@ -149,7 +149,7 @@
     ];
   }
 
-  /** The indexes to show with a match: its row, or else its neighbours. @param {Line[]} lines @param {number} index */
+  /** The lines to show with a match: its row, or else the lines before and after it. @param {Line[]} lines @param {number} index */
   function contextOf(lines, index) {
     /** @type {Line | undefined} */
     let row = lines[index];
@@ -164,16 +164,16 @@
 
   /** @param {Item} item @param {string[]} wanted */
   function mentions({ name, states }, wanted) {
-    const said = dom
-      .plain([name, states?.value, states?.placeholder, states?.href, states?.title, states?.icon].join(" "))
+    const text = dom
+      .plainQuotes([name, states?.value, states?.placeholder, states?.href, states?.title, states?.icon].join(" "))
       .toLowerCase();
-    return wanted.every((word) => said.includes(word));
+    return wanted.every((word) => text.includes(word));
   }
 
   /** @param {Item} item @param {number} depth @param {{nodes: number, isCut: boolean}} budget @returns {object} */
-  function nested({ role, name, element, states = {}, likeness, children }, depth, budget) {
+  function nested({ role, name, element, states = {}, fingerprint, children }, depth, budget) {
     budget.nodes--;
-    if (role === "text") return { role, text: dom.clip(name, MAX_VALUE) };
+    if (role === "text") return { role, text: dom.truncate(name, MAX_VALUE) };
     const held = Object.entries(states).filter(
       ([state, value]) => value || (value === false && /checked|expanded/.test(state)),
     );
@@ -184,11 +184,11 @@
       id: element?.getAttribute("id") ?? undefined,
       ...Object.fromEntries(held),
     };
-    if (likeness && /** @type {HTMLElement} */ (element).tabIndex >= 0 && !states.disabled) node.focusable = true;
+    if (fingerprint && /** @type {HTMLElement} */ (element).tabIndex >= 0 && !states.disabled) node.focusable = true;
     if (states.href) node.href = URL.parse(states.href, element?.baseURI)?.href;
-    if (states.value) node.value = dom.clip(states.value, MAX_VALUE);
+    if (states.value) node.value = dom.truncate(states.value, MAX_VALUE);
     if (element?.localName === "img") {
-      Object.assign(node, { alt: name, src: dom.clip(/** @type {HTMLImageElement} */ (element).src, MAX_HINT) });
+      Object.assign(node, { alt: name, src: dom.truncate(/** @type {HTMLImageElement} */ (element).src, MAX_HINT) });
     }
     const shown = [];
     for (const child of children) if (depth > 0 && budget.nodes > 0) shown.push(nested(child, depth - 1, budget));
@@ -208,13 +208,13 @@
       const scope = quote([selector, !!interactive, !!viewport]);
       const key = quote([scope, diff]);
       if (offset && latest?.key === key) return { text: latest.text };
-      const look = viewport ? new onScreen.Look() : undefined;
-      const items = await outlineOf(selector, run, look);
-      const tookNumber = refs.begin(refNumber, aria.likenessOf);
+      const filter = viewport ? new inViewport.Filter() : undefined;
+      const items = await outlineOf(selector, run, filter);
+      const tookNumber = refs.begin(refNumber, aria.fingerprintOf);
       const [before, now] = [bases.get(scope), write(interactive ? controls.of(items) : items)];
       const shown = diff ? changes(before && entriesOf(before), entriesOf(now)).join("\n") : now.text;
       const body = shown || whyEmpty(items, !!viewport);
-      const text = look ? [...look.remarks(), body].join("\n") : body;
+      const text = filter ? [...filter.remarks(), body].join("\n") : body;
       bases.set(scope, now);
       latest = { key, text };
       return { text, tookNumber };
@@ -222,8 +222,8 @@
 
     async find({ refNumber, text = "", role, selector, limit, offset }, run) {
       const lines = flatten(await outlineOf(selector, run));
-      const tookNumber = refs.begin(refNumber, aria.likenessOf);
-      const wanted = dom.plain(dom.squeeze(text)).toLowerCase().split(" ");
+      const tookNumber = refs.begin(refNumber, aria.fingerprintOf);
+      const wanted = dom.plainQuotes(dom.oneLine(text)).toLowerCase().split(" ");
       const wantedRole = role?.trim().toLowerCase();
       const found = [...lines.keys()].filter(
         (i) => (!role || lines[i].item.role === wantedRole) && mentions(lines[i].item, wanted),
@@ -234,7 +234,7 @@
       for (const { parent } of shown) if (parent) shown.add(parent);
       const marked = lines
         .filter((line) => shown.has(line))
-        .map((line) => (matches.has(line) ? `> ${indented(line)}` : `  ${dom.clip(indented(line), MAX_HINT)}`));
+        .map((line) => (matches.has(line) ? `> ${indented(line)}` : `  ${dom.truncate(indented(line), MAX_HINT)}`));
       const withheld = lines.filter(({ item }) => item.states?.withheld).length;
       return { text: marked.join("\n"), total: found.length, withheld, tookNumber };
     },

@@ -1,11 +1,11 @@
-// A table as a grid, be it made of tags or of roles.
+// Lays a table out as a grid, whether it is made of table tags or of ARIA roles.
 var tables = (() => {
   const MAX_COLUMNS = 200;
   const TABLE = "table, [role=table], [role=grid], [role=treegrid]";
   const ROW = "tr, [role=row]";
   const CELL = "td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]";
 
-  /** The head is drawn first and the foot last, wherever they are written. @param {Element} row */
+  /** A row's sort key. <thead> is rendered first and <tfoot> last, wherever they are in the markup. @param {Element} row */
   const rankOf = (row) => Number(row.matches("tfoot > *")) - Number(row.matches("thead > *"));
 
   /** @param {Element} cell @param {"colSpan" | "rowSpan"} way */
@@ -15,11 +15,11 @@ var tables = (() => {
   }
 
   /**
-   * A cell that spans stands in each place that it covers. A row may have gaps.
+   * A table's rows and their cells. A spanning cell is repeated in each slot that it covers, and a row may have gaps.
    * @param {Element} table @returns {{row: Element, cells: Element[]}[]}
    */
   function gridOf(table) {
-    const isShown = dom.isDrawn(table);
+    const isShown = dom.isRendered(table);
     /** @param {Element} part */
     const counts = (part) => part.closest(TABLE) === table && !(isShown && getComputedStyle(part).display === "none");
     const grid = [...table.querySelectorAll(ROW)]

@@ -1,20 +1,20 @@
 // Waits for an element or a text. Mutations wake it at once, also in a hidden tab.
 (() => {
-  /** For what no mutation tells of: styles, new shadow roots, and frames that load. */
+  /** The polling interval for changes that are not mutations: styles, new shadow roots, and frames that load. */
   const RECHECK_MS = 250;
-  /** A check that took longer is followed by as long a rest, so that a large, busy page keeps half its time. */
+  /** A slower check is followed by an equal pause, so that a large, busy page keeps half of its time. */
   const CHEAP_MS = 4;
   const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
 
-  /** As it is drawn or as it is written, which differ under `text-transform`. @param {string} text */
+  /** Whether the page shows a text, as rendered or as written. Those differ under `text-transform`. @param {string} text */
   function isShown(text) {
-    const wanted = dom.plain(dom.squeeze(text));
-    const drawn = dom.plain(dom.squeeze(pageText.of()));
+    const wanted = dom.plainQuotes(dom.oneLine(text));
+    const drawn = dom.plainQuotes(dom.oneLine(pageText.of()));
     if (drawn.includes(wanted)) return true;
     if (!drawn.toLowerCase().includes(wanted.toLowerCase())) return false;
     return [...dom.roots()].some((root) => {
       const { textContent } = /** @type {Document} */ (root).body ?? root;
-      return dom.plain(dom.squeeze(textContent)).includes(wanted);
+      return dom.plainQuotes(dom.oneLine(textContent)).includes(wanted);
     });
   }
 
@@ -27,7 +27,7 @@
   }
 
   warden.define("waiting", {
-    /** Null if the time runs out. */
+    /** Waits until the condition holds. Returns null on timeout. */
     async until({ ms, ...wanted }, run) {
       const end = Date.now() + ms;
       let wake = () => {};

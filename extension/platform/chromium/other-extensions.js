@@ -1,6 +1,6 @@
 // While a page holds another extension's frame, such as a password manager's menu, Chromium bars our debugger from
 // the tab. So such frames are emptied for as long as a tool needs the debugger.
-import { COMMANDS } from "../../contract/commands.js";
+import { scriptsOf } from "../../page/bundles.js";
 import { wasDismissed } from "./debugger.js";
 import { messageOf } from "../../lib/errors.js";
 import { sleep } from "../../lib/time.js";
@@ -30,14 +30,14 @@ export const wasCutOff = (error) => /detached while/i.test(messageOf(error));
 /** @param {unknown} error */
 export const isLost = (error) => isBarred(error) || wasCutOff(error) || /not attached/i.test(messageOf(error));
 
-/** Asks the documents that the agent has entered. @param {HeldTab} tab @param {"neighbours.setAside" | "neighbours.putBack"} name */
+/** Asks the documents that the agent has entered. @param {HeldTab} tab @param {"extensionFrames.setAside" | "extensionFrames.putBack"} name */
 function askAll(tab, name) {
   const command = { deadline: Date.now() + ANSWER_MS, signal: AbortSignal.timeout(ANSWER_MS) };
   const entered = [...tab.documents.values()].filter(({ frameId, origin }) => frameId || origin === tab.wantedOrigin);
   // One that has left has taken its frames with it.
   return Promise.allSettled(
     entered.map(async (link) => {
-      await link.load(COMMANDS[name].scripts ?? {});
+      await link.load(scriptsOf("dom"));
       await link.ask({ name, args: {}, expected: { origin: link.origin, sandboxed: link.sandboxed } }, command);
     }),
   );
@@ -47,7 +47,7 @@ function askAll(tab, name) {
 export function putBackSoon(tab) {
   if (!timers.has(tab)) return;
   clearTimeout(timers.get(tab));
-  const putBack = () => tab.stored.sizedFor || (timers.delete(tab), askAll(tab, "neighbours.putBack"));
+  const putBack = () => tab.stored.sizedFor || (timers.delete(tab), askAll(tab, "extensionFrames.putBack"));
   timers.set(tab, setTimeout(putBack, LINGER_MS));
 }
 
@@ -61,7 +61,7 @@ export async function pastNeighbours(tab, work) {
       if (tries === MAX_TRIES && isBarred(error)) throw new Error(OUT_OF_REACH, { cause: error });
       if (tries === MAX_TRIES || !isLost(error) || (wasDismissed(tab) && !isBarred(error))) throw error;
       if (!timers.has(tab)) timers.set(tab, 0);
-      await askAll(tab, "neighbours.setAside");
+      await askAll(tab, "extensionFrames.setAside");
       await sleep(RETRY_MS * (tries - 1));
     } finally {
       putBackSoon(tab);

@@ -1,6 +1,6 @@
-// Where the browser blocks a popup and a tab stands in for it, this stands in for each window in the other: for the
-// popup in its opener, and for `opener` in the popup. What is done to one is sent to platform/stand-in-tabs.js as a
-// step, and done to the real window a moment later. Nothing can be read back.
+// When the browser blocks a popup, a stand-in tab replaces it. This file gives each of the two windows a proxy for the
+// other: the popup in its opener, and `opener` in the popup. Each operation on a proxy goes through the background as a
+// step, and is applied to the real window a moment later. Nothing can be read back.
 
 /**
  * @typedef {object} StandIns
@@ -37,7 +37,7 @@
   const crossOrigin = () => new DOMException("Blocked access to a window of another origin.", "SecurityError");
 
   /**
-   * Something in the other window: what `path` leads to, from the result of the call `root` or from the window.
+   * A proxy for the value at `path` in the other window, starting from the window or from the result of call `root`.
    * @param {string} key @param {number} root @param {string[]} path @returns {any}
    */
   function remote(key, root, path) {
@@ -74,7 +74,7 @@
     });
   }
 
-  /** A document for the opener to fill, of which the tab shows a copy. @param {string} key */
+  /** A document for the opener to write to, which is mirrored to the stand-in tab. @param {string} key */
   function draft(key) {
     const drafted = document.implementation.createHTMLDocument();
     const show = () => send(key, { html: drafted.documentElement?.outerHTML ?? "", base: document.baseURI });
@@ -88,7 +88,7 @@
     const location = locationOf(key, state);
     /** @type {Document | undefined} */
     let drafted;
-    /** What a window shows to any origin. @type {Record<string | symbol, () => unknown>} */
+    /** The members that a window exposes to any origin. @type {Record<string | symbol, () => unknown>} */
     const shown = {
       ...Object.fromEntries(["window", "self", "top", "parent", "frames"].map((name) => [name, () => view])),
       closed: () => state.closed,
@@ -125,7 +125,7 @@
     return { key, view };
   }
 
-  /** Scripts in it run once, as in a document that is written to. @param {string} html @param {string} base */
+  /** Shows the HTML that the opener wrote. Each script in it runs once, as with `document.write`. @param {string} html @param {string} base */
   function show(html, base) {
     const parsed = new DOMParser().parseFromString(html, "text/html");
     if (!parsed.querySelector("base[href]"))
@@ -140,7 +140,7 @@
   }
 
   /** @param {Peer} peer @param {{root: number, path: string[], value?: string, args?: string, call?: number}} step */
-  function reach(peer, { root, path, value, args, call }) {
+  function applyStep(peer, { root, path, value, args, call }) {
     const start = root ? peer.results.get(root) : window;
     const owner = path.slice(0, -1).reduce((/** @type {any} */ each, name) => each[name], start);
     const name = /** @type {string} */ (path.at(-1));
@@ -161,7 +161,7 @@
       dispatchEvent(Object.defineProperty(event, "source", { value: peer?.view ?? null }));
     } else if (step.state && peer) Object.assign(peer.state, step.state);
     else if ("html" in step) show(step.html, step.base);
-    else if (step.path && peer) reach(peer, step);
+    else if (step.path && peer) applyStep(peer, step);
   });
 
   channel.standIns = {
@@ -176,7 +176,7 @@
   /** @type {typeof close | undefined} */
   let ownClose;
 
-  /** In Safari, a document may have been taken for a popup's by mistake. */
+  /** Removes the `opener` proxy from a document that Safari's early script mistook for a popup. */
   function disownUnlessPopup() {
     if (!ownClose || channel?.calls.some(({ name }) => name === "standIn.adopt")) return;
     Object.assign(window, { opener: null, close: ownClose });
@@ -186,7 +186,7 @@
   for (const type of ["tabwarden:start", "tabwarden:unheld"]) channel.on(type, disownUnlessPopup);
 
   channel.define("standIn", {
-    /** In the popup. Safari's first call in a document has no arguments. */
+    /** Sets up `opener` in the popup. Safari's first call in a document has no arguments. */
     adopt({ name = "", origin = window.origin }) {
       if (window !== top) return;
       const url = origin === window.origin ? origin : null;

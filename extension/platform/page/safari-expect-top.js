@@ -1,3 +1,3 @@
-// Registered while a held tab is on its way to a page. A hidden page that starts meanwhile is taken for that one.
+// Registered while a held tab is loading. A hidden page that starts meanwhile is assumed to be that tab's.
 if (window === top && document.hidden && !(Symbol.for("tabwarden.start") in window))
   Reflect.set(window, Symbol.for("tabwarden.start"), [{ name: "dialogs.hook", args: { watchFrames: true } }]);

@@ -1,9 +1,12 @@
-// Passes the early calls to the tab's next document of this origin, where claim.js takes them up.
+// Saves the early calls for the tab's next document of this origin, where safari-restore-calls.js reads them.
 (() => {
   /** @type {Channel | undefined} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
   if (!channel?.isFirst("hand-on")) return;
-  /** A claim may be wrong. If it is right, the background has confirmed it by then. */
+  /**
+   * Safari's early scripts only guess that a document is held. They are undone unless the background confirms it in
+   * time.
+   */
   const CONFIRM_MS = 3000;
 
   /** @param {(storage: Storage) => void} change */
@@ -11,14 +14,14 @@
     try {
       if (!frameElement) change(sessionStorage);
     } catch {
-      // A sandboxed page has no storage, and another may have filled it.
+      // A sandboxed page has no storage, and other pages may have filled theirs.
     }
   }
 
-  const doubt = channel.calls.length ? setTimeout(() => dispatchEvent(new Event("tabwarden:unheld")), CONFIRM_MS) : 0;
+  const timeout = channel.calls.length ? setTimeout(() => dispatchEvent(new Event("tabwarden:unheld")), CONFIRM_MS) : 0;
   const tidy = () => inStorage((storage) => storage.removeItem("tabwarden:calls"));
-  // The page before may have left after this one came back from the back-forward cache.
-  addEventListener("tabwarden:start", () => (clearTimeout(doubt), tidy()));
+  // The previous page may have saved its calls after this one came back from the back-forward cache.
+  addEventListener("tabwarden:start", () => (clearTimeout(timeout), tidy()));
   addEventListener("pagehide", () => {
     const { calls } = channel;
     if (calls.length)

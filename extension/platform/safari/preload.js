@@ -24,10 +24,8 @@ let queue = Promise.resolve();
 /** @returns {chrome.scripting.RegisteredContentScript[]} */
 function wanted() {
   const kinds = [...new Set([...expected.values()].map(({ kind }) => kind))].sort();
-  const standIn = kinds.includes("popup")
-    ? [{ name: "standIn.adopt", files: ["platform/page/popup-stand-in.js"] }]
-    : [];
-  const files = filesOf([dialogsCall(), ...standIn, ...heldTabs().flatMap(callsOf)]);
+  const calls = [dialogsCall(), ...heldTabs().flatMap(callsOf)];
+  const files = kinds.includes("popup") ? filesOf(calls, "standIn") : filesOf(calls);
   const hints = kinds.map((kind) => `platform/page/safari-expect-${kind}.js`);
   const matches = hints.length ? EVERYWHERE : [...sites];
   const common = {

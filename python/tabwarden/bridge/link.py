@@ -61,7 +61,7 @@ class Link:
         op, sent = command.name, command.encode(args)
         if ref_number is not None:
             sent["refNumber"] = ref_number
-        if command.scripts:
+        if command.bundle:
             op, sent = "page.act" if isinstance(command, Input) else "page.call", {"name": op, "args": sent}
         return cast(R, await self._call(op, {**sent, "target": target} if target else sent, timeout))
 

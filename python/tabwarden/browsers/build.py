@@ -42,8 +42,24 @@ def build_for_sharing(folder: Path, platform: str) -> None:
 def _write_build(folder: Path, platform: str) -> None:
     development_files = shutil.ignore_patterns("tsconfig*", "*.d.ts", "manifest.json")
     shutil.copytree(SOURCE, folder, ignore=development_files, copy_function=shutil.copyfile, dirs_exist_ok=True)
-    # An injected file's last value is sent back, and Safari fails the injection if that can't be serialised.
-    for script in [*SOURCE.glob("**/page/**/*.js"), *SOURCE.glob("vendor/*.js")]:
-        (folder / script.relative_to(SOURCE)).write_bytes(script.read_bytes() + b"\n;undefined;\n")
+    _write_page_scripts(folder)
     (folder / "manifest.json").write_text(json.dumps(manifest_for(platform), indent=2))
     (folder / "platform" / "current.js").write_text(f'export {{ platform }} from "./{platform}/index.js";\n')
+
+
+def _write_page_scripts(folder: Path) -> None:
+    """Joins each bundle's files into one script for each world. A comment marks where each file starts."""
+    page = SOURCE / "page"
+    # An injected script's last value is sent back, and Safari fails the injection if that can't be serialised.
+    end = b"\n;undefined;\n"
+    for script in [*SOURCE.glob("**/page/**/*.js"), *SOURCE.glob("vendor/*.js")]:
+        (folder / script.relative_to(SOURCE)).write_bytes(script.read_bytes() + end)
+    (folder / "bundles").mkdir(exist_ok=True)
+    table = (page / "bundles.json").read_bytes()
+    for name, bundle in json.loads(table).items():
+        for world in bundle.keys() - {"needs"}:
+            parts = [f"// page/{file}.js\n".encode() + (page / f"{file}.js").read_bytes() for file in bundle[world]]
+            (folder / "bundles" / f"{name}.{world}.js").write_bytes(b"\n".join(parts) + end)
+    json_import = b'import BUNDLES from "./bundles.json" with { type: "json" }'
+    module = (page / "bundles.js").read_bytes().replace(json_import, b"const BUNDLES = " + table)
+    (folder / "page" / "bundles.js").write_bytes(module)

@@ -1,4 +1,4 @@
-"""How a command is declared: `CLICK = Input[Target, str]("pointer.click", acting())`.
+"""How a command is declared: `CLICK = Input[Target, str]("pointer.click", "input")`.
 
 Its class is the right that it needs, and the two types are its arguments and its result.
 """
@@ -19,36 +19,6 @@ started. `unknown`: it went away afterwards."""
 A = TypeVar("A", bound=Args)
 R = TypeVar("R")
 
-
-@dataclass(frozen=True)
-class Scripts:
-    """The files that a page command needs, in order, for the extension's world and for the page's own."""
-
-    isolated: tuple[str, ...] = ()
-    main: tuple[str, ...] = ()
-
-    def __add__(self, more: "Scripts") -> "Scripts":
-        return Scripts(tuple(dict.fromkeys(self.isolated + more.isolated)), tuple(dict.fromkeys(self.main + more.main)))
-
-
-def page(*names: str) -> Scripts:
-    return Scripts(isolated=tuple(f"{name}.js" if name.startswith("vendor/") else f"page/{name}.js" for name in names))
-
-
-def main(*names: str) -> Scripts:
-    return Scripts(main=tuple(f"page/main/{name}.js" for name in names))
-
-
-LOOKUP = page("dom/dom", "dom/refs", "dom/lookup")
-"""For finding elements."""
-EFFECTS = (
-    page("gate/main-world", "effects/hook-relay", "effects/effects", "effects/navigations")
-    + main("channel", "dialogs")
-    + Scripts(main=("platform/page/popup-stand-in.js",))
-    + main("popups", "downloads")
-)
-"""For running the page's code: dialogs and popups are caught."""
-
 COMMANDS: dict[str, "Command[Any, Any]"] = {}
 
 
@@ -57,8 +27,8 @@ class Command(Generic[A, R]):
     right: ClassVar[Right]
 
     name: str
-    scripts: Scripts | None = None
-    """A command with scripts runs in the page, and one without in the extension's background."""
+    bundle: str | None = None
+    """The bundle of extension/page/bundles.json that defines it. A command without one runs in the background."""
     while_paused: bool = False
     at_once: bool = False
     """It doesn't wait for a document that is being parsed, or start a hidden one drawing."""
@@ -66,8 +36,6 @@ class Command(Generic[A, R]):
     """It also gets `refNumber`, and its result says whether it `tookNumber`."""
     gives_bytes: bool = False
     """Its result has base64, which masking would corrupt."""
-    since_protocol_2: tuple[str, ...] = ()
-    """Arguments that an older extension would ignore, so that a call with one of them is refused there."""
 
     def __post_init__(self) -> None:
         COMMANDS[self.name] = self

@@ -5,7 +5,7 @@ from typing import Literal, TypedDict
 from pydantic import Field
 
 from tabwarden.contract.arguments import Args
-from tabwarden.contract.commands import Act, Read, page
+from tabwarden.contract.commands import Act, Read
 
 
 class Stroke(Args):
@@ -51,4 +51,4 @@ class Viewport(TypedDict):
 
 
 NEXT = Act[Next, Post | None]("desktop.next")
-Read[Args, Viewport]("screen.viewport", page("input/screen-position"))
+Read[Args, Viewport]("screen.viewport", "dom")

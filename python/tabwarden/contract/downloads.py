@@ -3,7 +3,7 @@
 from typing import Literal, NotRequired, TypedDict
 
 from tabwarden.contract.arguments import Args
-from tabwarden.contract.commands import Read, Scripts
+from tabwarden.contract.commands import Read
 
 
 class Wait(Args):
@@ -51,4 +51,4 @@ class FileCopy(TypedDict):
     disposition: str
 
 
-Read[AtUrl, FileCopy]("saving.fetch", Scripts())
+Read[AtUrl, FileCopy]("files.fetch", "files")

@@ -3,7 +3,7 @@
 from typing import NotRequired, TypedDict
 
 from tabwarden.contract.commands import Read
-from tabwarden.contract.hooks import NETWORK, Requests
+from tabwarden.contract.hooks import Requests
 
 
 class Body(TypedDict):
@@ -30,4 +30,4 @@ class Exchanges(TypedDict):
     entries: list[Exchange]
 
 
-EXCHANGES = Read[Requests, Exchanges]("network.exchanges", NETWORK.scripts, gives_bytes=True)
+EXCHANGES = Read[Requests, Exchanges]("network.exchanges", "patches", gives_bytes=True)

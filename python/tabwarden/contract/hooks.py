@@ -5,14 +5,9 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict
 from pydantic import BeforeValidator, Field
 
 from tabwarden.contract.arguments import Args, Count, Text
-from tabwarden.contract.commands import EFFECTS, Act, Read, main, page
+from tabwarden.contract.commands import Act, Read
 
 MAX_BODY_LENGTH = 2_000_000
-
-INSPECT = page("gate/main-world", "devtools/inspect")
-_CONSOLE, _NETWORK, _DISGUISE = (
-    INSPECT + main("channel", "patching", own) for own in ("console", "network", "emulation")
-)
 
 
 class Script(Args):
@@ -38,9 +33,9 @@ class Decision(Args):
     times: int | None = None
 
 
-EVALUATE = Act[Script, str]("script.evaluate", since_protocol_2=("inList",))
-Act[Program, Evaluated]("evaluate.run", EFFECTS + page("devtools/evaluate") + main("evaluate"))
-ARM_DIALOG = Act[Decision, None]("effects.arm", EFFECTS, since_protocol_2=("times",))
+EVALUATE = Act[Script, str]("script.evaluate")
+Act[Program, Evaluated]("evaluate.run", "effects")
+ARM_DIALOG = Act[Decision, None]("effects.arm", "effects")
 
 Level = Annotated[
     Literal["log", "warn", "error", "info"],
@@ -58,9 +53,9 @@ class Captured(TypedDict):
     dropped: NotRequired[int]
 
 
-START_CONSOLE = Read[Args, bool]("console.start", _CONSOLE)
-CONSOLE = Read[OfLevel, Captured]("console.read", _CONSOLE)
-CLEAR_CONSOLE = Act[Args, None]("console.clear", _CONSOLE)
+START_CONSOLE = Read[Args, bool]("console.start", "patches")
+CONSOLE = Read[OfLevel, Captured]("console.read", "patches")
+CLEAR_CONSOLE = Act[Args, None]("console.clear", "patches")
 
 
 class Newest(Args):
@@ -86,13 +81,13 @@ class Throttle(Args):
     conditions: dict[str, Any] | None = None
 
 
-TIMINGS = Read[Newest, list[Any]]("inspect.timings", INSPECT)
-START_NETWORK = Read[Args, bool]("network.start", _NETWORK)
-NETWORK = Read[Requests, Captured]("network.read", _NETWORK)
-CLEAR_NETWORK = Act[Args, None]("network.clear", _NETWORK)
-MOCK = Act[Mock, None]("network.mock", _NETWORK)
-CLEAR_MOCKS = Act[Args, None]("network.clearMocks", _NETWORK)
-THROTTLE = Act[Throttle, None]("network.throttle", _NETWORK)
+TIMINGS = Read[Newest, list[Any]]("inspect.timings", "inspect")
+START_NETWORK = Read[Args, bool]("network.start", "patches")
+NETWORK = Read[Requests, Captured]("network.read", "patches")
+CLEAR_NETWORK = Act[Args, None]("network.clear", "patches")
+MOCK = Act[Mock, None]("network.mock", "patches")
+CLEAR_MOCKS = Act[Args, None]("network.clearMocks", "patches")
+THROTTLE = Act[Throttle, None]("network.throttle", "patches")
 
 
 class Traits(Args):
@@ -109,6 +104,6 @@ class Position(Args):
     accuracy: float = Field(100, ge=0)
 
 
-DEVICE = Act[Traits, str]("disguise.device", _DISGUISE)
-POSITION = Act[Position, None]("disguise.place", _DISGUISE)
-Act[Args, None]("disguise.reset", _DISGUISE)
+DEVICE = Act[Traits, str]("emulation.device", "patches")
+POSITION = Act[Position, None]("emulation.place", "patches")
+Act[Args, None]("emulation.reset", "patches")

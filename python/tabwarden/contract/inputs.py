@@ -5,40 +5,10 @@ from typing import Any, Literal
 from pydantic import Field
 
 from tabwarden.contract.arguments import Args, Element, Milliseconds, Phrase, Selector, Target, Text, Typed
-from tabwarden.contract.commands import EFFECTS, LOOKUP, Act, Input, Read, main, page
+from tabwarden.contract.commands import Act, Input, Read
 
 MAX_FIELDS = 500
 MAX_KEYSTROKES = 20_000
-
-_SHARED = (
-    *(
-        "scrolling",
-        "actionability",
-        "focus",
-        "forms",
-        "keys",
-        "caret",
-        "pointer-capture",
-        "hover-styles",
-        "sliders",
-        "pointer",
-    ),
-    *("editors", "fields", "file-chooser", "clipboard", "default-actions"),
-)
-_SHARED_MAIN = (
-    "deferred",
-    "beforeunload",
-    "editors",
-    "data-transfer",
-    "windows",
-    "pointer-and-focus",
-    "file-chooser",
-    "clipboard",
-)
-ACTING = LOOKUP + EFFECTS + page(*(f"input/{name}" for name in _SHARED)) + main(*_SHARED_MAIN)
-KEYBOARD = ACTING + page("input/keyboard", "input/typing")
-_FILES = ACTING + page("input/upload")
-_REACT_SELECT = ACTING + page("input/react-select") + main("react-select")
 
 
 class Modified(Args):
@@ -70,14 +40,14 @@ class ScrollToElement(Element):
     timeout: Milliseconds = 10_000
 
 
-CLICK = Input[Pointing, str]("pointer.click", ACTING, since_protocol_2=("modifiers",))
-DOUBLE_CLICK = Input[Pointing, str]("pointer.doubleClick", ACTING, since_protocol_2=("modifiers",))
-RIGHT_CLICK = Input[Pointing, str]("pointer.rightClick", ACTING, since_protocol_2=("modifiers",))
-HOVER = Input[Pointing, str]("pointer.hover", ACTING, since_protocol_2=("modifiers",))
-DRAG = Input[Drag, str]("drag.drag", ACTING + page("input/drag"), since_protocol_2=("modifiers",))
-SCROLL = Input[Scroll, str]("scroll.by", ACTING, since_protocol_2=("modifiers",))
-SCROLL_TO = Input[ScrollTo, str]("scroll.to", ACTING)
-SCROLL_TO_ELEMENT = Input[ScrollToElement, str]("scroll.toElement", ACTING)
+CLICK = Input[Pointing, str]("pointer.click", "input")
+DOUBLE_CLICK = Input[Pointing, str]("pointer.doubleClick", "input")
+RIGHT_CLICK = Input[Pointing, str]("pointer.rightClick", "input")
+HOVER = Input[Pointing, str]("pointer.hover", "input")
+DRAG = Input[Drag, str]("drag.drag", "widgets")
+SCROLL = Input[Scroll, str]("scroll.by", "input")
+SCROLL_TO = Input[ScrollTo, str]("scroll.to", "input")
+SCROLL_TO_ELEMENT = Input[ScrollToElement, str]("scroll.toElement", "input")
 
 
 class Fill(Element):
@@ -104,14 +74,14 @@ class Replace(Element):
     text: Typed
 
 
-FILL = Input[Fill, str]("fields.fill", ACTING)
-FILL_FORM = Input[FillForm, str]("fields.fillForm", ACTING)
-FILL_AND_SUBMIT = Input[FillAndSubmit, None]("fields.fillAndSubmit", ACTING)
-SELECT = Input[Choose, str]("fields.select", ACTING)
-VERIFY = Read[Verify, object]("fields.verify", ACTING)
-REPLACE_EDITOR = Input[Replace, str]("editors.replace", ACTING)
-REACT_SELECT = Input[Choose, dict[str, Any]]("reactSelect.set", _REACT_SELECT)
-REACT_OPTIONS = Read[Element, object]("reactSelect.list", _REACT_SELECT)
+FILL = Input[Fill, str]("fields.fill", "input")
+FILL_FORM = Input[FillForm, str]("fields.fillForm", "input")
+FILL_AND_SUBMIT = Input[FillAndSubmit, None]("fields.fillAndSubmit", "input")
+SELECT = Input[Choose, str]("fields.select", "input")
+VERIFY = Read[Verify, object]("fields.verify", "input")
+REPLACE_EDITOR = Input[Replace, str]("editors.replace", "input")
+REACT_SELECT = Input[Choose, dict[str, Any]]("reactSelect.set", "widgets")
+REACT_OPTIONS = Read[Element, object]("reactSelect.list", "widgets")
 
 
 class Press(Element):
@@ -127,8 +97,8 @@ class PressWithClipboard(Press):
     copied: str | None = None
 
 
-PRESS = Input[PressWithClipboard, str]("keyboard.press", KEYBOARD)
-TYPE = Input[Type, str]("keyboard.type", KEYBOARD)
+PRESS = Input[PressWithClipboard, str]("keyboard.press", "input")
+TYPE = Input[Type, str]("keyboard.type", "input")
 
 
 class File(Args):
@@ -143,8 +113,8 @@ class GiveFile(Element):
     verify_preview: bool = False
 
 
-UPLOAD = Input[GiveFile, str]("files.upload", _FILES, since_protocol_2=("more",))
-PASTE = Input[GiveFile, str]("files.paste", _FILES)
+UPLOAD = Input[GiveFile, str]("files.upload", "widgets")
+PASTE = Input[GiveFile, str]("files.paste", "widgets")
 
 
 # Only the background sends the rest.
@@ -160,7 +130,7 @@ class Adapted(Args):
     urls: list[str]
 
 
-Act[Adapted, None]("hoverStyles.adapted", ACTING, at_once=True)
-Act[Lose, None]("focusing.lose", ACTING, at_once=True)
-Read[Args, int]("reach.frameIndex", ACTING)
-Read[FrameIndex, None]("reach.checkFrame", ACTING)
+Act[Adapted, None]("hoverStyles.adapted", "input", at_once=True)
+Act[Lose, None]("focusing.lose", "input", at_once=True)
+Read[Args, int]("actionability.frameIndex", "input")
+Read[FrameIndex, None]("actionability.checkFrame", "input")

@@ -3,10 +3,7 @@
 from typing import Any, TypedDict
 
 from tabwarden.contract.arguments import Args
-from tabwarden.contract.commands import Input, Read, main, page
-from tabwarden.contract.inputs import ACTING
-
-_OWN = page("input/webmcp") + main("webmcp")
+from tabwarden.contract.commands import Input, Read
 
 
 class ToolCall(Args):
@@ -19,5 +16,5 @@ class ToolAnswer(TypedDict):
     """None if the page left before the tool answered."""
 
 
-LIST = Read[Args, list[Any]]("pageTools.list", ACTING + _OWN)
-CALL = Input[ToolCall, ToolAnswer]("pageTools.call", ACTING + _OWN)
+LIST = Read[Args, list[Any]]("pageTools.list", "widgets")
+CALL = Input[ToolCall, ToolAnswer]("pageTools.call", "widgets")

@@ -3,12 +3,8 @@
 from typing import NotRequired, TypedDict
 
 from tabwarden.contract.arguments import Args, Element
-from tabwarden.contract.commands import LOOKUP, Act, Read, page
-from tabwarden.contract.hooks import INSPECT
+from tabwarden.contract.commands import Act, Read
 from tabwarden.contract.inputs import FrameIndex
-
-_VIEW = LOOKUP + page("dom/paint", "read/screenshot")
-_PANES = _VIEW + page("read/screenshot-panes")
 
 
 class Screenshot(Args):
@@ -121,16 +117,16 @@ class AwaitedSize(Args):
     old: list[int] | None = None
 
 
-Read[Args, View]("view.measure", _VIEW)
-Read[Args, bool]("view.painted", _VIEW)
-Read[Element, Revealed]("view.reveal", _VIEW)
-Read[Args, int]("view.indexInParent", _VIEW)
-Read[FrameIndex, None]("view.revealFrame", _VIEW)
-Read[InFrame, Area]("view.fromFrame", _VIEW)
-Read[TileAt, Tile]("view.scroll", _VIEW)
-Read[Args, None]("view.restore", _VIEW)
-Act[Args, None]("view.keep", _VIEW)
-Read[Args, Pane | None]("panes.choose", _PANES)
-Read[RollTo, Rolled]("panes.roll", _PANES)
-Read[Element, None]("panes.noteIn", _PANES)
-Read[AwaitedSize, list[int]]("inspect.size", INSPECT)
+Read[Args, View]("view.measure", "screenshot")
+Read[Args, bool]("view.painted", "screenshot")
+Read[Element, Revealed]("view.reveal", "screenshot")
+Read[Args, int]("view.indexInParent", "screenshot")
+Read[FrameIndex, None]("view.revealFrame", "screenshot")
+Read[InFrame, Area]("view.fromFrame", "screenshot")
+Read[TileAt, Tile]("view.scroll", "screenshot")
+Read[Args, None]("view.restore", "screenshot")
+Act[Args, None]("view.keep", "screenshot")
+Read[Args, Pane | None]("panes.choose", "screenshot")
+Read[RollTo, Rolled]("panes.roll", "screenshot")
+Read[Element, None]("panes.noteIn", "screenshot")
+Read[AwaitedSize, list[int]]("inspect.size", "inspect")

@@ -3,9 +3,7 @@
 from typing import Literal, TypedDict
 
 from tabwarden.contract.arguments import Args, Element
-from tabwarden.contract.commands import LOOKUP, Read, page
-
-_PRIVACY = LOOKUP + page("read/password-fields")
+from tabwarden.contract.commands import Read
 
 Kind = Literal["plain", "password", "unknown"]
 
@@ -25,5 +23,5 @@ class Passwords(TypedDict):
     """As after "show password"."""
 
 
-KINDS = Read[Fields, list[Kind]]("privacy.kinds", _PRIVACY)
-PASSWORDS = Read[Script, Passwords]("privacy.passwords", _PRIVACY)
+KINDS = Read[Fields, list[Kind]]("privacy.kinds", "dom")
+PASSWORDS = Read[Script, Passwords]("privacy.passwords", "dom")

@@ -5,19 +5,9 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict
 from pydantic import AliasChoices, Field
 
 from tabwarden.contract.arguments import AnyCase, Args, Count, Element, Phrase, Selector, Within
-from tabwarden.contract.commands import LOOKUP, Read, page
+from tabwarden.contract.commands import Read
 
 MAX_ITEMS = 10_000
-
-_TEXT = LOOKUP + page("read/page-text", "read/frame-stubs", "read/omissions")
-_STRUCTURE = _TEXT + page("read/tables", "read/icons")
-_READING = _TEXT + page("read/reading")
-_EXTRACT = _STRUCTURE + page("read/extract")
-_STYLES = page("dom/dom", "devtools/audit-styles")
-_MOBILE = _STYLES + page("devtools/audit-mobile")
-_SNAPSHOT = _STRUCTURE + page(
-    "vendor/ivya", "read/aria", "read/in-viewport", "read/outline", "read/controls", "read/snapshot"
-)
 
 
 class Range(Args):
@@ -44,14 +34,14 @@ class Style(Element):
     properties: list[str] = Field(default_factory=list, max_length=1000)
 
 
-TEXT = Read[Within, PageText]("reading.page", _READING)
-MARKDOWN = Read[Within, PageText]("markdown.page", _STRUCTURE + page("vendor/turndown", "read/markdown"))
-SOURCE = Read[Args, str]("reading.source", _READING)
-ELEMENT = Read[Element, object]("reading.element", _READING)
-ALL = Read[Query, Items]("reading.all", _READING)
-STYLE = Read[Style, object]("reading.style", _READING)
-FRAME = Read[Args, dict[str, Any]]("reading.frame", _READING)
-Read[Args, None]("layout.update", page("dom/dom", "read/frame-layout"))
+TEXT = Read[Within, PageText]("reading.page", "read")
+MARKDOWN = Read[Within, PageText]("markdown.page", "markdown")
+SOURCE = Read[Args, str]("reading.source", "read")
+ELEMENT = Read[Element, object]("reading.element", "read")
+ALL = Read[Query, Items]("reading.all", "read")
+STYLE = Read[Style, object]("reading.style", "read")
+FRAME = Read[Args, dict[str, Any]]("reading.frame", "read")
+Read[Args, None]("layout.update", "dom")
 
 
 class File(TypedDict):
@@ -71,8 +61,8 @@ class Copy(TypedDict):
 
 FILE = Read[Args, File | None]("viewers.file", gives_bytes=True)
 """The file that the browser shows in a viewer of its own. None for a page."""
-Read[Args, str | None]("pdf.address", page("effects/fetch-file", "read/pdf"))
-Read[Args, Copy]("pdf.copy", page("effects/fetch-file", "read/pdf"))
+Read[Args, str | None]("pdf.address", "files")
+Read[Args, Copy]("pdf.copy", "files")
 
 
 class Awaited(Within):
@@ -89,7 +79,7 @@ class Sighting(TypedDict):
     isVisible: bool
 
 
-UNTIL = Read[Until, Sighting | None]("waiting.until", _TEXT + page("read/wait-for"))
+UNTIL = Read[Until, Sighting | None]("waiting.until", "read")
 
 
 class Snapshot(Within):
@@ -125,11 +115,9 @@ class Tree(TypedDict):
     isCut: bool
 
 
-SNAPSHOT = Read[Snapshot, Lines](
-    "snapshot.take", _SNAPSHOT, gives_refs=True, since_protocol_2=("interactive", "viewport")
-)
-FIND = Read[Find, Matches]("snapshot.find", _SNAPSHOT, gives_refs=True)
-TREE = Read[Depth, Tree]("snapshot.tree", _SNAPSHOT)
+SNAPSHOT = Read[Snapshot, Lines]("snapshot.take", "snapshot", gives_refs=True)
+FIND = Read[Find, Matches]("snapshot.find", "snapshot", gives_refs=True)
+TREE = Read[Depth, Tree]("snapshot.tree", "snapshot")
 
 
 class Tables(Within):
@@ -143,16 +131,16 @@ class Links(Range):
     filter: Phrase | None = Field(None, description="In the URL or text")
 
 
-TABLES = Read[Tables, Items]("extract.tables", _EXTRACT)
-LINKS = Read[Links, Items]("extract.links", _EXTRACT)
-IMAGES = Read[Range, Items]("extract.images", _EXTRACT)
-FORMS = Read[Range, Items]("extract.forms", _EXTRACT)
-META = Read[Args, object]("extract.meta", _EXTRACT)
-SUMMARY = Read[Args, dict[str, Any]]("extract.summary", _EXTRACT)
+TABLES = Read[Tables, Items]("extract.tables", "extract")
+LINKS = Read[Links, Items]("extract.links", "extract")
+IMAGES = Read[Range, Items]("extract.images", "extract")
+FORMS = Read[Range, Items]("extract.forms", "extract")
+META = Read[Args, object]("extract.meta", "extract")
+SUMMARY = Read[Args, dict[str, Any]]("extract.summary", "extract")
 
-CSS_COVERAGE = Read[Range, Items]("styles.coverage", _STYLES)
-CSS_SUPPORT = Read[Args, object]("styles.compatibility", _STYLES)
-SPEED = Read[Args, object]("speed.metrics", page("devtools/audit-speed"))
-VIEWPORT_TAG = Read[Args, object]("mobile.viewport", _MOBILE)
-SAFE_AREA = Read[Args, object]("mobile.safeArea", _MOBILE)
-INSTALLABILITY = Read[Args, object]("mobile.installability", _MOBILE)
+CSS_COVERAGE = Read[Range, Items]("styles.coverage", "audit")
+CSS_SUPPORT = Read[Args, object]("styles.compatibility", "audit")
+SPEED = Read[Args, object]("speed.metrics", "inspect")
+VIEWPORT_TAG = Read[Args, object]("mobile.viewport", "audit")
+SAFE_AREA = Read[Args, object]("mobile.safeArea", "audit")
+INSTALLABILITY = Read[Args, object]("mobile.installability", "audit")

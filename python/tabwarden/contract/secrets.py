@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from tabwarden.contract.arguments import Args
-from tabwarden.contract.commands import Control, Read, page
+from tabwarden.contract.commands import Control, Read
 
 MAX_TYPED = 512
 MAX_TABS = 1024
@@ -37,4 +37,4 @@ class Learn(Args):
     masks: list[Mask]
 
 
-Read[Learn, None]("masks.learn", page("dom/masks"), at_once=True)
+Read[Learn, None]("masks.learn", "dom", at_once=True)

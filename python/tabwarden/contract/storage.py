@@ -5,11 +5,10 @@ from typing import Any, Literal, TypedDict
 from pydantic import Field
 
 from tabwarden.contract.arguments import Args, Count
-from tabwarden.contract.commands import Act, Read, page
+from tabwarden.contract.commands import Act, Read
 
 MAX_RECORDS = 1000
 
-_STORAGE, _DATABASES = page("dom/dom", "devtools/storage"), page("devtools/indexed-db")
 
 StorageArea = Literal["localStorage", "sessionStorage"]
 Pairs = list[tuple[str, str]]
@@ -65,14 +64,14 @@ class Store(Args):
     limit: Count = Field(20, gt=0, le=MAX_RECORDS)
 
 
-COOKIES = Read[Args, str]("storage.cookies", _STORAGE)
-SET_COOKIE = Act[Cookie, Literal["set", "expired", "unseen"]]("storage.setCookie", _STORAGE)
-DELETE_COOKIES = Act[CookieName, int]("storage.deleteCookies", _STORAGE)
-GET = Read[Key, str | None]("storage.get", _STORAGE)
-LIST = Read[Previews, list[tuple[str, str, int]]]("storage.list", _STORAGE)
-SET = Act[Item, None]("storage.set", _STORAGE)
-DELETE = Act[Deletion, int]("storage.delete", _STORAGE)
-EXPORT = Read[Args, Export]("storage.export", _STORAGE)
-IMPORT = Act[Import, int]("storage.import", _STORAGE)
-DATABASES = Read[Args, object]("indexedDb.list", _DATABASES)
-RECORDS = Read[Store, dict[str, Any]]("indexedDb.read", _DATABASES)
+COOKIES = Read[Args, str]("storage.cookies", "storage")
+SET_COOKIE = Act[Cookie, Literal["set", "expired", "unseen"]]("storage.setCookie", "storage")
+DELETE_COOKIES = Act[CookieName, int]("storage.deleteCookies", "storage")
+GET = Read[Key, str | None]("storage.get", "storage")
+LIST = Read[Previews, list[tuple[str, str, int]]]("storage.list", "storage")
+SET = Act[Item, None]("storage.set", "storage")
+DELETE = Act[Deletion, int]("storage.delete", "storage")
+EXPORT = Read[Args, Export]("storage.export", "storage")
+IMPORT = Act[Import, int]("storage.import", "storage")
+DATABASES = Read[Args, object]("indexedDb.list", "inspect")
+RECORDS = Read[Store, dict[str, Any]]("indexedDb.read", "inspect")

@@ -5,7 +5,7 @@ from typing import Literal, NotRequired, TypedDict
 from pydantic import BaseModel
 
 from tabwarden.contract.arguments import Args
-from tabwarden.contract.commands import Act, Control, Navigate, Read, Scripts, page
+from tabwarden.contract.commands import Act, Control, Navigate, Read
 from tabwarden.contract.events import Challenge, Download, Landing
 
 
@@ -84,7 +84,7 @@ GO = Navigate[Go, Arrival]("navigation.go")
 STEP = Navigate[Step, Arrival]("navigation.step")
 RELOAD = Act[Reload, Arrival]("navigation.reload")
 """An action, since it sends a form again."""
-STAYS_ON_ORIGIN = Read[Step, bool]("history.staysOnOrigin", page("input/history"))
+STAYS_ON_ORIGIN = Read[Step, bool]("history.staysOnOrigin", "gate")
 
 
 class Frame(TypedDict):
@@ -155,9 +155,9 @@ class Post(Args):
     enctype: str | None = None
 
 
-Control[Whereabouts, Place]("gate.whereabouts", Scripts(), at_once=True)
-Read[Args, None]("gate.check", Scripts(), at_once=True)
-Navigate[Args, bool]("gate.leave", Scripts(), at_once=True)
-Navigate[Step, None]("history.go", page("input/history"))
-Act[Args, None]("history.reload", page("input/history"))
-Act[Post, None]("post.send", page("effects/popup-request"))
+Control[Whereabouts, Place]("gate.whereabouts", "gate", at_once=True)
+Read[Args, None]("gate.check", "gate", at_once=True)
+Navigate[Args, bool]("gate.leave", "gate", at_once=True)
+Navigate[Step, None]("history.go", "gate")
+Act[Args, None]("history.reload", "gate")
+Act[Post, None]("popup.load", "gate")

@@ -5,10 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from tabwarden.contract.arguments import Args, Element, Target, Typed
-from tabwarden.contract.commands import Act, Input, page
-from tabwarden.contract.inputs import KEYBOARD
-
-_TRUSTED = KEYBOARD + page("dom/paint", "input/os-keys", "input/trusted-delivery", "input/trusted")
+from tabwarden.contract.commands import Act, Input
 
 Gesture = Literal["click", "hover", "leave", "press", "type"]
 
@@ -61,9 +58,9 @@ class _Type(TrustedType, _Way): ...
 
 
 INPUT = Input[TrustedInput, object]("trusted.input")
-Act[_Click, str]("trusted.click", _TRUSTED)
-Act[_Hover, str]("trusted.hover", _TRUSTED)
-Act[_Way, None]("trusted.leave", _TRUSTED)
-Act[_Press, str]("trusted.press", _TRUSTED)
-Act[_Type, str]("trusted.type", _TRUSTED)
-Act[Answer, None]("trusted.answer", _TRUSTED)
+Act[_Click, str]("trusted.click", "trusted")
+Act[_Hover, str]("trusted.hover", "trusted")
+Act[_Way, None]("trusted.leave", "trusted")
+Act[_Press, str]("trusted.press", "trusted")
+Act[_Type, str]("trusted.type", "trusted")
+Act[Answer, None]("trusted.answer", "trusted")

@@ -3,7 +3,7 @@
 import { api } from "../../../platform/api.js";
 import { platform } from "../../../platform/current.js";
 import { carryPageCommands } from "../../hub/commands.js";
-import { RELAY, callsOf, dropCalls, filesOf, keepCall } from "../../documents/early-scripts.js";
+import { callsOf, dropCalls, filesOf, keepCall } from "../../documents/early-scripts.js";
 import { ifHeld } from "../../loading/browser-events.js";
 import { onNews } from "../../documents/hook-messages.js";
 import { withPage } from "../../documents/page.js";
@@ -43,12 +43,11 @@ async function makeLasting(family, { tab, link, expected }) {
   if (link.sandboxed || isLasting(family, link)) return;
   const call = {
     name: `${family}.start`,
-    files: ["page/main/patching.js", `page/main/${family}.js`],
     origin: link.origin,
     inFrames: link.frameId !== 0,
     top: "top" in expected ? expected.top : link.origin,
   };
-  await link.load({ isolated: [RELAY], main: filesOf([call]) });
+  await link.load({ main: filesOf([call]) });
   await keepCall(tab, call);
   if (call.inFrames && !platform.preload.isFirstInFrames) tab.note(LATE_IN_FRAMES);
 }

@@ -36,7 +36,7 @@ const originOf = (url) => URL.parse(url ?? "")?.origin;
 /** @param {HeldTab} tab */
 function spread(tab) {
   const { answer: args, origin } = carried.get(tab) ?? {};
-  if (args) keepCall(tab, { name: CARRY, args, files: [], origin, isPassing: true });
+  if (args) keepCall(tab, { name: CARRY, args, origin, isPassing: true });
 }
 
 /** @param {HeldTab} tab */

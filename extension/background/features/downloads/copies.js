@@ -78,7 +78,7 @@ function onCopy({ url, copy, error }) {
 async function fetchAgain({ url, isWanted }, target, command) {
   if (new URL(url).origin === target.origin) {
     try {
-      return await withPage(target, command, (page) => page.call("saving.fetch", { url }));
+      return await withPage(target, command, (page) => page.call("files.fetch", { url }));
     } catch (error) {
       if (!hasCode(error, "unscriptable")) throw error;
     }

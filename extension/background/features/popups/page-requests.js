@@ -32,7 +32,7 @@ async function returnTo(tab, origin) {
 export async function sendAsPage(tab, origin, request) {
   const target = { tab: tab.id, origin, sandboxed: false, right: /** @type {const} */ ("act") };
   const send = () =>
-    withPage(target, commandLasting(LOAD_MS), (page) => page.follow(() => page.ask("post.send", request)));
+    withPage(target, commandLasting(LOAD_MS), (page) => page.follow(() => page.ask("popup.load", request)));
   try {
     if (URL.parse(tab.url ?? "")?.origin !== origin) await returnTo(tab, origin);
     return (await platform.preload.around(send, !!tab.stored.standsIn)).arrival ?? { outcome: "arrived" };

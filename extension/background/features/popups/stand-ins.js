@@ -121,7 +121,8 @@ heldTabsChanges.addEventListener("closed", (event) => {
 export async function openStandIn(link, id, { key, name }, request) {
   const { tab, frameId, origin } = link;
   tab.note(DIFFERENCES);
-  const early = [{ name: "standIn.adopt", args: { name, origin }, files: ["platform/page/popup-stand-in.js"] }];
+  /** @type {import("../../documents/early-scripts.js").EarlyCall[]} */
+  const early = [{ name: "standIn.adopt", args: { name, origin }, bundles: ["standIn"] }];
   const arrival = openAsPage(link, { id, early, standsIn: { key, frameId, origin } }, request);
   inTurn(tab.id, key, () => arrival.catch(() => {})); // The caller reports it.
   await arrival;

@@ -62,7 +62,7 @@ define("viewport", {
 
   reset: ({ target }, command) =>
     withPage(target, command, async (page) => {
-      await page.call("disguise.reset");
+      await page.call("emulation.reset");
       const old = await page.call("inspect.size");
       if (!page.tab.stored.sizedFor) return old;
       await endSizing(page.tab);

@@ -1,4 +1,4 @@
-// History steps start in the document, so that they can't apply to a page that came after the gate's check.
+// History commands. They run in the document, so that they can't apply to a page that loaded after the gate's check.
 warden.define("history", {
   reload() {
     location.reload();
@@ -8,7 +8,7 @@ warden.define("history", {
     history.go(delta);
   },
 
-  /** The Navigation API lists the entries of this origin only. Without it, nobody can tell. */
+  /** Whether a step is known to stay on this origin. The Navigation API lists only this origin's entries. */
   staysOnOrigin({ delta }) {
     const { navigation } = /** @type {any} */ (window);
     return !!(delta < 0 ? navigation?.canGoBack : navigation?.canGoForward);

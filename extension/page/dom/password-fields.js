@@ -1,8 +1,8 @@
-// Tells a trace which fields take passwords.
+// Tells the trace recorder which fields take passwords.
 (() => {
   const FIELD = "input, textarea, select, [contenteditable]";
   /** A page may show a password in a text field, or make the field a password field only when it has the focus. */
-  const TELLTALE =
+  const PASSWORD_HINT =
     /passw|passphrase|passcode|pwd|secret|api.?key|one-time-code|cc-number|(?<![a-z])(pass|pw|pin|t?otp|cvv|cvc|csc)(?![a-z])/i;
 
   /** @param {Element} field */
@@ -11,23 +11,23 @@
     const { type, labels } = /** @type {HTMLInputElement} */ (field);
     if (!/^(text|tel|number)$/.test(type)) return false;
     const names = ["id", "name", "autocomplete", "placeholder", "aria-label"].map((name) => field.getAttribute(name));
-    return TELLTALE.test([...names, ...Array.from(labels ?? [], (label) => label.textContent)].join(" "));
+    return PASSWORD_HINT.test([...names, ...Array.from(labels ?? [], (label) => label.textContent)].join(" "));
   }
 
   /** @param {{ref?: string, selector?: string}} target */
   function elementOf(target) {
-    if (!target.ref && !target.selector) return typeof keys === "undefined" ? dom.activeElement() : keys.target();
+    if (!target.ref && !target.selector) return dom.activeElement();
     try {
       return lookup.find(target);
     } catch {
-      return null; // The call itself is about to say what is wrong with its target.
+      return null; // The tool call itself is about to report what is wrong with its target.
     }
   }
 
   /** @param {Element | null} element */
   function kindOf(element) {
     if (!element) return "unknown";
-    const own = /** @type {HTMLLabelElement} */ (element).control ?? element;
+    const own = dom.controlOf(element);
     if (/** @type {HTMLElement} */ (own).isContentEditable || own.matches(FIELD))
       return takesPassword(own) ? "password" : "plain";
     const inner = own.matches("html, body") ? [] : dom.querySelectorAll(FIELD, own);

@@ -1,4 +1,7 @@
-// The page around a PDF's viewer, which can ask for the file as the tab did.
+// Fetches files with the page's own cookies and origin.
+warden.define("files", { fetch: ({ url }, run) => run.after(fileCopy(url)) });
+
+// A PDF viewer's page can request the file again, as the tab did.
 warden.define("pdf", {
   address: () => (document.contentType === "application/pdf" ? location.href : null),
   copy: (_args, run) => run.after(fileCopy(location.href, { redirect: "error", cache: "force-cache" })),

@@ -1,4 +1,4 @@
-// What the page knows of its place on the screen.
+// Reports the viewport's size and its position on the screen.
 warden.define("screen", {
   viewport() {
     const { mozInnerScreenX: x, mozInnerScreenY: y } = /** @type {any} */ (window);
