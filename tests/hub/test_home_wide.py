@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import threading
 import time
 
 import pytest
@@ -10,6 +11,7 @@ from harness import eventually
 from harness.browser import Browser
 from harness.file_keychain import keychain_variables
 from harness.home import TABWARDEN, Home
+from tabwarden.demo.site import Response
 
 
 @pytest.fixture(scope="module")
@@ -87,3 +89,17 @@ def test_an_idle_http_session_loses_its_tabs_unless_it_holds_a_stream(home, own_
         assert own_browser.tabs(kept)
     assert server.call(silent, "list_tabs") == "[]"
     eventually(lambda: not own_browser.tabs(kept), 30)
+
+
+def test_an_abandoned_tab_stays_until_its_input_is_sent(home, own_browser, a):
+    sent = threading.Event()
+    reset = f"fetch('{a.route(lambda _: sent.wait(60) and Response())}').then(() => field.value = '')"
+    form, plain = a.page(f"<input id=field><script>{reset}</script>"), a.page("")
+    leaving = home.agent()
+    leaving.open(form).call("fill", selector="input", value="Draft")
+    leaving.open(plain)
+    leaving.close()
+    eventually(lambda: not own_browser.tabs(plain), 30)
+    assert own_browser.tabs(form)
+    sent.set()
+    eventually(lambda: not own_browser.tabs(form), 30)

@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from tools.test_editors import app  # noqa: F401
 
 from harness import eventually
 
@@ -47,6 +48,13 @@ def test_a_tab_with_unsent_text_is_passed_over(agent, a, html):
     idle = agent.open(a.page(""))
     assert agent.call("new_tab").json["evictedTab"]["receipt"] == idle.receipt
     assert "Draft" in form.call("snapshot").text
+
+
+@pytest.mark.parametrize(("page", "selector"), [("react", "#name"), ("ace", "main > div"), ("monaco", "main > div")])
+def test_a_frameworks_field_or_a_code_editor_keeps_its_tab(agent, app, a, page, selector):  # noqa: F811
+    app(page).call("fill", selector=selector, value="Draft")
+    idle = agent.open(a.page(""))
+    assert agent.call("new_tab").json["evictedTab"]["receipt"] == idle.receipt
 
 
 def test_with_only_unsent_input_left_a_new_tab_is_refused_and_the_advice_makes_room(agent, a, b):

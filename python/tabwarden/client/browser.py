@@ -44,6 +44,8 @@ class Tab(TabMethods):
         self.receipt = receipt
         self.events: deque[AnyEvent] = deque(maxlen=MAX_EVENTS)
         """What the page did during the calls, such as dialogs and downloads. The latest is last."""
+        self.dropped_events = 0
+        """How many older events no longer fit in `events`."""
         self.popups: list[Tab] = []
         self._take(events)
 
@@ -69,6 +71,7 @@ class Tab(TabMethods):
         return _result(tool, outcome)
 
     def _take(self, events: Sequence[AnyEvent]) -> None:
+        self.dropped_events += max(len(self.events) + len(events) - MAX_EVENTS, 0)
         self.events += events
         self.popups += [Tab(self._client, each.receipt) for each in events if isinstance(each, Popup) and each.receipt]
 

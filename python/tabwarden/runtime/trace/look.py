@@ -101,7 +101,10 @@ class Look:
 
     def console(self, scrubber: Scrubber) -> list[ConsoleError]:
         newest = self._errors[-MAX_CONSOLE_ERRORS:]
-        return [ConsoleError(time=error.time, message=scrubber.text(error.message, 2000)) for error in newest]
+        kept = [ConsoleError(time=error.time, message=scrubber.text(error.message, 2000)) for error in newest]
+        if dropped := len(self._errors) - len(kept):
+            kept.insert(0, ConsoleError(time=kept[0].time, message=f"[{dropped} older errors are not in the trace.]"))
+        return kept
 
     def view(self, scrubber: Scrubber) -> View | None:
         if not self._with_view:

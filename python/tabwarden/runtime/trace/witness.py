@@ -158,6 +158,8 @@ class Witness(Tracer):
             report.reply = "A picture" if len(outcome.images) == 1 else f"{len(outcome.images)} pictures"
         events = [event.model_dump(mode="json", exclude_none=True) for event in outcome.events[:MAX_EVENTS]]
         report.events = [{**of_call.data(event, 1000), "kind": event["kind"]} for event in events]
+        if dropped := len(outcome.events) - len(events):
+            report.events.append({"kind": "note", "text": f"{dropped} later events are not in the trace."})
         if tab:
             report.tab, report.url = tab.wire_id[:8], of_page.text(tab.safe_url, 1000)
         if case.look:
