@@ -42,3 +42,13 @@ def test_a_gateways_flag_asks_and_its_command_line_answers(fleet, a, b):
     assert opening.result().json["title"] == "B"
     agent.close_tabs()
     agent.close()
+
+
+def test_a_paste_of_the_nodes_clipboard_is_asked_about(fleet, portal, a):
+    agent = fleet.gateway(on_form=(forms := Forms(portal)))
+    tab = agent.open(a.page("<textarea></textarea>"), node="mac-1")
+    pasting = tab.start("native_keyboard", key="Control+V")
+    form = forms.next()
+    assert "read your clipboard" in form.message
+    form.accept(access="deny")
+    assert "the user has denied" in pasting.result().text

@@ -98,8 +98,10 @@ class LocalFiles:
 
     def _new_folder(self) -> Path:
         """Makes it in an allowed folder, so that the client can upload the file again."""
-        allowed, temp = self._options.get("allowed_folders"), os.path.realpath(tempfile.gettempdir())
-        parent = Path(temp if not allowed or temp in allowed else allowed[0])
+        # The hub's temporary folder is that of the client which started it, and may not be this client's.
+        temporary = [os.path.realpath(folder) for folder in (tempfile.gettempdir(), "/tmp")]
+        allowed = self._options.get("allowed_folders") or temporary
+        parent = Path(next((folder for folder in temporary if folder in allowed), allowed[0]))
         parent.mkdir(parents=True, exist_ok=True)
         return Path(tempfile.mkdtemp(prefix="tabwarden-download-", dir=parent))
 
