@@ -12,7 +12,7 @@ var clipboard = (() => {
     if (text.length > MAX_LENGTH)
       return warden.note(`The page copied over ${MAX_LENGTH} characters, which were not kept.`);
     copied = text;
-    warden.note(`The page copied: ${JSON.stringify(dom.truncate(text, 200))}`);
+    warden.report({ kind: "copy", text, origin });
   });
 
   mainWorld.on("copied no text", ({ types }) => {

@@ -25,7 +25,7 @@ def build_extension(folder: Path, pairing: Pairing, ports: list[int]) -> None:
     _write_build(folder, pairing.platform)
     folder.chmod(0o700)  # It holds the secret.
     settings = {"version": FORMAT, "name": pairing.name, "secret": pairing.secret, "ports": ports}
-    (folder / "pairing.json").write_text(json.dumps(settings))
+    (folder / "pairing.json").write_text(json.dumps({**settings, "launched": pairing.launched}))
 
 
 def build_for_sharing(folder: Path, platform: str) -> None:
