@@ -45,6 +45,8 @@ class ClientOptions(TypedDict, total=False):
     secrets: dict[str, SecretOption]
     # The hub outlives the client that started it, so it launches browsers with the asker's settings.
     launch_env: dict[str, str]
+    remote: bool
+    """Whether its calls may come from another machine."""
     takes_roots: bool
     """Whether the MCP roots of a client on stdio join `allowed_folders`."""
 

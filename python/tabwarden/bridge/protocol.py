@@ -54,7 +54,7 @@ class Proof(BaseModel):
 class Introduction(Proof):
     platform: str = Field(max_length=32)
     run: str = Field(max_length=64)
-    identity: str | None = Field(None, max_length=64)
+    identity: str | None = Field(None, max_length=160)
     """In Chromium, each identity has a worker of the extension, and so a link, of its own."""
     tabs: list[TabState]
     secrets: list[TypedSecret] = Field([], max_length=MAX_TYPED)

@@ -9,6 +9,7 @@ import psutil
 
 from tabwarden.browsers.contexts import give_each_context_a_worker
 from tabwarden.browsers.devtools import DevTools
+from tabwarden.browsers.proxy import HOST, Route
 from tabwarden.errors import BrowserError, TabwardenError
 
 FLAGS = (
@@ -28,6 +29,8 @@ FLAGS = (
 HEADLESS_FLAGS = ("--headless", "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup")
 # All its tabs are agents', so none is slowed for being hidden.
 AGENTS_FLAGS = ("--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows")
+# Without the first, WebRTC would send UDP past the proxy. Chromium's headless shell knows it by the second name.
+NO_UDP_FLAGS = tuple(f"--{prefix}webrtc-ip-handling-policy=disable_non_proxied_udp" for prefix in ("", "force-"))
 COMMAND_FD = 3  # It answers on the next.
 
 Spawn = Callable[[list[str], dict[int, int]], int]
@@ -41,6 +44,7 @@ async def start(
     *,
     headless: bool,
     for_agents: bool = False,
+    route: Route | None = None,
     pipe: Callable[[str], tuple[int, int]] = lambda _name: os.pipe(),
 ) -> None:
     _keep_downloads_in(profile)
@@ -48,6 +52,10 @@ async def start(
     if for_agents:
         flags += AGENTS_FLAGS
         give_each_context_a_worker(extension)
+    if route:
+        # `<-loopback>` ends the exception that Chromium makes for loopback and link-local addresses.
+        bypass = ";".join(["<-loopback>", *route.direct])
+        flags += [f"--proxy-server=socks5://{HOST}:{route.port}", f"--proxy-bypass-list={bypass}", *NO_UDP_FLAGS]
     if headless:
         flags += HEADLESS_FLAGS
     if psutil.Process().username() == "root":

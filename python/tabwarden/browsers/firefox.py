@@ -14,6 +14,7 @@ from typing import Any, Protocol
 import psutil
 
 from tabwarden.browsers.chromium import Spawn
+from tabwarden.browsers.proxy import HOST, Route
 from tabwarden.errors import TabwardenError
 
 PREFERENCES = {
@@ -63,9 +64,18 @@ def preference_lines(preferences: dict[str, object]) -> str:
 
 
 async def start(
-    spawn: Spawn, profile: Path, extension: Path, *, sockets: Sockets, headless: bool, for_agents: bool = False
+    spawn: Spawn,
+    profile: Path,
+    extension: Path,
+    *,
+    sockets: Sockets,
+    headless: bool,
+    for_agents: bool = False,
+    route: Route | None = None,
 ) -> None:
-    _prepare(profile, {**PREFERENCES, **(AGENTS_PREFERENCES if for_agents else {})})
+    _prepare(
+        profile, {**PREFERENCES, **(AGENTS_PREFERENCES if for_agents else {}), **(_through(route) if route else {})}
+    )
     remove_socket(profile)
     (profile / SOCKET_LINK).symlink_to(socket := sockets.new_socket_path())
     flags = ["--no-remote", "--profile", str(profile), "--start-debugger-server", str(socket)]
@@ -124,7 +134,28 @@ async def _devtools(sockets: Sockets, profile: Path) -> AsyncIterator[Callable[.
         yield send
 
 
+def _through(route: Route) -> dict[str, object]:
+    return {
+        "network.proxy.type": 1,
+        "network.proxy.socks": HOST,
+        "network.proxy.socks_port": route.port,
+        "network.proxy.socks5_remote_dns": True,
+        "network.proxy.no_proxies_on": ",".join(route.direct),
+        "network.proxy.allow_hijacking_localhost": True,  # Loopback goes through the proxy too.
+        "network.proxy.allow_bypass": False,
+        "network.proxy.failover_direct": False,
+        "media.peerconnection.ice.proxy_only": True,
+    }
+
+
 def _prepare(profile: Path, preferences: dict[str, object]) -> None:
     downloads = profile / "downloads"  # So that agents don't fill the user's own folder.
     downloads.mkdir(parents=True, exist_ok=True)
-    (profile / "user.js").write_text(preference_lines({**preferences, "browser.download.dir": str(downloads)}))
+    ours, saved = profile / "user.js", profile / "prefs.js"
+    if ours.exists() and saved.exists():
+        # Firefox copies user.js into prefs.js, where the last launch's proxy would stay in force.
+        earlier = set(ours.read_bytes().splitlines(keepends=True))
+        saved.write_bytes(
+            b"".join(line for line in saved.read_bytes().splitlines(keepends=True) if line not in earlier)
+        )
+    ours.write_text(preference_lines({**preferences, "browser.download.dir": str(downloads)}))

@@ -17,6 +17,7 @@ from tabwarden.browsers.build import build_extension
 from tabwarden.browsers.contexts import Contexts
 from tabwarden.browsers.devtools import DevTools
 from tabwarden.browsers.find import Program
+from tabwarden.browsers.proxy import HOST, Route
 from tabwarden.core import __version__
 from tabwarden.errors import TabwardenError
 from tabwarden.state.home import read_state, write_state
@@ -76,14 +77,27 @@ class LaunchedBrowser:
         record = read_state(self._record, FORMAT, durable=False) or {}
         return record.get("tabwarden") == __version__ and bool(self.process())
 
+    def proxy_port(self) -> int | None:
+        """The port of the proxy that it was started with, if any."""
+        port: int | None = (read_state(self._record, FORMAT, durable=False) or {}).get("proxy")
+        return port
+
     async def start(
-        self, processes: Processes, program: Program, env: dict[str, str], *, headless: bool, isolated: bool
+        self,
+        processes: Processes,
+        program: Program,
+        env: dict[str, str],
+        *,
+        headless: bool,
+        isolated: bool,
+        proxy_port: int | None,
     ) -> None:
         await self.stop(processes)
         pairing = Pairing(self.name, program.platform, launched=True)
         Pairings(self._home).save(pairing)
         extension, profile, log = (self._folder / name for name in ("extension", "profile", "browser.log"))
-        build_extension(extension, pairing, bridge_ports(self._home))
+        build_extension(extension, pairing, ports := bridge_ports(self._home))
+        route = Route(proxy_port, [f"{HOST}:{port}" for port in ports]) if proxy_port else None
         own_flags = shlex.split(env.get("TABWARDEN_BROWSER_FLAGS", ""))
 
         def spawn(arguments: list[str], descriptors: dict[int, int]) -> int:
@@ -95,7 +109,7 @@ class LaunchedBrowser:
                 "isolated": isolated,
                 "headless": headless,
             }
-            write_state(self._record, FORMAT, {**record, "tabwarden": __version__}, durable=False)
+            write_state(self._record, FORMAT, {**record, "tabwarden": __version__, "proxy": proxy_port}, durable=False)
             return pid
 
         starter = partial(firefox.start, sockets=processes)
@@ -103,7 +117,7 @@ class LaunchedBrowser:
             starter = partial(chromium.start, pipe=lambda name: processes.named_pipe(self._pipe(name)))
         try:
             async with asyncio.timeout(START_S):
-                await starter(spawn, profile, extension, headless=headless, for_agents=True)
+                await starter(spawn, profile, extension, headless=headless, for_agents=True, route=route)
         except (TabwardenError, OSError) as error:
             last_words = log.read_text(errors="replace")[-500:].strip() if log.exists() else ""
             await self.stop(processes)
@@ -136,10 +150,8 @@ class LaunchedBrowser:
         if process := self.process():
             with suppress(psutil.NoSuchProcess):
                 family = [process, *process.children(recursive=True)]
-                if not await firefox.ask_to_quit(
-                    processes, self._folder / "profile", QUIT_S
-                ):  # Chromium has no socket.
-                    processes.ask_to_quit(process.pid)
+                if not await firefox.ask_to_quit(processes, self._folder / "profile", QUIT_S):
+                    processes.ask_to_quit(process.pid)  # Chromium, or a Firefox that does not answer.
                 await asyncio.to_thread(psutil.wait_procs, family, QUIT_S)
             processes.kill_family(process.pid)  # Its helpers would go on writing to the profile.
         firefox.remove_socket(self._folder / "profile")

@@ -11,7 +11,8 @@ from tabwarden.cli.tables import print_table
 from tabwarden.daemon.address import connect_if_running
 from tabwarden.errors import TabwardenError
 from tabwarden.state.home import find_home
-from tabwarden.state.identities import IdentityStore, identity_name
+from tabwarden.state.identities import IdentityStore, identity_key, identity_name
+from tabwarden.state.tokens import token_name
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,14 +20,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     listing = actions.add_parser("list", help="print the named identities, and the sites that each has cookies of")
     listing.add_argument("--json", action="store_true", help="print a list of objects")
     remove = actions.add_parser("remove", help="close an identity's tabs, and delete its cookies and storage")
-    remove.add_argument("name")
+    remove.add_argument("name", help="as in the list, where a token's own is NAME~TOKEN")
     remove.add_argument("--browser", metavar="NAME", help="in this browser only (default: in all)")
 
 
 def run(args: argparse.Namespace) -> None:
     home = find_home()
     if args.action == "remove":
-        return _remove(home, identity_name(args.name), args.browser)
+        name, _, token = args.name.partition("~")
+        return _remove(home, identity_key(identity_name(name), token and token_name(token)), args.browser)
     entries = [_describe(store, name) for store in IdentityStore.all(home) for name in store.names()]
     if args.json:
         print(json.dumps(entries, indent=2))

@@ -19,7 +19,7 @@ from tabwarden.daemon.relay import Relay
 from tabwarden.errors import TabwardenError
 from tabwarden.fleet.gateway import Gateway
 from tabwarden.mcp.http.sessions import HttpSession
-from tabwarden.mcp.http.settings import HttpSettings, announce, listen, wants_http
+from tabwarden.mcp.http.settings import HttpSettings, announce, listen, serves_other_machines, wants_http
 from tabwarden.mcp.server import ToolRunner, build_server
 from tabwarden.mcp.stdio import serve_stdio
 from tabwarden.options import MAX_REQUEST_BYTES, ClientOptions, NatsOptions
@@ -83,6 +83,7 @@ async def _serve_http(
 ) -> None:
     from tabwarden.mcp.http.app import serving
 
+    options["remote"] = serves_other_machines(settings)
     gateway, own = Gateway(nats, options, home), secrets.token_hex(4)
 
     def name_of(session_id: str) -> str:

@@ -5,6 +5,7 @@ import asyncio
 from tabwarden.daemon.connection import Connection
 from tabwarden.daemon.served import Served
 from tabwarden.errors import TabwardenError
+from tabwarden.fleet.connection import dials_loopback
 from tabwarden.fleet.node import Node
 from tabwarden.options import ClientOptions, NatsOptions
 
@@ -39,6 +40,7 @@ async def serve_node(
     if not paired and not options.get("launch"):
         options = {**options, "launch": "chromium"}
         say("No browser is paired, so this node launches one of its own, without your logins.")
+    options["remote"] = not dials_loopback(nats)
     own = hub.open_session(f"node-{name}", options)
     try:
         node = served.node = Node(served, own, name, labels, nats, say)

@@ -11,7 +11,7 @@ from tabwarden.daemon.browser_services import doctor, remove_identity, report_br
 from tabwarden.daemon.connection import Connection
 from tabwarden.daemon.served import Served
 from tabwarden.errors import TabwardenError
-from tabwarden.mcp.http.settings import HttpSettings
+from tabwarden.mcp.http.settings import HttpSettings, serves_other_machines
 from tabwarden.options import ClientOptions
 from tabwarden.runtime.status import status_of
 from tabwarden.state.keys import load_guard
@@ -45,6 +45,7 @@ async def serve_mcp(
 
 
 async def serve_http(served: Served, connection: Connection, *, settings: HttpSettings, options: ClientOptions) -> None:
+    options["remote"] = serves_other_machines(settings)
     # It makes no calls, but has the browser that all its sessions share.
     own = served.hub.open_session(settings["id"], options)
     try:

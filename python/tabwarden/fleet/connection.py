@@ -19,6 +19,7 @@ from aiohttp import ClientError
 from nats.aio.client import Client, RawCredentials
 from nats.errors import Error as NatsError
 
+from tabwarden.addresses import is_loopback
 from tabwarden.errors import TabwardenError
 from tabwarden.options import NatsOptions, env_number
 
@@ -121,6 +122,17 @@ class Connector:
             cause = _explain(errors[0] if errors else error)
             raise TabwardenError(f"Cannot connect to NATS at {server['servers']}: {cause}") from None
         return client
+
+
+def dials_loopback(options: NatsOptions) -> bool:
+    servers = (_parse_url(url.strip(), None)["servers"] for url in options["url"].split(","))
+    return all(is_loopback(urlsplit(server).hostname or "") for server in servers)
+
+
+def listens_on_loopback(client: Client) -> bool:
+    """Whether the server says that it listens there alone, and is in no cluster."""
+    greeting = client._server_info  # noqa: SLF001 (the client has no public way to it)
+    return is_loopback(greeting.get("host", "")) and not greeting.get("cluster")
 
 
 async def confirm(client: Client) -> None:

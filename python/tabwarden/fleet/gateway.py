@@ -1,6 +1,7 @@
 """A gateway's sessions, for which it vouches to the nodes that they have used."""
 
 import asyncio
+import socket
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -10,7 +11,8 @@ from tabwarden.fleet import messages
 from tabwarden.fleet.connection import HEARTBEAT_S
 from tabwarden.fleet.gateway_session import GatewaySession
 from tabwarden.fleet.sender import Sender
-from tabwarden.guard.files import LocalFiles
+from tabwarden.guard.policy.rules import Policies
+from tabwarden.guard.token_files import files_for
 from tabwarden.options import ClientOptions, NatsOptions
 from tabwarden.runtime.metrics import Metrics
 from tabwarden.runtime.trace.tracer import Tracer
@@ -21,7 +23,8 @@ class Gateway:
         self.sender = Sender(nats)
         self._roster = self.sender.roster
         self._options = options
-        self._files = LocalFiles(options, home)
+        self._home = home
+        self._policies = Policies(home)
         self._sessions: dict[str, GatewaySession] = {}
         self.metrics = Metrics()
         watch, nodes = self.metrics.watch, self._roster.members.values()
@@ -52,9 +55,12 @@ class Gateway:
                 screenshot_max_width=options["screenshot_max_width"],
                 ask=options.get("ask", False),
                 fence=options.get("fence", False),
+                remote=options.get("remote", False),
+                machine=socket.gethostname(),
             )
+            files = files_for(options, self._home, token, self._policies.over(None, token))
             browser, identity = options.get("browser") or None, options.get("identity")
-            self._sessions[name] = GatewaySession(self.sender, self.metrics, about, self._files, browser, identity)
+            self._sessions[name] = GatewaySession(self.sender, self.metrics, about, files, browser, identity)
             self._sessions[name].tracer = Tracer(name, token, options) if options.get("trace") else None
         return self._sessions[name]
 

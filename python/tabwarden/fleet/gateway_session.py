@@ -71,7 +71,7 @@ class GatewaySession:
             await self._list_tabs(request)
         elif request.tool.handler is list_browsers:
             await self.sender.gather()
-            request.outcome.value = _list_browsers(self.sender.roster)
+            request.outcome.value = _list_browsers(self.sender.roster, self.about.token)
         elif isinstance(place, ListedTab) and place.index is not None:
             await self._send_by_index(request, place.named_receipt, place.index)
         elif place.named_receipt:
@@ -83,7 +83,8 @@ class GatewaySession:
 
     def _needs_of(self, args: NewTab) -> Needs:
         identity = identity_name(args.identity or self.identity or SHARED)
-        return Needs(args.node, args.labels, args.browser or self.browser, None if identity == SHARED else identity)
+        named = None if identity == SHARED else identity
+        return Needs(args.node, args.labels, args.browser or self.browser, named, self.about.token)
 
     def _choose(self, needs: Needs, avoid: set[str]) -> tuple[Member, list[Offer]] | None:
         roster = self.sender.roster
@@ -261,11 +262,14 @@ class GatewaySession:
         request.outcome.events += theirs.events
 
 
-def _list_browsers(roster: Roster) -> list[dict[str, Any]]:
+def _list_browsers(roster: Roster, token: str | None) -> list[dict[str, Any]]:
     """One entry for each browser, as on one machine, and for each node that has none."""
     entries = []
     for node in roster.describe():
         for browser in node.pop("browsers") or [{}]:
             connected = bool(browser.pop("ready", False)) and node["state"] != "down"
+            if token and "identities" in browser:  # A token sees its own alone.
+                own = [key.partition("~")[0] for key in browser["identities"] if key.partition("~")[2] == token]
+                browser["identities"] = [name for name in own if name != SHARED]
             entries.append({**browser, "connected": connected, **node})
     return entries

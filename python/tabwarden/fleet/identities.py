@@ -5,6 +5,7 @@ import hashlib
 from tabwarden.errors import TabwardenError
 from tabwarden.fleet.messages import Offer
 from tabwarden.fleet.roster import MAX_NAMED, Member, Needs, Roster
+from tabwarden.state.identities import identity_key
 
 
 def choose_for(
@@ -14,12 +15,12 @@ def choose_for(
 
     A new one is placed by its `key` and not by load, so that gateways that are asked at once agree.
     """
-    holders = _holders(roster, needs)
+    holders, held = _holders(roster, needs)
     fitting = [
         (member, offers)
         for member in holders or roster.members.values()
         if not (member.trouble or member.about.draining or member.name in avoid)
-        if (offers := [offer for offer in needs.offers_of(member) if _suits(offer, needs, is_held=bool(holders))])
+        if (offers := [offer for offer in needs.offers_of(member) if _suits(offer, held)])
     ]
 
     def rank(choice: tuple[Member, list[Offer]]) -> tuple[bool, bytes]:
@@ -28,17 +29,21 @@ def choose_for(
     return max(fitting, key=rank, default=None)
 
 
-def _suits(offer: Offer, needs: Needs, *, is_held: bool) -> bool:
-    return offer.identities is not None and (not is_held or needs.identity in offer.identities)
+def _suits(offer: Offer, held: str | None) -> bool:
+    return offer.identities is not None and (held is None or held in offer.identities)
 
 
-def _holders(roster: Roster, needs: Needs) -> list[Member]:
-    members = roster.members.values()
-    return [each for each in members if any(_suits(offer, needs, is_held=True) for offer in each.about.browsers)]
+def _holders(roster: Roster, needs: Needs) -> tuple[list[Member], str | None]:
+    """The nodes that hold the token's own identity, or else one of that name, which their policy may share."""
+    for key in identity_key(needs.identity or "", needs.token), needs.identity:
+        members = roster.members.values()
+        if found := [each for each in members if any(_suits(offer, key) for offer in each.about.browsers)]:
+            return found, key
+    return [], None
 
 
 def nothing_holds(roster: Roster, needs: Needs) -> TabwardenError:
-    if holders := _holders(roster, needs):
+    if holders := _holders(roster, needs)[0]:
         causes = [
             f"{each.name} {each.trouble or ('is draining' if each.about.draining else f'does not fit {needs}')}"
             for each in holders[:MAX_NAMED]

@@ -32,6 +32,10 @@ class SessionInfo(Message):
     screenshot_max_width: int = Field(default=0, ge=0)
     ask: bool = False
     fence: bool = False
+    remote: bool = False
+    """Whether its gateway serves other machines."""
+    machine: Annotated[str, Field(max_length=255)] | None = None
+    """The gateway's host name."""
 
 
 class Call(Message):

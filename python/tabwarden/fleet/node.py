@@ -15,7 +15,7 @@ from tabwarden.core import __version__
 from tabwarden.errors import TabwardenError
 from tabwarden.fleet import messages
 from tabwarden.fleet.claim import NameClaim
-from tabwarden.fleet.connection import HEARTBEAT_S, TICK_S, Connector, Tasks, close
+from tabwarden.fleet.connection import HEARTBEAT_S, TICK_S, Connector, Tasks, close, listens_on_loopback
 from tabwarden.fleet.lending import BorrowedFiles
 from tabwarden.fleet.messages import Message
 from tabwarden.fleet.names import node_number
@@ -119,6 +119,7 @@ class Node:
         self._require_standing(claim)
         self._hub.gate.node = node_number(self.name)
         self._sessions.start_afresh()
+        self._sessions.is_remote |= not listens_on_loopback(client)
         self._offers = self._list_browsers()
         wire = self._wire = Wire(client, "node", self.name, self)
         try:

@@ -1,5 +1,6 @@
 """The sessions that gateways have on a node."""
 
+import socket
 import time
 
 from tabwarden.errors import Refusal
@@ -19,6 +20,8 @@ class NodeSessions:
     def __init__(self, hub: Hub, options: ClientOptions) -> None:
         self._hub = hub
         self._options = options
+        self.is_remote = options.get("remote", False)
+        """Whether other machines can reach the node's NATS server, and so could be any of its callers."""
         self._silence_s = silence_limit()
         self._heard: dict[str, float] = {}
         self._heirs: dict[Tab, tuple[str, str]] = {}
@@ -38,6 +41,7 @@ class NodeSessions:
         if not (session := self._hub.sessions.get(session_id)):
             options: ClientOptions = {
                 **own,
+                "remote": self.is_remote or about.remote or about.machine not in (None, socket.gethostname()),
                 "max_tabs": min(about.max_tabs, own["max_tabs"]),
                 "screenshot_max_width": about.screenshot_max_width or own["screenshot_max_width"],
             }

@@ -61,6 +61,7 @@ class Needs:
     labels: dict[str, str] = field(default_factory=dict)
     browser: str | None = None
     identity: str | None = None
+    token: str | None = None
 
     def offers_of(self, member: Member) -> list[Offer]:
         """Those that fit, best first. `browser` is a browser's name, or its kind."""

@@ -15,8 +15,9 @@ from tabwarden.browsers.contexts import Contexts
 from tabwarden.browsers.find import PROGRAMS, find_browser
 from tabwarden.browsers.launch import LaunchedBrowser, Processes
 from tabwarden.contract.events import Blocked
-from tabwarden.errors import BrowserError, TabwardenError
+from tabwarden.errors import BrowserError, Refusal, TabwardenError
 from tabwarden.guard.fences import Fences
+from tabwarden.guard.local_addresses import Proxies
 from tabwarden.guard.sessions import Session
 from tabwarden.guard.sharing import Sharing
 from tabwarden.guard.tabs import Cause, Tab, Tabs
@@ -32,7 +33,17 @@ RECONNECT_S = 1.5  # An extension looks for its hub every second.
 
 
 class Browsers:
-    def __init__(self, home: Path, pairings: Pairings, tabs: Tabs, sharing: Sharing, processes: Processes) -> None:
+    def __init__(
+        self,
+        home: Path,
+        pairings: Pairings,
+        tabs: Tabs,
+        sharing: Sharing,
+        processes: Processes,
+        sessions: dict[str, Session],
+    ) -> None:
+        self._sessions = sessions
+        self._proxies = Proxies(processes, self._remote_sessions_of)
         self._processes = processes
         self._home = home
         self._pairings = pairings
@@ -44,7 +55,7 @@ class Browsers:
         self.links: dict[str, Link] = {}
         self.update_steps: dict[str, str] = {}
         """For each browser whose extension has another version, what the user must do."""
-        self.fences = Fences()
+        self.fences = Fences(self._proxies.__contains__)
         self.on_link: list[Callable[[Link], None]] = []
         self.before_stop: list[Callable[[str], Awaitable[None]]] = []
         self.on_users_act: list[Callable[[str, str, Tab | None], None]] = []
@@ -53,6 +64,8 @@ class Browsers:
     async def serve(self, link: Link) -> None:
         """Runs one extension's connection to its end."""
         name, introduction = link.name, link.introduction
+        if not await self._resume_proxy(protocol.split_link_name(name)[0]):
+            return
         if earlier := self.links.get(name):
             earlier.cut()
         self.links[name] = link
@@ -69,6 +82,20 @@ class Browsers:
                 del self.links[name]
                 self._connected[name].clear()
                 log.info("Browser %r disconnected", name)
+
+    async def _resume_proxy(self, name: str) -> bool:
+        """Reopens the port that an earlier hub gave a browser. Returns False if that ended the browser instead."""
+        try:
+            if port := LaunchedBrowser(self._home, name).proxy_port():
+                self._proxies.open(name, port)
+        except OSError as error:
+            log.warning("Ending the browser %r, since its proxy's port can't be opened: %s", name, error.strerror)
+            await self.stop(name)
+            return False
+        return True
+
+    def _remote_sessions_of(self, name: str) -> list[Session]:
+        return [each for each in self._sessions.values() if each.policy.is_remote and self.launch_name(each) == name]
 
     def _on_event(self, link: Link, event: protocol.Event | protocol.Paused) -> None:
         if isinstance(event, protocol.Paused):
@@ -150,14 +177,36 @@ class Browsers:
 
     async def choose(self, session: Session, wanted: str | None, note: Callable[[str], None]) -> Link:
         """The browser for a session's new tab, launched if need be."""
+        own = self.launch_name(session)
+        is_another = wanted and (named := self._pairings.find(wanted)) and named.name != own
+        if session.token and is_another and (session.options.get("launch") or (named and named.launched)):
+            raise Refusal(
+                "browser",
+                f"the browser {wanted!r} is not this server's, and may hold the logins of others.",
+                "Leave out `browser`. To offer paired browsers, the user starts the server without `--launch`.",
+            )
+        link = await self._choose(session, wanted, note)
+        is_launched = (pairing := self._pairings.get(link.name)) and pairing.launched
+        if session.policy.is_remote and is_launched and link.name not in self._proxies:
+            raise Refusal(
+                "browser",
+                f"a client on the server's machine has tabs in {link.name!r}, which can reach that machine's services.",
+                "Try again when they are closed, or have the user give this server its own TABWARDEN_HOME.",
+            )
+        if link.name in self._proxies and not (session.policy.is_remote or session.has_had_tab):
+            note("This browser also serves other machines, so it can't load localhost. For that, use `--isolated`.")
+        return link
+
+    async def _choose(self, session: Session, wanted: str | None, note: Callable[[str], None]) -> Link:
         options = session.options
         paired = [pairing.name for pairing in self._pairings.all() if not pairing.launched]
         if session.only_browser not in paired:
             session.only_browser = None
         if name := wanted or options.get("browser") or session.only_browser:
-            if named := self._pairings.find(name):
+            is_own = options.get("launch") and name == self.launch_name(session)
+            if not is_own and (named := self._pairings.find(name)):
                 return await self.link(named.name)
-            if not (options.get("launch") and name == self.launch_name(session)):
+            if not is_own:
                 raise TabwardenError(
                     f'Safari profile "{name}" window not found: no browser is paired under that name. '
                     f"Paired: {', '.join(paired) or 'none'}. To pair one: `tabwarden setup BROWSER --name NAME`."
@@ -172,7 +221,7 @@ class Browsers:
             session.only_browser = paired[0]
             return await self.link(paired[0])
         name = self.launch_name(session)
-        if name not in self.links:
+        if name not in self.links or name in self._launches or self._needs_restart(name):
             await asyncio.shield(self.launch(session))
         if not options.get("launch") and not session.has_had_tab:
             note(
@@ -195,10 +244,19 @@ class Browsers:
             task.add_done_callback(partial(self._launched, name))
         return self._launches[name]
 
+    def _needs_restart(self, name: str) -> bool:
+        """A browser needs a proxy to serve other machines. Changing that takes a restart, so only without tabs."""
+        if any(tab.browser_name == name for tab in self._tabs.all()):
+            return False
+        return bool(LaunchedBrowser(self._home, name).proxy_port()) != bool(self._remote_sessions_of(name))
+
     async def _start(self, name: str, session: Session) -> None:
         browser, options = LaunchedBrowser(self._home, name), session.options
         if browser.is_current():
-            return
+            if not self._needs_restart(name):
+                return
+            await self._stop(name)
+        await self._proxies.close(name)
         self._forget_tabs(name)
         env = options.get("launch_env") or dict(os.environ)
         program = find_browser(options.get("launch") or "chromium", env.get("PATH"))
@@ -208,6 +266,7 @@ class Browsers:
             env,
             headless=options.get("headless", False),
             isolated=options.get("isolated", False),
+            proxy_port=self._proxies.open(name) if self._remote_sessions_of(name) else None,
         )
         self.update_steps.pop(name, None)
 
@@ -225,10 +284,14 @@ class Browsers:
         """Ends a launched browser, or one identity's part of it."""
         if launch := self._launches.get(name):
             await asyncio.wait([launch])
+        await self._stop(name)
+
+    async def _stop(self, name: str) -> None:
         for listener in self.before_stop:
             await listener(name)
         if not protocol.split_link_name(name)[1]:
             await LaunchedBrowser(self._home, name).stop(self._processes)
+            await self._proxies.close(name)
         self._forget_tabs(name)
 
     async def stop_launched(self) -> None:

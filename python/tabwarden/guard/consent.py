@@ -10,6 +10,7 @@ from tabwarden.errors import Refusal, pasteable
 from tabwarden.guard import refusals
 from tabwarden.guard.call import Call
 from tabwarden.guard.gate import Grant
+from tabwarden.guard.local_addresses import require_not_local
 from tabwarden.guard.questions import Question, client_form
 from tabwarden.guard.tabs import Tab
 from tabwarden.options import env_number
@@ -80,6 +81,8 @@ async def obtain_access(call: Call, grant: Grant, origin: Origin, needed: Access
     except Refusal:
         await seek_consent(call, origin, grant.tab.origin, holding=grant)
         grant.require_access(origin, needed)
+    if grant.policy.is_remote:
+        await require_not_local(grant.policy, origin, grant.closing_receipt)
 
 
 def current_tab(call: Call) -> Tab | None:

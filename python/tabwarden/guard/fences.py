@@ -8,6 +8,7 @@ from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from tabwarden.bridge.link import Link
+from tabwarden.bridge.protocol import split_link_name
 from tabwarden.contract import fence as commands
 from tabwarden.contract.events import Blocked
 from tabwarden.contract.fence import Fence
@@ -43,7 +44,8 @@ def add_blocked(origins: dict[str, bool], origin: str, is_page: bool) -> None:
 
 
 class Fences:
-    def __init__(self) -> None:
+    def __init__(self, has_proxy: Callable[[str], bool]) -> None:
+        self._has_proxy = has_proxy
         self._made: WeakKeyDictionary[Session, tuple[list[Section], Fence]] = WeakKeyDictionary()
         self._told: WeakKeyDictionary[Link, _Told] = WeakKeyDictionary()
         self._updates: set[asyncio.Task[None]] = set()
@@ -53,20 +55,25 @@ class Fences:
     def note(self, tab: Tab, event: Blocked) -> None:
         add_blocked(self.blocked.setdefault(tab, {}), event.origin, event.is_page)
 
-    def _fence_of(self, session: Session) -> Fence | None:
+    def _fence_of(self, session: Session, link: Link) -> Fence | None:
         """The same object until the policy or an answer changes."""
         sections, made = session.policy.sections(), self._made.get(session)
+        is_fenced = session.policy.is_fenced_by(sections)
+        if not (is_fenced or (session.policy.is_remote and self._only_a_fence_closes_loopback(link))):
+            return None
         if made and made[0] == sections:
             return made[1]
-        if not session.policy.is_fenced_by(sections):
-            return None
-        fence = Fence(name=session.id, sites=sites_of(session.policy))
+        fence = Fence(name=session.id, sites=sites_of(session.policy, only_local=not is_fenced))
         self._made[session] = sections, fence
         return fence
 
+    def _only_a_fence_closes_loopback(self, link: Link) -> bool:
+        """A launched browser has its proxy for that, and Safari has no fence."""
+        return link.introduction.platform != "safari" and not self._has_proxy(split_link_name(link.name)[0])
+
     async def update(self, session: Session, link: Link) -> Fence | None:
         """The session's fence, once its tabs in that browser have it as it is now. Refuses where none can hold."""
-        fence = self._fence_of(session)
+        fence = self._fence_of(session, link)
         told = self._told.get(link) or self._told.setdefault(link, _Told())
         if told.fences.get(session) is fence:
             return fence

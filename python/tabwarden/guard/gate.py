@@ -48,10 +48,10 @@ class Grant:
         return refusals.ways_out(self.tab, self.claims, self.receipt, is_denied=is_denied)
 
     def require_access(self, origin: Origin, needed: Access) -> None:
-        if (access := self.policy.decide(origin)).value > needed.value:
+        if self.policy.decide(origin).value > needed.value:
             if self.policy.must_ask(origin):
                 raise refusals.unasked(origin)
-            raise refusals.by_policy(access, origin, self.closing_receipt)
+            raise refusals.by_policy(self.policy, origin, self.closing_receipt)
 
     def require_sources(self, sources: list[str]) -> None:
         """For a file from these origins, which the receipt must be able to reach."""
@@ -135,7 +135,7 @@ class Gate:
         if not tab.origin.bindable:
             raise refusals.unbindable(tab, self._closing_receipt(tab, like))
         if session.policy.decide(tab.origin) is Access.DENY:
-            raise refusals.by_policy(Access.DENY, tab.origin, self._closing_receipt(tab, like))
+            raise refusals.by_policy(session.policy, tab.origin, self._closing_receipt(tab, like))
         rights = _RIGHTS_BY_SHARING[tab.shared] & (like.claims.rights if like else Rights.ALL)
         grant = self._mint(tab, tab.origin, rights, like.claims.expiry if like else None)
         if tab.owner == session.id and not grant.is_delegated and tab.granted != tab.origin:

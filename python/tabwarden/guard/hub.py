@@ -16,7 +16,6 @@ from tabwarden.core import InvalidReceipt
 from tabwarden.errors import BrowserError
 from tabwarden.guard.approvals import Approvals
 from tabwarden.guard.browsers import Browsers, isolated_name
-from tabwarden.guard.files import LocalFiles
 from tabwarden.guard.gate import Gate
 from tabwarden.guard.identities import Identities
 from tabwarden.guard.ownership import OwnershipCopies
@@ -25,6 +24,7 @@ from tabwarden.guard.popup_questions import PopupQuestions
 from tabwarden.guard.sessions import Session, relay_is_running
 from tabwarden.guard.sharing import Sharing
 from tabwarden.guard.tabs import Cause, Tab, Tabs
+from tabwarden.guard.token_files import files_for
 from tabwarden.guard.vault import Vault
 from tabwarden.options import DEFAULT_MAX_TABS, ClientOptions, env_number
 from tabwarden.state.keys import load_guard
@@ -48,11 +48,13 @@ class Hub:
         self.tabs = Tabs(home)
         self.ref_numbers = RefNumbers(home)
         self.gate = Gate(load_guard(home), self.tabs)
-        self.browsers = Browsers(home, self.pairings, self.tabs, Sharing(self.tabs, self.gate), processes)
+        self.sessions: dict[str, Session] = {}
+        self.browsers = Browsers(
+            home, self.pairings, self.tabs, Sharing(self.tabs, self.gate), processes, self.sessions
+        )
         self.ownership = OwnershipCopies(self.tabs, self.browsers)
         self.identities = Identities(home, self.pairings, self.browsers, self.tabs, self.keeps_tabs)
         self.listener = Listener(home, self.browsers.serve, self.browsers.note_wrong_version)
-        self.sessions: dict[str, Session] = {}
         self.awaited: set[str] = set()
         """Sessions of an earlier hub that may yet come back, and those that a fleet's gateways vouch for."""
         self.policies = Policies(home)
@@ -70,10 +72,12 @@ class Hub:
     def open_session(
         self, session_id: str, options: ClientOptions, *, stateless: bool = False, token: str | None = None
     ) -> Session:
-        session = Session(session_id, options, LocalFiles(options, self.home), stateless, token)
-        session.policy = self.policies.over(
+        policy = self.policies.over(
             options.get("policy"), token, ask=options.get("ask", False), fence=options.get("fence", False)
         )
+        policy.is_remote = options.get("remote", False)
+        files = files_for(options, self.home, token, policy)
+        session = Session(session_id, options, files, stateless, token, policy=policy)
         self.approvals.welcome(session)
         self.vault.welcome(options)
         self.sessions[session_id] = session

@@ -14,7 +14,7 @@ from tabwarden.guard.jar_means import ContainerMeans, ContextMeans, Means, Way
 from tabwarden.guard.jars import Jars
 from tabwarden.guard.sessions import Session
 from tabwarden.guard.tabs import Tab, Tabs
-from tabwarden.state.identities import SESSION, SHARED, IdentityStore, identity_name
+from tabwarden.state.identities import SESSION, SHARED, IdentityStore, identity_key, identity_name
 from tabwarden.state.pairings import Pairings
 
 ONE_FOR_EACH_TAB = (
@@ -91,17 +91,26 @@ class Identities:
         self, session: Session, browser: str, name: str, note: Callable[[str], None]
     ) -> AsyncIterator[Way]:
         """The jar stays open within this, and from then on for as long as it has a tab."""
-        if name == SHARED:
+        pairing = self._pairings.get(browser)
+        is_persons = name == SHARED and not (pairing and pairing.launched)
+        is_shared = session.policy.shares_identity(name, by_default=is_persons)
+        key, owner = identity_key(name, None if is_shared else session.token), None
+        if key == SHARED:
             yield Way(browser)
             return
         if not (jars := self._jars.get(browser)):
             raise _no_means(browser)
-        key, owner = name, None
         if name == SESSION:
             owner = "" if session.stateless else session.id
             key = f"{SESSION}~{hashlib.sha256(owner.encode() or secrets.token_bytes()).hexdigest()[:24]}"
             if session.stateless:
                 note(ONE_FOR_EACH_TAB)
+        elif key != name and key not in jars.names:
+            what = "cookies" if name == SHARED else f"identity {name!r}"
+            note(
+                f"This token now has its own {what} in this browser, with no logins yet. To use the server's instead, "
+                f'as in 0.2.0, the user adds `identities = ["{name}"]` to the policy, under [tokens.{session.token}].'
+            )
         is_inside = False
         try:
             async with jars.entered(key, owner) as way:

@@ -14,11 +14,12 @@ from tabwarden.guard.browsers import Browsers
 from tabwarden.guard.jar_means import Means, Way
 from tabwarden.guard.tabs import Tab, Tabs
 from tabwarden.state.encryption import Key
-from tabwarden.state.identities import MAX_IDENTITIES, IdentityStore, Login
+from tabwarden.state.identities import MAX_IDENTITIES, SHARED, IdentityStore, Login
 
 log = logging.getLogger(__name__)
 
 MAX_IN_MEMORY = 64
+MAX_OF_TOKEN = MAX_IDENTITIES // 2
 MAX_STORED_ORIGINS = 32
 COOKIES_S = 1.0
 STORAGE_S = 30.0
@@ -145,7 +146,14 @@ class Jars:
                 f"this browser has {MAX_IDENTITIES} identities, which is its limit.",
                 "Have the user remove some, with `tabwarden identity remove NAME`.",
             )
-        await self._make_room()
+        token = jar.key.partition("~")[2] if is_new_name else ""
+        if token and sum(name.endswith(f"~{token}") for name in self.names) >= MAX_OF_TOKEN:
+            raise Refusal(
+                "identity cap",
+                f"this token has {MAX_OF_TOKEN} identities in this browser, which is its limit.",
+                f"Have the user remove some, with `tabwarden identity remove NAME~{token}`.",
+            )
+        await self._make_room(jar)
         if jar.session is None:
             jar.stored, jar.encryption_key = await asyncio.to_thread(self._store.open, jar.key)
         jar.handle, problems = await self._means.open(jar.key, jar.stored)
@@ -160,7 +168,7 @@ class Jars:
                 await self.save(jar)
         return jar
 
-    async def _make_room(self) -> None:
+    async def _make_room(self, newcomer: Jar) -> None:
         limit = MAX_IN_MEMORY if self._means.in_memory else MAX_IDENTITIES
         if len(self.open) < limit:
             return
@@ -170,6 +178,8 @@ class Jars:
             if await self.save(jar, with_storage=True) and not (jar.entering or self._tabs_by_key()[jar.key]):
                 await self._close(jar)
                 return
+        if newcomer.key.startswith(f"{SHARED}~"):  # No token can keep another from opening a plain tab.
+            return
         raise Refusal(
             "identity cap",
             f"{limit} identities are in use in this browser, which is its limit.",

@@ -19,6 +19,7 @@ from tabwarden.guard.gate import Grant
 from tabwarden.guard.hub import Hub
 from tabwarden.guard.identities import identity_for
 from tabwarden.guard.jar_means import Way
+from tabwarden.guard.local_addresses import require_not_local
 from tabwarden.guard.tabs import Tab
 
 LOAD_S = 30.0
@@ -56,11 +57,13 @@ async def require_open_to(call: Call, url: str, leaving: Grant | None = None) ->
     """Refuses a target that the policy denies, or asks the person about it, before any request goes there."""
     origin = call.touched.target = Origin.parse(url)
     if call.session.policy.decide(origin) is not Access.DENY:
+        await require_not_local(call.session.policy, origin)
         return
     tab = leaving.tab if leaving else current_tab(call)
     await seek_consent(call, origin, tab.origin if tab else None, holding=leaving)
     if call.session.policy.decide(origin) is Access.DENY:
-        raise refusals.by_policy(Access.DENY, origin)
+        raise refusals.by_policy(call.session.policy, origin)
+    await require_not_local(call.session.policy, origin)
 
 
 @dataclass(frozen=True)
@@ -123,7 +126,7 @@ async def _pass_fence_or_close(call: Call, tab: Tab, arrival: Arrival, wanted: O
     try:
         arrival = await pass_fence(call, call.hub.gate.owners_grant(tab), arrival, wanted)
         if (origin := blocked_origin(call, tab, arrival)) and call.session.policy.denies(origin):
-            raise refusals.by_policy(Access.DENY, origin)
+            raise refusals.by_policy(call.session.policy, origin)
     except (Refusal, asyncio.CancelledError):
         if call.hub.tabs.get(tab.id):
             await call.hub.close_tab(tab, "closed")
@@ -135,6 +138,7 @@ async def _first_grant(call: Call, tab: Tab, wanted: Origin) -> Grant:
     """A site that the URL led to, and that gets no receipt, stays open in no tab of the user's browser."""
     hub, session = call.hub, call.session
     try:
+        await require_not_local(session.policy, tab.origin)
         return hub.gate.issue(session, tab)
     except Refusal as refusal:
         if refusal.check != "policy":
@@ -143,7 +147,8 @@ async def _first_grant(call: Call, tab: Tab, wanted: Origin) -> Grant:
         while session.policy.must_ask(tab.origin):
             await seek_consent(call, tab.origin, wanted, holding=hub.gate.owners_grant(tab))
         if session.policy.decide(tab.origin) is Access.DENY:
-            raise refusals.by_policy(Access.DENY, tab.origin)
+            raise refusals.by_policy(session.policy, tab.origin)
+        await require_not_local(session.policy, tab.origin)
     except (Refusal, asyncio.CancelledError):
         if hub.tabs.get(tab.id):
             await hub.close_tab(tab, "closed")

@@ -1,7 +1,9 @@
 """The guard's refusals. Each names the one check that failed, and a call that gets out."""
 
+from tabwarden.addresses import authority, host_and_port, is_local
 from tabwarden.core import Access, Claims, ExpiredReceipt, InvalidReceipt, MalformedReceipt, Origin, Rights, Verdict
 from tabwarden.errors import Refusal, pasteable
+from tabwarden.guard.policy.rules import Policy
 from tabwarden.guard.tabs import Cause, Tab
 
 _LIST = f"For this session's tabs and receipts: {pasteable('list_tabs')}"
@@ -76,10 +78,25 @@ def users_tab(tab: Tab) -> Refusal:
     return Refusal("user's tab", f"refusing to close tab: it was {how}, and only they close it.", _LIST)
 
 
-def by_policy(access: Access, origin: Origin, closing_receipt: str | None = None) -> Refusal:
+def by_policy(policy: Policy, origin: Origin, closing_receipt: str | None = None) -> Refusal:
+    if policy.closes_locally(origin):
+        return local_address(origin, "", closing_receipt)
+    access = policy.decide(origin)
     rule = f"denies {origin}" if access is Access.DENY else f"makes {origin} read-only, and this tool acts"
     way_out = _close(closing_receipt) if closing_receipt else _OPEN
     return Refusal("policy", f"the site policy {rule}. Only the user can change that.", way_out)
+
+
+def local_address(origin: Origin, address: str, closing_receipt: str | None = None) -> Refusal:
+    host, port = host_and_port(origin.serialized or "")
+    pattern = authority(host if is_local(host) else address, port)
+    return Refusal(
+        "policy",
+        f"{origin} is at a loopback or link-local address, and those are closed on a server or node that serves other "
+        f'machines. To open it, the user names it in that machine\'s policy: `allow = ["{pattern}"]`, beside '
+        '`default = "allow"` if other sites are to stay open.',
+        _close(closing_receipt) if closing_receipt else _OPEN,
+    )
 
 
 def unasked(origin: Origin) -> Refusal:

@@ -26,7 +26,7 @@ class SessionTabs(Service):
         tab = opened.grant.tab
         self._call.events.extend(map(opened.grant.screen, self._call.inbox(opened.grant).take_events()))
         result = {"tabIndex": self._call.index_of(tab), **self._call.summary(tab), "receipt": opened.grant.receipt}
-        result |= {"browser": tab.browser_name, **({"identity": tab.identity_name} if tab.identity else {})}
+        result |= {"browser": tab.browser_name, **({"identity": tab.identity_name} if tab.identity_name else {})}
         return with_arrival({**result, **opened.eviction}, opened.arrival, opened.grant)
 
     async def listing(self) -> list[dict[str, Any]]:

@@ -19,6 +19,7 @@ from tabwarden.guard.frame_origins import FrameOrigins
 from tabwarden.guard.inboxes import Inboxes
 from tabwarden.guard.policy.masks import Masks
 from tabwarden.state.home import CannotWrite, read_state, write_state
+from tabwarden.state.identities import SHARED
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +83,8 @@ class Tab:
     @property
     def identity_name(self) -> str | None:
         """As an agent asks for it. Each session's throw-away jar has a key of its own."""
-        return self.identity and self.identity.partition("~")[0]
+        name = self.identity and self.identity.partition("~")[0]
+        return None if name == SHARED else name
 
     @property
     def safe_url(self) -> str:

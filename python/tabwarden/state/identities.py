@@ -38,6 +38,11 @@ def identity_name(given: str) -> str:
     return name
 
 
+def identity_key(name: str, token: str | None) -> str:
+    """What an identity is stored under. A token's own is `NAME~TOKEN`."""
+    return f"{name}~{token}" if token else name
+
+
 @dataclass(frozen=True)
 class Login:
     """What a browser would forget of an identity when it quits."""
@@ -67,7 +72,7 @@ class IdentityStore:
         return self.folder / f"{name}.json"
 
     def names(self) -> list[str]:
-        return sorted(path.stem for path in self.folder.glob("*.json") if NAME.fullmatch(path.stem))
+        return sorted(path.stem for path in self.folder.glob("*.json") if NAME.fullmatch(path.stem.partition("~")[0]))
 
     def load(self, name: str) -> Login | None:
         return self.read(name)[0]

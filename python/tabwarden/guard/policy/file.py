@@ -2,13 +2,15 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from tabwarden.core import Access, check_pattern
 from tabwarden.errors import TabwardenError
-from tabwarden.guard.policy.section import Section, Word
+from tabwarden.guard.policy.secrets import secret_name
+from tabwarden.guard.policy.section import OWN_IDENTITIES, Section, Word
 from tabwarden.state.identities import identity_name
 from tabwarden.state.tokens import token_name
 
@@ -17,7 +19,9 @@ MAX_BYTES = 1024 * 1024
 ACCESS_NAMES = {Access.ALLOW: "allow", Access.READ_ONLY: "read-only", Access.DENY: "deny"}
 _DEFAULTS: dict[str, Word] = {"allow": "allow", "readonly": "read-only", "ask": "ask", "deny": "deny"}
 _LISTS: dict[str, Word] = {**_DEFAULTS, "assets": "assets"}
-_KEYS = {"default", "fence", "clipboard", "identities", *_LISTS}
+_KEYS = {"default", "fence", "clipboard", "identities", "secrets", "folders", *_LISTS}
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,7 @@ def _by_plain_key(table: dict[str, Any], known: set[str], *trail: str) -> dict[s
         if _plain(key) not in known:
             raise _Mistake(
                 f"unknown key {key[:80]!r}. The keys are default, allow, read-only, ask, deny, fence, assets, "
-                "clipboard and identities, at the top of the file or under [tokens.NAME].",
+                "clipboard, identities, secrets and folders, at the top of the file or under [tokens.NAME].",
                 *trail,
                 key,
             )
@@ -145,25 +149,57 @@ def _section(entries: dict[str, tuple[str, Any]], *trail: str, ask: bool = False
     if clipboard not in (None, "allow", "ask", "deny"):
         raise _Mistake('clipboard must be "allow", "ask" or "deny".', *trail, key)
     try:
-        identities = _identities(entries, *trail)
-        return Section(default, rules, fence=fence, also_ask=ask, identities=identities, clipboard=clipboard)
+        identities = _list_of(entries, "identities", _identity, '["alice", "crawler-*"]', *trail)
+        secrets = _list_of(entries, "secrets", _secret, '["PASSWORD"]', *trail) or []
+        folders = _list_of(entries, "folders", _folder, '["/srv/reports"]', *trail) or []
+        return Section(
+            default,
+            rules,
+            fence=fence,
+            also_ask=ask,
+            identities=identities,
+            secrets=secrets,
+            folders=folders,
+            clipboard=clipboard,
+        )
     except ValueError as error:
         raise _Mistake(str(error), *trail) from None
 
 
-def _identities(entries: dict[str, tuple[str, Any]], *trail: str) -> list[str]:
-    key, given = entries.get("identities", ("", "*"))
-    patterns = []
-    for pattern in given if isinstance(given, list) else [given]:
-        if not isinstance(pattern, str):
-            raise _Mistake(f'{key} takes names in quotes, such as ["alice", "crawler-*"].', *trail, key)
+def _list_of(
+    entries: dict[str, tuple[str, Any]], plain: str, parse: Callable[[str], T], example: str, *trail: str
+) -> list[T] | None:
+    if plain not in entries:
+        return None
+    key, given = entries[plain]
+    parsed = []
+    for text in given if isinstance(given, list) else [given]:
+        if not isinstance(text, str):
+            raise _Mistake(f"{key} takes names in quotes, such as {example}.", *trail, key)
         try:
-            if pattern != "*":
-                identity_name(pattern.strip().removesuffix("*"))
+            parsed.append(parse(text.strip()))
         except TabwardenError as error:
-            raise _Mistake(f"{error} A `*` may end it.", *trail, key, pattern) from None
-        patterns.append(pattern.strip().lower())
-    return patterns
+            raise _Mistake(str(error), *trail, key, text) from None
+    return parsed
+
+
+def _identity(pattern: str) -> str:
+    try:
+        if pattern.lower() not in ("*", OWN_IDENTITIES):
+            identity_name(pattern.removesuffix("*"))
+    except TabwardenError as error:
+        raise TabwardenError(f"{error} A `*` may end it.") from None
+    return pattern.lower()
+
+
+def _secret(name: str) -> str:
+    return name if name == "*" else secret_name(name)
+
+
+def _folder(path: str) -> Path:
+    if "\0" in path or not path.startswith(("/", "~/")):
+        raise TabwardenError(f"{path[:100]!r} is not a folder's whole path. Start it with `/` or `~/`.")
+    return Path(path).expanduser()
 
 
 def _default(entries: dict[str, tuple[str, Any]], *trail: str) -> Word:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from tabwarden.addresses import LOCALHOST, authority, host_and_port, is_local, is_localhost
 from tabwarden.core import Access, Origin
 from tabwarden.errors import Refusal, TabwardenError
 from tabwarden.guard.policy.file import Sections, read_policy
@@ -75,6 +76,8 @@ class Policy:
         self._token = token or ""
         self._flagged = [_ASK] if ask else []
         self._fence = fence
+        self.is_remote = False
+        """Whether the session's calls may come from another machine."""
         self.answer_for: Callable[[Origin], Access | None] = lambda _origin: None
         """What the person has said of an origin."""
         self.approved: Callable[[], list[Origin]] = list
@@ -103,6 +106,8 @@ class Policy:
 
     def ruling(self, origin: Origin) -> tuple[Access, bool]:
         """The most that the rules let the site have, and whether that is the person's to give."""
+        if self.is_remote and self.closes_locally(origin):
+            return Access.DENY, False
         strictest, asks = Access.ALLOW, False
         for section in self.sections():
             access, section_asks = section.decide(origin)
@@ -119,10 +124,43 @@ class Policy:
         answer = self.answer_for(origin) or Access.DENY
         return most if answer is Access.ALLOW else answer
 
+    def closes_locally(self, origin: Origin) -> bool:
+        """Whether the origin spells a loopback or link-local address that this session may not reach."""
+        if not (self.is_remote and origin.serialized):
+            return False
+        host, port = host_and_port(origin.serialized)
+        addresses = LOCALHOST if is_localhost(host) else [host]
+        return is_local(host) and not any(self.names(host, address, port) for address in addresses)
+
+    def names(self, host: str, address: str, port: int) -> bool:
+        """Whether a rule names this address of a host. No name but `localhost` counts, since DNS can lie."""
+        names = [address, host] if is_localhost(host) else [address]
+        origins = [
+            Origin.parse(f"{scheme}://{authority(name, port)}") for name in names for scheme in ("http", "https")
+        ]
+        return any(section.names(origin) for section in self.sections() for origin in origins)
+
+    def shares_identity(self, name: str, *, by_default: bool) -> bool:
+        """Whether a token gets the server's identity of that name, in place of its own."""
+        lists = [section for section in self.sections() if section.identities is not None]
+        return all(section.lists_identity(name) for section in lists) if lists else by_default
+
+    def require_secret(self, name: str) -> None:
+        if self._token and not any({"*", name}.intersection(section.secrets) for section in self.sections()):
+            raise Refusal(
+                "secret",
+                f"this token was given no secret {name}, so nothing was typed. To give it one, the user adds "
+                f'`secrets = ["{name}"]` to the policy, under [tokens.{self._token}].',
+            )
+
+    def folders(self) -> list[Path]:
+        """The folders that a token has beside its own."""
+        return [folder for section in self.sections() for folder in section.folders]
+
     def require_identity(self, name: str) -> None:
         for section in self.sections():
             if not section.allows_identity(name):
-                listed = ", ".join(section.identities[:MAX_NAMED]) or "none"
+                listed = ", ".join((section.identities or ())[:MAX_NAMED]) or "none"
                 what = "the browser's shared cookies" if name == SHARED else f"the identity {name!r}"
                 way_out = f"Give safari_new_tab an `identity` that it allows: {listed}."
                 raise Refusal("identity", f"the policy does not let this client use {what}.", way_out)

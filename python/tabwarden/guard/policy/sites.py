@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+from tabwarden.addresses import is_local
 from tabwarden.contract.fence import Reach, Sites
 from tabwarden.core import Access, Origin, SiteRules
 from tabwarden.errors import Refusal
@@ -11,14 +12,20 @@ from tabwarden.guard.policy.section import Section
 
 MAX_HOSTS = 1000
 DEFAULT_PORTS = {"http": 80, "https": 443}
+# A fence matches hosts and not ranges, so these are the usual spellings of the loopback and link-local addresses.
+LOCAL_HOSTS = ("*.localhost", "127.0.0.1", "[::1]", "0.0.0.0", "[::]", "169.254.169.254", "169.254.170.2")
 # No pattern can have this label, so it stands for all those that none names.
 _UNNAMED = "~"
 _PATTERN = re.compile(r"(?:[^:/]+://)?(?P<under>\*\.)?(?P<host>.+?)(?::(?:(?P<port>\+?\d+)|\*))?/?")
 
 
-def sites_of(policy: Policy) -> Sites:
+def sites_of(policy: Policy, *, only_local: bool = False) -> Sites:
+    """With `only_local`, it closes nothing but what is closed to callers from other machines."""
     sections = policy.sections()
     patterns = [pattern for section in sections for pattern, _word in section.rules]
+    if only_local:
+        patterns = [pattern for pattern in patterns if is_local(_host_and_port(pattern)[0])]
+    patterns += LOCAL_HOSTS if policy.is_remote else ()
     ports: defaultdict[str, set[int]] = defaultdict(set, {"*": set()})
     for pattern in [*patterns, *(origin.serialized or "*" for origin in policy.approved())]:
         host, port = _host_and_port(pattern)
@@ -31,9 +38,11 @@ def sites_of(policy: Policy) -> Sites:
 
     def reach(scheme: str, host: str, port: int) -> Reach:
         origin = Origin.parse(f"{scheme}://{host.replace('*', _UNNAMED)}:{port}")
+        if only_local:
+            return "closed" if policy.closes_locally(origin) else "open"
         if policy.decide(origin) is not Access.DENY:
             return "open"
-        return "assets" if _is_asset(origin, assets) else "closed"
+        return "assets" if _is_asset(origin, assets) and not policy.closes_locally(origin) else "closed"
 
     sites: Sites = {}
     for host in ports:

@@ -106,6 +106,13 @@ def listen(args: argparse.Namespace, home: Path) -> tuple[socket.socket, HttpSet
     }
 
 
+def serves_other_machines(settings: HttpSettings) -> bool:
+    """By its own address, or by a further name, which means a proxy that leads here from elsewhere."""
+    from tabwarden.addresses import is_loopback
+
+    return not all(map(is_loopback, settings["hosts"]))
+
+
 def announce(settings: HttpSettings) -> None:
     _tell(f"serving MCP at {settings['url']}")
 
