@@ -5,7 +5,7 @@ var refs = (() => {
    * @typedef {object} Shown
    * @property {string} ref
    * @property {WeakRef<Element>} element
-   * @property {string} fingerprint what the agent was shown of it
+   * @property {string} fingerprint the element's traits when the agent saw it
    */
 
   /** @type {Map<string, Shown>} */

@@ -34,7 +34,7 @@ var caret = (() => {
     else if (value) for (const each of ["", value]) field.value = each;
   }
 
-  /** @param {HTMLInputElement} field @returns {[number, number]} the end of its selection that stays, and the one that moves */
+  /** @param {HTMLInputElement} field @returns {[number, number]} its selection's anchor and focus */
   function endsOf({ selectionStart, selectionEnd, selectionDirection }) {
     const [start, end] = [selectionStart ?? 0, selectionEnd ?? 0];
     return selectionDirection === "backward" ? [end, start] : [start, end];

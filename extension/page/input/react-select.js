@@ -1,3 +1,4 @@
+// The commands for react-select, whose component main/react-select.js reaches.
 actions.define("reactSelect", {
   async set({ value, ...target }, run) {
     const element = lookup.element(target);

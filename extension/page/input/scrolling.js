@@ -67,7 +67,7 @@ var scrolling = (() => {
   }
 
   /** Dispatches a wheel event. Returns whether the page allowed its default action. @param {ReturnType<typeof middleOf>} spot @param {number} deltaX @param {number} deltaY */
-  function turnWheel(spot, deltaX, deltaY) {
+  function sendWheel(spot, deltaX, deltaY) {
     const legacy = { wheelDeltaX: deltaX * LEGACY_UNITS_A_PIXEL, wheelDeltaY: deltaY * LEGACY_UNITS_A_PIXEL };
     const init = { ...pointer.initAt(spot), view: spot.hit.ownerDocument.defaultView, deltaX, deltaY, ...legacy };
     return spot.hit.dispatchEvent(new WheelEvent("wheel", init));
@@ -125,7 +125,7 @@ var scrolling = (() => {
       const [left, top] = [box.scrollLeft, box.scrollTop];
       const hasDefault = await keys.holding(modifiers, async () => {
         if (named) pointer.moveTo(spot);
-        return turnWheel(spot, x, y);
+        return sendWheel(spot, x, y);
       });
       if (hasDefault) by(box, x, y);
       await actions.settle(run);

@@ -9,15 +9,15 @@ var delivery = (() => {
   const GIVE_BACK_MS = 3000;
 
   /**
-   * @typedef {object} Plan
+   * @typedef {object} Plan one piece of trusted input, and how to tell that it arrived
    * @property {Element} element where the input is to arrive
-   * @property {object} input for the background
+   * @property {object} input what the background is to send
    * @property {string} proof the event that shows that it has arrived
-   * @property {string} [last] the last event, if that is another
-   * @property {number} [count] how often each of those comes
-   * @property {(event: any) => boolean} [counts] for events of which only some do
-   * @property {string} [result] the command's, if this is all of its input
-   * @property {Record<string, (event: any) => void>} [filters] see the events of each type first
+   * @property {string} [last] the input's last event, if that is not `proof`
+   * @property {number} [count] how many of each event are expected
+   * @property {(event: any) => boolean} [counts] whether an event counts; by default all do
+   * @property {string} [result] the command's result, if this is its last input
+   * @property {Record<string, (event: any) => void>} [filters] listeners by event type, which run first and may swallow it
    *
    * @typedef {(aim: () => Plan | Promise<Plan>) => Promise<Plan & {wasSeen: boolean}>} Deliver
    *   calls `aim` again for each lease
@@ -113,7 +113,7 @@ var delivery = (() => {
   }
 
   /** Resolves once the whole tab has been repainted. Call it inside `open`. @param {Run} run */
-  const draw = (run) => request(run, { step: "draw" });
+  const repaint = (run) => request(run, { step: "draw" });
 
-  return { open, draw };
+  return { open, repaint };
 })();

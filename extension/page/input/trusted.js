@@ -80,7 +80,7 @@
         return { element: spot.hit, input, proof: "pointermove", counts, result: resultFor?.(spot.element) };
       });
       if (outcome.wasSeen || window === top || approaches === MAX_APPROACHES) return outcome;
-      await delivery.draw(run);
+      await delivery.repaint(run);
     }
   }
 

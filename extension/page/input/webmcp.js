@@ -1,3 +1,4 @@
+// The commands for a page's WebMCP tools, which main/webmcp.js finds and runs.
 warden.define("pageTools", { list: (_args, run) => run.after(mainWorld.call("pageTools.list")) });
 
 actions.define("pageTools", {

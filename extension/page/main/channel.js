@@ -6,16 +6,16 @@
  * @typedef {(original: any, self: any, args: any[]) => unknown} Apply
  *
  * @typedef {object} Channel
- * @property {(family: string, members: Record<string, (args: any, element: any) => unknown>) => void} define
- * @property {(event: string, details: unknown) => void} emit
+ * @property {(family: string, members: Record<string, (args: any, element: any) => unknown>) => void} define registers commands
+ * @property {(event: string, details: unknown) => void} emit calls the isolated world's listener
  * @property {(news: {topic: string} & Record<string, unknown>) => void} sendNews to the background, also with no port
- * @property {(file: string) => boolean} isFirst whether this is the file's first time in the document
- * @property {(type: string, listener: (event: any) => void) => void} on listens at the window, for good
- * @property {(owner: any, name: string, apply: Apply) => void} wrap replaces a method with a proxy, for good
+ * @property {(file: string) => boolean} isFirst whether a file is running for the first time in this document
+ * @property {(type: string, listener: (event: any) => void) => void} on adds a window listener that survives `document.open`
+ * @property {(owner: any, name: string, apply: Apply) => void} wrap replaces a method with a proxy, permanently
  * @property {(callback: () => void) => void} runCallback runs a page's callback, and reports its error as uncaught
  * @property {(view: any) => any[]} windowsIn a window and all frames of its origin inside it
  * @property {{name: string, args?: unknown}[]} calls the early calls. Each is made once its command is defined.
- * @property {() => Promise<unknown>} [compiled] a script that the debugger has left here
+ * @property {() => Promise<unknown>} [compiled] an agent's script, compiled through the debugger
  */
 
 (() => {

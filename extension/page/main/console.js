@@ -1,3 +1,4 @@
+// Records this document's console messages and uncaught errors.
 (() => {
   /** @type {Channel & {patching: Patching}} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];

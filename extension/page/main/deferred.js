@@ -8,7 +8,7 @@
 
   /**
    * @param {string} requestName @param {string} cancelName
-   * @param {(args: any[]) => unknown[] | false} argumentsIfDue those for the callback, if it is to run early
+   * @param {(args: any[]) => unknown[] | false} argumentsIfDue the callback's arguments, if it is to run early
    */
   function queue(requestName, cancelName, argumentsIfDue) {
     /** @type {Map<unknown, () => void>} */

@@ -5,7 +5,7 @@
  * @typedef {{id: string, accept: boolean, text?: string, times: number, isCarried?: boolean}} Answer
  *   `isCarried`: it was set in another document
  *
- * @typedef {object} DialogState where one document's dialogs are dealt with
+ * @typedef {object} DialogState one document's armed answer, and its hooks
  * @property {Answer} [answer]
  * @property {() => boolean} isOurs
  * @property {(news: object) => void} report

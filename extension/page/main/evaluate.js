@@ -1,3 +1,4 @@
+// Runs an agent's script in the main world, and turns its result into text.
 (() => {
   /** @type {Channel} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];

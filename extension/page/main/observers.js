@@ -8,7 +8,7 @@
 
   /**
    * @param {"ResizeObserver" | "IntersectionObserver"} name
-   * @param {(target: Element, observer: any) => {state: string, entry: object}} measure it is reported if `state` is new
+   * @param {(target: Element, observer: any) => {state: string, entry: object}} measure the entry is reported if `state` has changed
    */
   function simulate(name, measure) {
     /** @type {WeakMap<object, Function>} */

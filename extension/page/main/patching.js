@@ -2,10 +2,10 @@
 
 /**
  * @typedef {object} Patching
- * @property {(owner: any, name: string, value: unknown) => () => void} set returns what undoes it
+ * @property {(owner: any, name: string, value: unknown) => () => void} set sets a property, and returns an undo function
  * @property {(owner: any, name: string, apply: Apply) => () => void} wrap
  * @property {(reset: () => void) => void} onEnd
- * @property {(handOver: (isLast: boolean) => void) => void} onLeave to be called before `onEnd`
+ * @property {(handOver: (isLast: boolean) => void) => void} onLeave registers a callback for unloading. Call it before `onEnd`.
  */
 
 (() => {

@@ -2,14 +2,14 @@
 // IntersectionObserver reports nothing in a hidden tab.
 var inViewport = (() => {
   /**
-   * @typedef {{left: number, top: number, right: number, bottom: number}} Area in this document's viewport
+   * @typedef {{left: number, top: number, right: number, bottom: number}} Area a rectangle in this document's viewport
    *
-   * @typedef {object} View where an element's children can be seen, by how they are positioned
+   * @typedef {object} View the areas in which an element's children are visible, by their `position`
    * @property {Area} flow
    * @property {Area} absolute
    * @property {Area} fixed
    * @property {Area} whole the viewport of their document
-   * @property {boolean} isSeen whether the element itself can be
+   * @property {boolean} isSeen whether the element itself is in view
    */
 
   const MAX_PANES = 5;

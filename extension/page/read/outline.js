@@ -8,14 +8,14 @@ var outline = (() => {
    * @property {Item[]} children
    * @property {Element} [element]
    * @property {Record<string, any>} [states]
-   * @property {string} [fingerprint] set for what can be acted on
+   * @property {string} [fingerprint] set for elements that get a ref
    *
-   * @typedef {object} Place what an element inherits from those around it
+   * @typedef {object} Place what an element inherits from its ancestors
    * @property {number} depth
    * @property {boolean} isRendered
    * @property {boolean} isInControl
    * @property {CSSStyleDeclaration} [style]
-   * @property {ReturnType<Filter["around"]>} [view] set while only what is on screen counts
+   * @property {ReturnType<Filter["around"]>} [view] set if the outline is limited to the viewport
    *
    * @typedef {InstanceType<typeof inViewport.Filter>} Filter
    */

@@ -41,7 +41,7 @@ var pageText = (() => {
   }
 
   /** @param {Element} element @param {Set<Element>} composites @returns {string} */
-  function drawn(element, composites) {
+  function rendered(element, composites) {
     if (element.localName === "br") return "\n";
     const { display, visibility, whiteSpace } = getComputedStyle(element);
     if (display !== "contents" && !dom.isRendered(element)) return "";
@@ -54,7 +54,7 @@ var pageText = (() => {
     if (file !== null) return `\n${file}\n`;
     const showsText = visibility === "visible" && !element.matches("details:not([open])");
     const parts = dom.childrenOf(element).map((node) => {
-      if (node.nodeType === Node.ELEMENT_NODE) return drawn(/** @type {Element} */ (node), composites);
+      if (node.nodeType === Node.ELEMENT_NODE) return rendered(/** @type {Element} */ (node), composites);
       if (node.nodeType !== Node.TEXT_NODE || !showsText) return "";
       return whiteSpace.startsWith("pre") ? node.nodeValue : node.nodeValue?.replace(/\s+/g, " ");
     });
@@ -105,7 +105,7 @@ var pageText = (() => {
   function of(root) {
     if (root === undefined) return ofFile() ?? of(document.body ?? document.documentElement);
     if (!root) return "";
-    const lines = drawn(root, compositesIn(root)).split("\n");
+    const lines = rendered(root, compositesIn(root)).split("\n");
     return lines
       .map((line) => line.trimEnd())
       .join("\n")

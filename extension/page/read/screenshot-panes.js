@@ -24,7 +24,7 @@
   /** @param {Element} element */
   const areaOf = ({ clientWidth, clientHeight }) => clientWidth * clientHeight;
 
-  /** The panes with hidden content in an element, largest first. @param {Element} root @param {number} pictured in square pixels */
+  /** The panes with hidden content in an element, largest first. @param {Element} root @param {number} pictured the screenshot's area, in square pixels */
   function largePanes(root, pictured) {
     return [root, ...dom.querySelectorAll("*", root)]
       .filter((element) => areaOf(element) > pictured * LARGE)

@@ -9,9 +9,9 @@
   /** Whether the page shows a text, as rendered or as written. Those differ under `text-transform`. @param {string} text */
   function isShown(text) {
     const wanted = dom.plainQuotes(dom.oneLine(text));
-    const drawn = dom.plainQuotes(dom.oneLine(pageText.of()));
-    if (drawn.includes(wanted)) return true;
-    if (!drawn.toLowerCase().includes(wanted.toLowerCase())) return false;
+    const rendered = dom.plainQuotes(dom.oneLine(pageText.of()));
+    if (rendered.includes(wanted)) return true;
+    if (!rendered.toLowerCase().includes(wanted.toLowerCase())) return false;
     return [...dom.roots()].some((root) => {
       const { textContent } = /** @type {Document} */ (root).body ?? root;
       return dom.plainQuotes(dom.oneLine(textContent)).includes(wanted);

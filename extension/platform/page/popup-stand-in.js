@@ -4,7 +4,7 @@
 
 /**
  * @typedef {object} StandIns
- * @property {(name: string) => {key: string, view: any} | undefined} find the open one of that name
+ * @property {(name: string) => {key: string, view: any} | undefined} find finds the open popup with that name
  * @property {(name: string) => {key: string, view: any}} create
  */
 
@@ -21,7 +21,7 @@
    * @typedef {object} Peer
    * @property {any} view
    * @property {{name: string, closed: boolean, url: string | null}} state `url` is null on another origin
-   * @property {Map<number, unknown>} results of its calls here, on which it may go on
+   * @property {Map<number, unknown>} results of the peer's calls in this window, which later steps may use
    */
 
   /** @type {Map<string, Peer>} */
