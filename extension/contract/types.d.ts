@@ -54,7 +54,7 @@ interface PageCommands {
   "mobile.viewport": { args: { }; result: unknown };
   "network.clear": { args: { }; result: null | undefined | void };
   "network.clearMocks": { args: { }; result: null | undefined | void };
-  "network.exchanges": { args: { limit: number; filter?: string; }; result: { wasOn: boolean; entries: Array<{ url: string; method: string; time: string; duration?: number; status?: number; statusText?: string; error?: string; headers?: Record<string, string>; sent?: { type: string; base64: string; isCut: boolean; }; received?: { type: string; base64: string; isCut: boolean; }; }>; } };
+  "network.exchanges": { args: { limit: number; filter?: string; }; result: { wasOn: boolean; dropped: number; entries: Array<{ url: string; method: string; time: string; duration?: number; status?: number; statusText?: string; error?: string; headers?: Record<string, string>; sent?: { type: string; base64: string; isCut: boolean; }; received?: { type: string; base64: string; isCut: boolean; }; bodiesDropped?: boolean; }>; } };
   "network.mock": { args: { urlPattern: string; response: { status: number; body: string; contentType: string; }; }; result: null | undefined | void };
   "network.read": { args: { limit: number; filter?: string; }; result: { wasOn: boolean; entries: Array<any>; dropped?: number; } };
   "network.start": { args: { }; result: boolean };

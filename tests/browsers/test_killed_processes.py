@@ -10,7 +10,10 @@ from harness import eventually
 from harness.browser import Browser
 from harness.home import Home
 
-pytestmark = pytest.mark.only("chromium", "firefox", reason="Safari's processes can't be imitated")
+pytestmark = [
+    pytest.mark.only("chromium", "firefox", reason="Safari's processes can't be imitated"),
+    pytest.mark.cross_browser("firefox"),
+]
 
 
 def kill_children(browser, is_wanted):

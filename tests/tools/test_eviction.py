@@ -57,6 +57,7 @@ def test_a_frameworks_field_or_a_code_editor_keeps_its_tab(agent, app, a, page, 
     assert agent.call("new_tab").json["evictedTab"]["receipt"] == idle.receipt
 
 
+@pytest.mark.cross_browser
 def test_with_only_unsent_input_left_a_new_tab_is_refused_and_the_advice_makes_room(agent, a, b):
     framed = agent.open(a.page(f"<iframe src={b.page('<textarea></textarea>')}></iframe>"))
     framed.wait_for_load()

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 FLOOD = "await Promise.all(Array.from({length: 5010}, (_, n) => fetch('/mocked/' + n))); 0"
 
 
@@ -28,6 +30,7 @@ def test_network_capture_counts_the_bodies_that_it_drops(visit, a):
     assert "bodies of 1 older requests were dropped" in tab.call("network_details", path="bodies.har").notes
 
 
+@pytest.mark.cross_browser("firefox")
 def test_a_result_too_large_to_send_is_refused_at_once(visit):
     tab = visit("<script>runs = 0</script>")
     refusal = tab.fails("evaluate", script="runs++; 'x'.repeat(70_000_000)")

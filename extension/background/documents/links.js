@@ -55,6 +55,7 @@ export class DocumentLink {
     port.onMessage.addListener((message) => this.#receive(message));
     port.onDisconnect.addListener(() => {
       void api.runtime.lastError; // A page that enters the back-forward cache sets it.
+      if (tab.documents.get(0) === this) tab.lostDocument = this.documentId;
       this.drop();
     });
   }
@@ -212,6 +213,7 @@ export function acceptDocuments() {
       const link = new DocumentLink(tab, port, hello);
       tab.documents.get(link.frameId)?.dropUnlessHeard();
       tab.documents.set(link.frameId, link);
+      if (link.frameId === 0) tab.lostDocument = undefined;
       for (const greeter of greeters) greeter(link);
     });
   });

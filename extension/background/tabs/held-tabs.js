@@ -1,4 +1,5 @@
 // The tabs that agents hold, under ids of our own. Every other tab is the user's, and is ignored.
+import { platform } from "../../platform/current.js";
 import { emit } from "../hub/connection.js";
 import { forgetDriver } from "./agent-activity.js";
 import { CommandError } from "../../lib/errors.js";
@@ -59,6 +60,7 @@ export class HeldTab {
   /** Whether the load under way has had its response. */ #isAnswered = false;
   discarded = false;
   crashed = false;
+  /** The id of a top document whose port closed without its goodbye. @type {string | undefined} */ lostDocument;
   /** By frame id. @type {Map<number, import("../documents/links.js").DocumentLink>} */ documents = new Map();
   /** @type {Set<(event: LoadEvent) => void>} */ watchers = new Set();
   #reported = "";
@@ -95,7 +97,9 @@ export class HeldTab {
 
   /** Takes in what the browser or the document says, and tells the hub if it is news. @param {{url?: string, title?: string, discarded?: boolean, status?: string}} seen */
   observe({ url, title, discarded = false, status }) {
-    Object.assign(this, { url, title, discarded, crashed: status === "unloaded" && !discarded });
+    const isLost = !!this.lostDocument && this.lostDocument === this.stored.documentId;
+    const crashed = !discarded && (status === "unloaded" || (platform.hidesCrashes && status === "complete" && isLost));
+    Object.assign(this, { url, title, discarded, crashed });
     // Only a change that the guard doesn't go by may wait.
     const isMinor = this.#standing === standingOf(this.state);
     const wait = this.#reportedAt + REPORT_MS - Date.now();

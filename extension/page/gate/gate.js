@@ -24,6 +24,11 @@ warden.connect();
 function createWarden() {
   /** How long the first command waits for a document that is still being parsed. */
   const PARSE_MS = 3000;
+  /** Chromium's ports take 64 MiB. */
+  const MAX_REPLY_BYTES = 64_000_000;
+  /** A text of this length always fits, since a character takes at most six bytes in JSON. */
+  const SAFE_LENGTH = 10_000_000;
+  const TOO_LARGE = `The result is over the limit of ${MAX_REPLY_BYTES} bytes. Ask for a smaller part.`;
 
   /** @type {typeof chrome} */
   const api = /** @type {any} */ (globalThis).browser?.runtime?.id ? /** @type {any} */ (globalThis).browser : chrome;
@@ -89,6 +94,20 @@ function createWarden() {
   /** @returns {Promise<unknown>} */
   const parsed = () => new Promise((resolve) => document.addEventListener("readystatechange", resolve, { once: true }));
 
+  /** A text that is too large to send is cut if it was only read, and refused otherwise. @param {any} result @param {Right} right */
+  function withinLimit(result, right) {
+    const text = typeof result === "string" ? result : result?.text;
+    if (!(text?.length > SAFE_LENGTH) || new Blob([JSON.stringify(text)]).size < MAX_REPLY_BYTES) return result;
+    if (right !== "read") throw new Error(`The command has run. ${TOO_LARGE}`);
+    // The cut comes between two words, since half of a secret could not be masked.
+    const start = text.slice(0, Math.max(text.lastIndexOf(" ", SAFE_LENGTH), 0) || SAFE_LENGTH);
+    warden.note(
+      `The text has ${text.length} characters, and only its first ${start.length} could be taken from the page. ` +
+        "For a later part, pass a selector.",
+    );
+    return text === result ? start : { ...result, text: start };
+  }
+
   /** @param {{id: number, name: string, args: unknown, deadline: number, expected?: Expected} & Declaration} request */
   async function execute({ id, name, args, deadline, expected, right, atOnce }) {
     const ownPort = port;
@@ -133,14 +152,18 @@ function createWarden() {
       const command = commands.get(name);
       if (!command) throw new Error(`This extension lacks "${name}". Update it with \`tabwarden setup\`.`);
       running.set(id, entry);
-      reply = { result: await command(args ?? {}, run), leaving: run.leaving };
+      reply = { result: withinLimit(await command(args ?? {}, run), right), leaving: run.leaving };
     } catch (error) {
       const code = error instanceof Refusal ? error.code : "failed";
       reply = { error: { code, message: /** @type {Error} */ (error)?.message ?? String(error) } };
     }
     if (port !== ownPort) return;
     running.delete(id);
-    send({ type: "reply", id, ...reply });
+    try {
+      send({ type: "reply", id, ...reply });
+    } catch (error) {
+      send({ type: "reply", id, error: { code: "failed", message: `${TOO_LARGE} (${error})` } });
+    }
   }
 
   /** @param {any} message */

@@ -24,8 +24,11 @@
 
   /** Undefined until recording starts. @type {{url: string, pending?: boolean}[] | undefined} */
   let entries;
+  /** How many requests have made room for newer ones. */
+  let dropped = 0;
   /** The recorded bodies by entry, oldest first. @type {Map<object, {sent?: Kept, received?: Kept, bytes: number}>} */
   const bodies = new Map();
+  const withDroppedBodies = new WeakSet();
   let keptBytes = 0;
   /** The mocks by pattern, newest last. @type {Map<string, Answer & {matches: (url: string) => boolean}>} */
   const mocks = new Map();
@@ -116,7 +119,7 @@
   /** @param {object} entry */
   function dropBodies(entry) {
     keptBytes -= bodies.get(entry)?.bytes ?? 0;
-    bodies.delete(entry);
+    if (bodies.delete(entry)) withDroppedBodies.add(entry);
   }
 
   /** @param {Kept | undefined} kept */
@@ -129,7 +132,10 @@
   function begin(type, { url, method }, sent) {
     const start = performance.now();
     const entry = { url: url.slice(0, MAX_LENGTH), method, type, time: new Date().toISOString(), pending: true };
-    if (entries && entries.push(entry) > MAX_ENTRIES) dropBodies(/** @type {object} */ (entries.shift()));
+    if (entries && entries.push(entry) > MAX_ENTRIES) {
+      dropBodies(/** @type {object} */ (entries.shift()));
+      dropped++;
+    }
     /** @param {unknown} body */
     const keepSent = (body) => keep(entry, "sent", new Response(/** @type {BodyInit} */ (withoutPasswords(body))));
     // Reading a stream would consume the request's body.
@@ -314,6 +320,7 @@
     ...entry,
     sent: encoded(bodies.get(entry)?.sent),
     received: encoded(bodies.get(entry)?.received),
+    bodiesDropped: withDroppedBodies.has(entry) || undefined,
   });
 
   channel.patching.onLeave((isLast) => {
@@ -322,12 +329,13 @@
     for (const oldest of bodies.keys()) if (keptBytes > MAX_BYTES_ON_LEAVE) dropBodies(oldest);
     const cutOff = { pending: undefined, status: 0, error: "The page left before the answer came" };
     const ended = recorded.map((entry) => ({ ...withBodies(entry), ...(entry.pending && cutOff) }));
-    channel.sendNews({ topic: "network caught", entries: ended });
+    channel.sendNews({ topic: "network caught", entries: ended, dropped });
+    dropped = 0;
     entries = entries?.filter(({ pending }) => pending);
   });
 
   channel.patching.onEnd(() => {
-    [entries, isHooked] = [undefined, false];
+    [entries, dropped, isHooked] = [undefined, 0, false];
     [...bodies.keys()].forEach(dropBodies);
     mocks.clear();
     setThrottle(undefined);
@@ -337,14 +345,14 @@
     start,
     read({ limit, filter = "" }) {
       const wasOn = start();
-      return { wasOn, entries: entries?.filter(({ url }) => url.includes(filter)).slice(-limit) };
+      return { wasOn, dropped, entries: entries?.filter(({ url }) => url.includes(filter)).slice(-limit) };
     },
     exchanges({ filter = "" }) {
       const wasOn = start();
-      return { wasOn, entries: entries?.filter(({ url }) => url.includes(filter)).map(withBodies) };
+      return { wasOn, dropped, entries: entries?.filter(({ url }) => url.includes(filter)).map(withBodies) };
     },
     clear() {
-      entries &&= [];
+      [entries, dropped] = [entries && [], 0];
       [...bodies.keys()].forEach(dropBodies);
     },
 

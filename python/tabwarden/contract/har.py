@@ -23,10 +23,12 @@ class Exchange(TypedDict):
     headers: NotRequired[dict[str, str]]
     sent: NotRequired[Body]
     received: NotRequired[Body]
+    bodiesDropped: NotRequired[bool]
 
 
 class Exchanges(TypedDict):
     wasOn: bool
+    dropped: int
     entries: list[Exchange]
 
 

@@ -53,14 +53,17 @@ async function makeLasting(family, { tab, link, expected }) {
 }
 
 /** @param {any} entry */
-const withoutBodies = (entry) => ({ ...entry, sent: undefined, received: undefined });
+const withoutBodies = (entry) => ({ ...entry, sent: undefined, received: undefined, bodiesDropped: undefined });
+
+/** @param {any} entry */
+const dropBodies = (entry) => (entry.sent || entry.received ? { ...withoutBodies(entry), bodiesDropped: true } : entry);
 
 /** The newest entries that are within the limits. @param {Family} family @param {any[]} entries */
 function newest(family, entries) {
   const kept = [];
   let length = 0;
   for (const whole of entries.slice(-MAX_ENTRIES[family]).reverse()) {
-    const entry = length + JSON.stringify(whole).length > MAX_LENGTH / 2 ? withoutBodies(whole) : whole;
+    const entry = length + JSON.stringify(whole).length > MAX_LENGTH / 2 ? dropBodies(whole) : whole;
     length += JSON.stringify(entry).length;
     if (length > MAX_LENGTH) break;
     kept.push(entry);
@@ -77,7 +80,10 @@ function addToBacklog(family, place, caught, dropped) {
   captures.set(place.tab, backlogs);
   backlogs.delete(keyOf(family, place));
   backlogs.set(keyOf(family, place), { entries, dropped: earlier.dropped + dropped + all.length - entries.length });
-  if (backlogs.size > MAX_BACKLOGS) backlogs.delete(backlogs.keys().next().value);
+  if (backlogs.size <= MAX_BACKLOGS) return;
+  const [[key, oldest]] = backlogs;
+  backlogs.delete(key);
+  place.tab.note(`${oldest.entries.length} captured entries of an earlier page or frame were dropped.`);
 }
 
 /** Goes on from a page command's result. @param {string} name @param {(page: import("../../documents/page.js").Page, result: any, args: any) => Promise<unknown>} next */
@@ -111,24 +117,29 @@ for (const family of /** @type {Family[]} */ (["console", "network"])) {
   });
 }
 
-lasting("console", "read", (found, backlog, { level }) => {
-  const all = [...backlog.entries.filter((entry) => !level || entry.level === level), ...found.entries];
-  const entries = all.slice(-MAX_ENTRIES.console);
+/**
+ * The newest entries of the earlier documents and the present one, with a count of all that were dropped.
+ * @param {Family} family @param {Backlog} found @param {Backlog} backlog @param {(entry: any) => boolean} isWanted
+ */
+function joined(family, found, backlog, isWanted) {
+  const all = [...backlog.entries.filter(isWanted), ...found.entries];
+  const entries = all.slice(-MAX_ENTRIES[family]);
   return { ...found, entries, dropped: backlog.dropped + found.dropped + all.length - entries.length };
+}
+
+lasting("console", "read", (found, backlog, { level }) =>
+  joined("console", found, backlog, (entry) => !level || entry.level === level),
+);
+
+/** @param {Backlog} found @param {Backlog} backlog @param {{filter?: string}} args */
+const requests = (found, backlog, { filter = "" }) =>
+  joined("network", found, backlog, ({ url }) => String(url).includes(filter));
+
+lasting("network", "exchanges", requests);
+lasting("network", "read", (found, backlog, args) => {
+  const all = requests(found, backlog, args);
+  return { ...all, entries: all.entries.slice(-args.limit).map(withoutBodies) };
 });
-
-/** @param {Backlog} backlog @param {string} [part] of the URL */
-const requestsIn = ({ entries }, part = "") => entries.filter(({ url }) => String(url).includes(part));
-
-lasting("network", "read", (found, backlog, { filter, limit }) => ({
-  ...found,
-  entries: [...requestsIn(backlog, filter).map(withoutBodies), ...found.entries].slice(-limit),
-}));
-
-lasting("network", "exchanges", (found, backlog, { filter }) => ({
-  ...found,
-  entries: [...requestsIn(backlog, filter), ...found.entries].slice(-MAX_ENTRIES.network),
-}));
 
 api.webNavigation.onCommitted.addListener(({ tabId, frameId, url }) =>
   ifHeld(tabId, (tab) => {
