@@ -6,12 +6,15 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 from mcp import StdioServerParameters
 
 from harness import eventually
 from harness.agent import Agent
+from tabwarden.daemon.address import read_address
+from tabwarden.daemon.hub_address import remove_stale_socket
 
 TABWARDEN = [sys.executable, "-m", "tabwarden"]
 ONLY_LOOPBACK = [
@@ -61,6 +64,10 @@ class Home:
             return pid if is_running(pid) else None
         return None
 
+    @property
+    def hub_socket(self):
+        return (address := read_address(self.path)) and Path(address["socket"])
+
     def stop_hub(self, how=signal.SIGTERM):
         if pid := self.hub_pid:
             os.kill(pid, how)
@@ -81,3 +88,4 @@ class Home:
         for agent in reversed(self._agents):
             agent.close()
         self.stop_hub()
+        remove_stale_socket(self.path)

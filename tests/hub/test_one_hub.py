@@ -61,6 +61,16 @@ def test_a_call_under_a_dying_hub_has_an_unknown_outcome_and_the_next_brings_it_
     assert len(status(home)["sessions"]) == 2
 
 
+def test_a_hub_removes_the_socket_that_a_killed_one_has_left(new_home):
+    home = new_home()
+    home.agent()
+    folder = home.hub_socket.parent
+    home.stop_hub(signal.SIGKILL)
+    assert folder.exists()
+    home.agent()
+    assert not folder.exists()
+
+
 def test_an_oversized_message_is_refused_and_the_next_is_served(home):
     async def talk():
         client = await PipeClient.start(home)

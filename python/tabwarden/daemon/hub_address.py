@@ -19,6 +19,14 @@ log = logging.getLogger(__name__)
 Serve = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
 
+def remove_stale_socket(home: Path) -> None:
+    """Removes the socket that a killed hub has left, and its folder. No hub of this home may be running."""
+    with suppress(TabwardenError, OSError):  # The system may have cleared them, and a leftover harms nothing.
+        if (address := read_address(home)) and (socket := Path(address["socket"])).is_socket():
+            socket.unlink()
+            socket.parent.rmdir()
+
+
 class HubAddress:
     def __init__(self, home: Path, lock: int, serve: Serve) -> None:
         """`lock` is the descriptor of the hub's lock file."""

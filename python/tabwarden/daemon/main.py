@@ -19,7 +19,7 @@ import uvloop
 from tabwarden.core import __version__
 from tabwarden.daemon import address
 from tabwarden.daemon.connection import Connection
-from tabwarden.daemon.hub_address import HubAddress
+from tabwarden.daemon.hub_address import HubAddress, remove_stale_socket
 from tabwarden.daemon.served import Served
 from tabwarden.daemon.services import SERVICES
 from tabwarden.daemon.upgrades import Installation, is_newer
@@ -59,6 +59,7 @@ class Daemon:
         loop = asyncio.get_running_loop()
         for number in signal.SIGTERM, signal.SIGINT:
             loop.add_signal_handler(number, self._stop.set)
+        remove_stale_socket(home)
         await self._address.publish()
         log.info("Hub %s listens for browsers on port %d", __version__, self.hub.listener.port)
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Tells the starter that we listen.
