@@ -9,7 +9,7 @@ from harness.browser import Browser
 from tabwarden.state.locks import locked
 
 pytestmark = [
-    pytest.mark.cross_browser("firefox", "safari-b"),
+    pytest.mark.cross_browser("firefox"),
     pytest.mark.only("firefox", "safari", reason="Chromium sends trusted input through its debugger"),
 ]
 
@@ -28,6 +28,7 @@ def in_front(browser):
     return [tab["id"] for tab in browser.tabs() if tab["active"]]
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_a_click_is_trusted_and_the_user_gets_back_tab_window_and_pointer(visit, browser, display):
     tab = visit(f"{LOG}<button id=far style='margin-top:3000px'>Far</button><button id=off disabled>Off</button>")
     editor, users_tab = display.open_window(900, 900), in_front(browser)
