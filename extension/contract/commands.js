@@ -41,6 +41,7 @@ export const COMMANDS = {
   "fence.raise": {"right": "none", "whilePaused": true},
   "fence.resume": {"right": "none"},
   "fence.update": {"right": "none", "whilePaused": true},
+  "fields.destination": {"right": "read", "bundle": "input"},
   "fields.fill": {"right": "act", "bundle": "input"},
   "fields.fillAndSubmit": {"right": "act", "bundle": "input"},
   "fields.fillForm": {"right": "act", "bundle": "input"},

@@ -24,6 +24,7 @@ interface PageCommands {
   "extract.meta": { args: { }; result: unknown };
   "extract.summary": { args: { }; result: Record<string, any> };
   "extract.tables": { args: { selector?: string; limit: number; maxRows: number; offset: number; }; result: { items: Array<any>; total: number; } };
+  "fields.destination": { args: { ref?: string; selector?: string; tabs: number; }; result: { names: Array<string>; showsText: boolean; } };
   "fields.fill": { args: { ref?: string; selector?: string; value: string; }; result: string };
   "fields.fillAndSubmit": { args: { fields: Array<{ ref?: string; selector?: string; value: string; }>; submitSelector?: string; }; result: null | undefined | void };
   "fields.fillForm": { args: { fields: Array<{ ref?: string; selector?: string; value: string; }>; }; result: string };
@@ -48,7 +49,7 @@ interface PageCommands {
   "keyboard.type": { args: { ref?: string; selector?: string; text: string; }; result: string };
   "layout.update": { args: { }; result: null | undefined | void };
   "markdown.page": { args: { selector?: string; }; result: { title?: string; url?: string; text: string; } };
-  "masks.learn": { args: { masks: Array<{ placeholder: string; pattern: string; }>; }; result: null | undefined | void };
+  "masks.learn": { args: { masks: Array<{ placeholder: string; pattern?: string; text?: string; }>; }; result: null | undefined | void };
   "mobile.installability": { args: { }; result: unknown };
   "mobile.safeArea": { args: { }; result: unknown };
   "mobile.viewport": { args: { }; result: unknown };
@@ -149,7 +150,7 @@ interface BackgroundCommands {
   "person.takeTurn": { args: { tab: string; session: string; message: string; }; result: "done" | "declined" };
   "popups.arrival": { args: { tab: string; }; result: { outcome: "arrived" | "stayed" | "pending" | "failed" | "closed"; error?: string; loading?: boolean; status?: number; download?: { kind: "download"; name: string; id?: string; sources: Array<string>; error?: string; }; challenge?: { kind: "challenge"; origin: string; scheme: string; realm?: string; }; } | null | undefined | void };
   "script.evaluate": { args: { script: string; inList: boolean; } & { target: CommandTarget }; result: string };
-  "secrets.remember": { args: { secret: { placeholder: string; value: string; origins: Array<string>; tabs: Array<string>; }; limit: number; }; result: null | undefined | void };
+  "secrets.remember": { args: { secret: { placeholder: string; value: string; origins: Array<string>; tabs: Array<string>; fields: Array<string>; }; limit: number; }; result: null | undefined | void };
   "tabs.close": { args: { tab: string; }; result: null | undefined | void };
   "tabs.locate": { args: { tab: string; }; result: null | undefined | void };
   "tabs.open": { args: { id: string; url: string; container?: string; backup?: { ownership: { owner?: string; generation: number; identity?: string; granted?: string; sandboxed: boolean; }; time: number; }; }; result: { outcome: "arrived" | "stayed" | "pending" | "failed" | "closed"; error?: string; loading?: boolean; status?: number; download?: { kind: "download"; name: string; id?: string; sources: Array<string>; error?: string; }; challenge?: { kind: "challenge"; origin: string; scheme: string; realm?: string; }; } };

@@ -3,6 +3,7 @@
 import html
 import json
 import random
+import re
 import signal
 import time
 from urllib.parse import parse_qs, quote, quote_plus
@@ -12,12 +13,13 @@ import pytest
 
 from harness import eventually
 from tabwarden.demo.site import Site
-from tabwarden.guard.policy.masks import Mask, Masks
+from tabwarden.guard.policy.masks import FieldMask, Mask, Masks, is_guessable
 
 VALUES = {
     "LOGIN": "k7Qz_*[Xw9p]*_ <&> `vB3n` |Rt5y",
     "CARD": "4929731865024417",
     "PIN": "2026",
+    "WORD": "title",
     "LONG": "".join(random.Random(1).choices("qzxjkvw/+\\", k=16_384)),
     "CODE": "gezd gnbv gy3t qojq gezd gnbv gy3t qojq",
 }
@@ -103,19 +105,72 @@ def test_the_longest_secret_is_typed_and_masked(keeper, own_site):
     assert VALUES["LONG"][:4] not in tab.call("snapshot").text
 
 
-def test_a_short_secret_corrupts_nothing(keeper, agent, own_site, b):
-    elsewhere = b.page("<title>Report 2026</title>")
-    tab = keeper.open(own_site.page(f"<form action={elsewhere}><input id=pin name=pin></form>"))
+def test_a_list_of_guesses_shows_no_mask(keeper, new_agent, own_site, tmp_path):
+    guesses = " ".join(f"{number:04}" for number in range(10_000))
+    page = own_site.page(
+        "<input id=pin><p id=list><script>list.textContent = decodeURI(location.hash.slice(1))</script>"
+    )
+    tab = keeper.open(f"{page}#{guesses}")
     tab.call("fill", selector="#pin", value="{{secret:PIN}}")
-    assert tab.js("({pin: +pin.value, id: 120263})") == {"pin": "{{secret:PIN}}", "id": 120263}
-    for reader in agent, keeper:
-        assert reader.open(elsewhere).js("({year: 2026, text: '2026'})") == {"year": 2026, "text": "2026"}
-        assert reader.call("list_tabs").json[-1]["title"] == "Report 2026"
-    on_its_origin = agent.open(own_site.page(""))
-    assert on_its_origin.js("({year: 2026, text: '2026'})") == {"year": 2026, "text": "{{secret:PIN}}"}
-    tab.call("press_key", key="Enter")
-    tab.receipt = tab.call("get_receipt").json["receipt"]
-    assert tab.js("location.search") == "?pin={{secret:PIN}}"
+    (tmp_path / "policy.toml").write_text('default = "read-only"')
+    reader = new_agent("--policy", str(tmp_path / "policy.toml"))
+    for each in reader.open(f"{page}#{guesses}"), reader.holding(tab.receipt), tab:
+        assert each.call("read_page", selector="#list", maxLength=60_000).text == guesses
+    lent = reader.holding(tab.receipt)
+    right, wrong = (lent.call("verify_state", selector="#pin", expected=guess).json for guess in ("2026", "2027"))
+    assert right == wrong
+    assert tab.call("verify_state", selector="#pin", expected="{{secret:PIN}}").json["match"]
+    reader.close_tabs()
+
+
+def test_the_start_of_a_long_secret_cannot_be_guessed_at_a_cut():
+    mask = Mask("{{secret:A}}", VALUES["LOGIN"])
+    assert [mask.apply(f"{guess}…") for guess in ("k7Qz", "k7Qz_")] == ["k7Qz…", "k7Qz_…"]
+    assert {mask.apply(f"k7Qz_*[Xw9{guess}…") for guess in "opq"} == {"{{secret:A}}…"}
+
+
+def test_a_mask_leaves_our_own_keys_and_refs(keeper, own_site):
+    tab = keeper.open(own_site.page("<title>Form</title><input id=word><input id=pin>" + "<button>Go</button>" * 2100))
+    fields = [{"selector": "#word", "value": "{{secret:WORD}}"}, {"selector": "#pin", "value": "{{secret:PIN}}"}]
+    tab.call("fill_form", fields=fields)
+    assert re.search(r"ref=\d+_2026 button", tab.call("snapshot", maxLength=100_000).text)
+    assert tab.call("read_page").json["title"] == "Form"
+    masks = Masks(known=[Mask("{{secret:A}}", "title")], fields=[FieldMask("{{secret:B}}", "ref")])
+    masked = masks.apply_within({"title": "ref=1_2 link", "og:title": "title"})
+    assert masked == {"title": "ref=1_2 link", "og:{{secret:A}}": "{{secret:A}}"}
+
+
+@pytest.mark.cross_browser
+@pytest.mark.parametrize("tool", ["fill", "type_text"])
+def test_a_short_secret_is_masked_where_it_was_typed(keeper, own_site, b, tool):
+    elsewhere = b.page("<title>Report 2026</title>")
+    form = f"<form action={elsewhere}><input id=year name=year><input id=pin name=digits></form>"
+    tab = keeper.open(own_site.page(form))
+    if tool == "fill":
+        tab.call("fill", selector="#year", value="2026")
+        tab.call("fill", selector="#pin", value="{{secret:PIN}}")
+    else:
+        tab.call("type_text", selector="#year", text="2026\t{{secret:PIN}}")
+    shown = "{{secret:PIN}}" if tool == "fill" else "********"
+    assert tab.js("[pin.value, getComputedStyle(pin).webkitTextSecurity, 2026]") == [shown, "disc", 2026]
+    assert tab.call("get_element", selector="#pin").json["value"] == shown
+    assert tool != "fill" or tab.call("get_element", selector="#year").json["value"] == "2026"
+    tab.js("document.forms[0].submit()")
+    assert b.wait_for(elsewhere).query == "year=2026&digits=2026"
+    tab.receipt = eventually(lambda: (new := tab.call("get_receipt").json)["safeUrl"] == elsewhere and new["receipt"])
+    assert tab.js("[document.title, location.search]") == ["Report 2026", "?year=2026&digits={{secret:PIN}}"]
+
+
+@pytest.mark.parametrize("target", ["<p id=it contenteditable></p>", "<select id=it><option>1<option>2026</select>"])
+def test_a_short_secret_is_refused_where_it_could_not_be_hidden(keeper, own_site, target):
+    tab = keeper.open(own_site.page(target))
+    assert "Nothing was typed" in tab.fails("fill", selector="#it", value="{{secret:PIN}}").text
+    assert tab.js("(it.value ?? it.textContent).length") < 4
+
+
+def test_what_counts_as_guessable():
+    assert all(map(is_guessable, ["2026", "123 456 789 012", "title", "description", "Password123!", "4242" * 4]))
+    assert not any(map(is_guessable, ["k7QzXw9p", VALUES["CARD"], VALUES["LONG"], "staple horse lantern mist"]))
 
 
 def test_another_session_sees_no_secret_under_the_next_hub(new_home, new_browser, own_site):
@@ -150,10 +205,10 @@ def test_any_secret_is_found_in_each_spelling_and_masked_once():
     spellings = [str, html.escape, json.dumps, quote, quote_plus, str.upper, lambda text: quote(quote(text))]
     spellings += [lambda text: json.dumps(json.dumps(text)), lambda text: text.replace("*", "\\*")]
     for _ in range(200):
-        value = "Qx" + "".join(chance.choices("ab1 \"'\\*%+&<>/\n€😀-", k=chance.randrange(12))) + "Zy"
+        value = "Qx7k9w" + "".join(chance.choices("ab1 \"'\\*%+&<>/\n€😀-", k=chance.randrange(12))) + "Zy"
         masks = Masks([Mask("{{secret:A}}", value)])
         for spell in spellings:
             masked = masks.apply(f"({spell(value)})")
             assert masked.replace('"', "").replace("\\", "") == "({{secret:A}})", (value, spell(value))
             assert masks.apply(masked) == masked
-    assert Masks([Mask("{{secret:A}}", "secret")]).apply("secret {{secret:B}}") == "{{secret:A}} {{secret:B}}"
+    assert Mask("{{secret:A}}", "secret").apply("secret {{secret:B}}") == "{{secret:A}} {{secret:B}}"

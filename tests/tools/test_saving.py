@@ -58,6 +58,25 @@ def test_requests_are_saved_as_har_with_their_bodies(visit, a):
     assert long["response"]["content"]["comment"] == "Incomplete."
 
 
+def test_a_har_has_no_secret_or_credential_in_any_encoding(new_agent, a):
+    agent = new_agent(TABWARDEN_SECRET_FILED="k7Qz-filed", TABWARDEN_SECRET_FILED_ORIGINS=a.origin)
+    headers = {"Content-Type": "text/plain; charset=iso-8859-1", "X-Auth-Token": "zq-header"}
+    urls = [a.route(Response(b"Zo\xeb k7Qz-filed", headers=headers)), a.route(Response(b"\xff\0k7Qz-filed"))]
+    tab = agent.open(a.page(""))
+    tab.call("start_network_capture")
+    tab.js(f"for (const url of {json.dumps(urls)}) await (await fetch(url + '?sig=zq-query')).blob()")
+
+    def bodies():
+        file = saved(tab.call("network_details", path="masked.har"))
+        found = [entry["response"]["content"] for entry in json.loads(file)["log"]["entries"]]
+        return all(each["size"] and "comment" not in each for each in found) and (file, *found)
+
+    file, text, binary = eventually(bodies)
+    assert (text["text"], base64.b64decode(binary["text"])) == ("Zoë {{secret:FILED}}", b"\xff\0{{secret:FILED}}")
+    assert b"zq-" not in file
+    agent.close_tabs()
+
+
 def test_a_secret_is_masked_in_a_file_too(new_agent, a):
     agent = new_agent(TABWARDEN_SECRET_FILED="k7Qz-filed", TABWARDEN_SECRET_FILED_ORIGINS=a.origin)
     tab = agent.open(a.page("<input id=field>"))

@@ -1,7 +1,7 @@
 """No receipt, secret or password enters a trace."""
 
 import json
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from .conftest import SECRET
 
@@ -69,6 +69,15 @@ def test_a_password_that_the_page_repeats_stays_out_of_texts_and_pictures(traced
     assert password in tab.call("read_page").json["text"]  # The agent's own replies are as they were.
     assert "nter" in tab.call("click_and_wait", text="Send").json["url"]
     assert_absent(trace, "nter")
+
+
+def test_credentials_in_urls_and_replies_stay_out(traced, trace, a):
+    values = {"code": "zq-1", "key": "zq-2", "sig": "zq-3", "jwt": "zq-4", "s": "9f86d081884c7d659a2feaa0c55ad015"}
+    jwt = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhZGEifQ.c2lnbmF0dXJl"
+    tab = traced.open(f"{a.page(f'<p>{jwt}')}?{urlencode(values)}&page=2")
+    assert jwt in tab.call("read_page").text
+    assert "page=2" in trace.last["reply"]
+    assert_absent(trace, *values.values(), "c2lnbmF0dXJl")
 
 
 def test_secrets_and_receipts_stay_out(traced, trace, a, b):

@@ -1,3 +1,8 @@
 warden.define("evaluate", {
-  run: (args, run) => effects.during(() => run.after(mainWorld.call("evaluate.run", args))),
+  async run(args, run) {
+    const outcome = await effects.during(() => run.after(mainWorld.call("evaluate.run", args)));
+    // A document that has no masks has taken no secret.
+    if (typeof masks === "undefined" || typeof outcome?.text !== "string") return outcome;
+    return { ...outcome, text: masks.applyToScriptResult(outcome.text, outcome.isText) };
+  },
 });

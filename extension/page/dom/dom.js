@@ -248,7 +248,7 @@ var dom = (() => {
 
   /** Treats a field as a password field from now on, if `text` contains a secret. @param {Element} field @param {string} text */
   function markIfSecret(field, text) {
-    if (!field.matches("input, textarea") || masks.apply(text) === text) return;
+    if (!field.matches("input, textarea") || !masks.noteTyping(field, text)) return;
     secrets.add(field);
     /** @type {HTMLElement} */ (field).style.setProperty("-webkit-text-security", "disc", "important");
   }
@@ -256,8 +256,7 @@ var dom = (() => {
   /** Masks a value if it belongs to a password field. @param {Element} element @param {string} value */
   function masked(element, value) {
     if (!value || !isSecret(element)) return value;
-    const named = masks.apply(value);
-    return named !== value && masks.isPlaceholder(named) ? named : MASK;
+    return masks.placeholderOf(element, value) ?? MASK;
   }
 
   /** A field's value, masked for a password field. Undefined for other elements. @param {Element} element */

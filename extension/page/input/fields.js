@@ -92,6 +92,7 @@ var fields = (() => {
     const value = acceptable(field, given);
     actionability.check(field, { isField: true });
     await run.after(focusing.moveTo(field));
+    masks.forget(field);
     dom.markIfSecret(field, given);
     const before = field.value;
     const result = `Filled ${field.tagName}: ${[...value].length} chars`;
@@ -302,6 +303,20 @@ var fields = (() => {
   });
 
   warden.define("fields", {
+    destination({ tabs, ...target }) {
+      let first;
+      try {
+        first = target.ref || target.selector ? fieldOf(lookup.element(target)) : dom.activeElement();
+      } catch {
+        // The typing command is about to report that, unless an earlier field makes this one appear.
+      }
+      if (!first) return { names: [], showsText: false };
+      const all = tabs ? dom.querySelectorAll("input, textarea, select").filter((each) => dom.isVisible(each)) : [];
+      const field = all[all.indexOf(first) + tabs] ?? first;
+      const names = ["name", "id"].flatMap((name) => field.getAttribute(name)?.slice(0, 200) || []);
+      return { names, showsText: field.matches("select") || !!editors.around(field) };
+    },
+
     async verify({ expected, ...target }, run) {
       const element = lookup.find(target);
       if (!element) return { match: false, mode: "not-found", actual: null, expected: dom.MASK };
@@ -320,6 +335,14 @@ var fields = (() => {
       const isStale = typeof tracked === "string" && !field.matches(TOGGLE) && tracked !== actual;
       const hint = isStale ? { hint: "React's state differs from what the field shows. Fill it again." } : {};
       const show = (/** @type {string} */ text) => dom.truncate(dom.masked(field, text), 2000);
+      const typed = masks.typedInto(field);
+      if (typed) {
+        // Compared with the value itself, `expected` would be a way to check guesses.
+        const match = expected === typed.placeholder && alphanumerics(actual) === alphanumerics(typed.text) && !isStale;
+        const advice = match ? {} : { hint: `The field took a secret, so only ${typed.placeholder} can match it.` };
+        const shown = expected === typed.placeholder ? expected : dom.MASK;
+        return { match, mode: "input", actual: show(actual), expected: shown, ...advice, ...hint };
+      }
       const match = actual === expected.replace(/\r\n?/g, "\n") && !isStale;
       return { match, mode: "input", actual: show(actual), expected: show(expected), ...hint };
     },

@@ -1,12 +1,15 @@
 """Secrets that have been typed, and their masks."""
 
+from typing import TypedDict
+
 from pydantic import Field
 
-from tabwarden.contract.arguments import Args
+from tabwarden.contract.arguments import Args, Element
 from tabwarden.contract.commands import Control, Read
 
 MAX_TYPED = 512
 MAX_TABS = 1024
+MAX_FIELD_NAMES = 32
 
 
 class TypedSecret(Args):
@@ -16,6 +19,8 @@ class TypedSecret(Args):
     """The patterns of those that may take it."""
     tabs: list[str]
     """Those that did."""
+    fields: list[str] = Field(default_factory=list)
+    """The names of the fields that took it, if it is guessable."""
 
 
 class Remember(Args):
@@ -27,10 +32,27 @@ REMEMBER = Control[Remember, None]("secrets.remember")
 """The extension tells the next hub of them. It has them in memory only."""
 
 
+class Destination(Element):
+    tabs: int
+    """How many presses of Tab come before the secret."""
+
+
+class DestinationField(TypedDict):
+    names: list[str]
+    showsText: bool
+    """It is a list or an editor, which can't be turned into a password field."""
+
+
+DESTINATION = Read[Destination, DestinationField]("fields.destination", "input")
+
+
 # Only the background sends the rest.
 class Mask(Args):
     placeholder: str
-    pattern: str
+    pattern: str | None = None
+    """Finds a long secret in any text."""
+    text: str | None = None
+    """What the next command types. The field that takes it is masked."""
 
 
 class Learn(Args):

@@ -155,6 +155,11 @@ class Service:
     def options(self) -> ClientOptions:
         return self._call.session.options
 
+    @property
+    def masks(self) -> Masks:
+        """For a handler that decodes a page's bytes, in which no mask could find a secret before."""
+        return self._call.masks()
+
     def note(self, text: str) -> None:
         """Has the reply say something after its result."""
         self._call.note(text)

@@ -1,5 +1,6 @@
 """A document that the first gate has admitted. What is sent to it carries the origin for the second gate."""
 
+import re
 from contextlib import suppress
 from typing import Any, cast
 
@@ -13,7 +14,10 @@ from tabwarden.guard.blocked import pass_fence
 from tabwarden.guard.call import Call
 from tabwarden.guard.gate import Grant
 from tabwarden.guard.hub import COMMAND_S
-from tabwarden.guard.policy.masks import Mask, Masks
+from tabwarden.guard.policy.credentials import HIDDEN
+from tabwarden.guard.policy.masks import Masks
+
+_QUOTED = re.compile(r'(?<= )"(?:[^"\\]|\\.)*+"')
 
 
 class Document:
@@ -27,8 +31,8 @@ class Document:
         self.tab = grant.tab
         self.top_origin = grant.tab.origin
         """As admitted. The tab's own may change at any await."""
-        self.typed: set[Mask] = set()
-        """Of the secrets that the call's arguments carry."""
+        self.typed: dict[str, str] = {}
+        """The arguments that carry secrets: each as it is typed, and with its placeholders."""
         self.has_navigated = False
 
     @property
@@ -53,7 +57,8 @@ class Document:
             self.tab.has_acted |= command.right == "act"
             if masks := hub.vault.masks_on(self.call.session.options, self.origin):
                 patterns = [{"placeholder": mask.placeholder, "pattern": mask.pattern} for mask in Masks(masks).all]
-                target["masks"] = {"origin": self.origin.serialized, "masks": patterns}
+                typing = [{"placeholder": shown, "text": text} for text, shown in self.typed.items()]
+                target["masks"] = {"origin": self.origin.serialized, "masks": patterns + typing}
             reply: Any = await link.send(command, args, timeout, target=target, ref_number=number)
         except BrowserError as error:
             raise await self._explain(error, timeout) from None
@@ -132,7 +137,6 @@ class Document:
                 f"a dialog. To give it up: {pasteable('close_tab', receipt=receipt)}"
             ),
         }.get(error.code, str(error))
-        message = Masks(self.typed).apply(message)
-        for mask in self.typed:
-            message = mask.apply_to_beginnings(message)
+        if self.typed and error.code == "failed":  # It may quote a part of the secret, which no mask would find.
+            message = _QUOTED.sub(f'"{HIDDEN}"', message)
         return BrowserError(error.code, message)

@@ -4,12 +4,13 @@ import re
 
 import pyotp
 
-from tabwarden.contract.arguments import Args, Mark
-from tabwarden.contract.secrets import REMEMBER, Remember
+from tabwarden.contract import inputs
+from tabwarden.contract.arguments import Args, Element, Mark
+from tabwarden.contract.secrets import DESTINATION, REMEMBER, Destination, Remember
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.document import Document
 from tabwarden.guard.hub import COMMAND_S
-from tabwarden.guard.policy.masks import Mask
+from tabwarden.guard.policy.masks import Mask, is_guessable
 from tabwarden.guard.policy.secrets import secret_name
 from tabwarden.guard.vault import placeholder
 
@@ -20,25 +21,43 @@ async def fill_in_secrets(document: Document, args: Args) -> None:
     """All are judged before any is typed, by the origin that the document's gate is about to check."""
     for owner, field in args.marked(Mark.TYPED):
         if "{{" in (text := getattr(owner, field)):
-            setattr(owner, field, await _filled_in(document, text))
+            setattr(owner, field, await _filled_in(document, owner, text))
 
 
-async def _filled_in(document: Document, text: str) -> str:
-    wanted = set(_PLACEHOLDER.findall(text))
-    values = {(kind, name): await _value(document, kind.lower(), secret_name(name)) for kind, name in wanted}
-    return _PLACEHOLDER.sub(lambda found: values[found[1], found[2]], text)
+async def _filled_in(document: Document, owner: Args, text: str) -> str:
+    values = {}
+    for found in _PLACEHOLDER.finditer(text):
+        if found[0] not in values:
+            tab_keys = text.count("\t", 0, found.start())
+            values[found[0]] = await _value(document, found[1].lower(), secret_name(found[2]), owner, tab_keys)
+    filled = _PLACEHOLDER.sub(lambda found: values[found[0]].value, text)
+    if values:
+        document.typed[filled] = _PLACEHOLDER.sub(lambda found: values[found[0]].placeholder, text)
+    return filled
 
 
-async def _value(document: Document, kind: str, name: str) -> str:
+async def _value(document: Document, kind: str, name: str, owner: Args, tab_keys: int) -> Mask:
     hub, tab = document.call.hub, document.tab
     secret = await hub.vault.secret_for(document.call.session.options, name, document.origin)
     mask = Mask(placeholder(name, kind), totp_code(name, secret["value"]) if kind == "totp" else secret["value"])
-    document.typed.add(mask)
-    typed = hub.vault.note_typed(mask, secret["origins"], [tab.wire_id])
+    fields = await _field_names(document, name, owner, tab_keys) if is_guessable(mask.value) else []
+    typed = hub.vault.note_typed(mask, secret["origins"], [tab.wire_id], fields)
     link = await hub.browsers.link(tab.browser)
-    if 2 in link.introduction.protocols:
-        await link.send(REMEMBER, Remember(secret=typed), COMMAND_S)
-    return mask.value
+    await link.send(REMEMBER, Remember(secret=typed), COMMAND_S)
+    return mask
+
+
+async def _field_names(document: Document, name: str, owner: Args, tab_keys: int) -> list[str]:
+    """The names under which the page may send a guessable secret. Refuses a target that could not hide it."""
+    if not isinstance(owner, Element):  # A prompt shows its answer nowhere.
+        return [name]
+    field = await document.send(DESTINATION, Destination(ref=owner.ref, selector=owner.selector, tabs=tab_keys))
+    if field["showsText"] or isinstance(owner, inputs.Choose | inputs.Replace):
+        raise TabwardenError(
+            f"The secret {name} is short enough to guess, so only an <input> or a <textarea> can hide it, and this is "
+            "a list or an editor. Nothing was typed. Pass the value itself, or have the user enter it."
+        )
+    return [name, *field["names"]]
 
 
 def totp_code(name: str, key: str) -> str:

@@ -1,25 +1,19 @@
 """Gives out the value of a secret for its origins only, and knows which tabs could have received it."""
 
 import asyncio
-import logging
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tabwarden.bridge.link import Link
-from tabwarden.contract.secrets import MAX_TABS, MAX_TYPED, TypedSecret
+from tabwarden.contract.secrets import MAX_FIELD_NAMES, MAX_TABS, MAX_TYPED, TypedSecret
 from tabwarden.core import Origin
 from tabwarden.errors import Refusal, TabwardenError, pasteable
-from tabwarden.guard.policy.masks import Mask, Masks
+from tabwarden.guard.policy.masks import FieldMask, Mask, Masks
 from tabwarden.guard.policy.secrets import Keychain, covers
 from tabwarden.guard.tabs import Tab, Tabs
 from tabwarden.options import ClientOptions, SecretOption
-from tabwarden.state.home import CannotWrite, read_state, write_state
 
-log = logging.getLogger(__name__)
-
-FORMAT = 1
 KEYCHAIN_S = 30  # It may ask the user first.
 
 
@@ -36,6 +30,8 @@ class _Known:
     origins: set[str] = field(default_factory=set)
     tabs: dict[str, None] = field(default_factory=dict)
     """That took it, the latest last."""
+    fields: dict[str, None] = field(default_factory=dict)
+    """The names of the fields that took it, if it is guessable."""
 
 
 class Vault:
@@ -45,12 +41,6 @@ class Vault:
         self._typed: dict[Mask, _Known] = {}
         self._offered: dict[Mask, Mask] = {}
         """All that clients have brought. Each is its own key, so that its pattern is made once."""
-        self._path = home / "typed-secrets.json"
-        if not tabs:
-            self._path.unlink(missing_ok=True)
-        self._names: set[str] = set((read_state(self._path, FORMAT, durable=False) or {"names": []})["names"])
-        """Of the keychain's that have been typed. Not every extension can tell the next hub."""
-        self._forgotten = set(self._names)
 
     def welcome(self, options: ClientOptions) -> None:
         for name, secret in options.get("secrets", {}).items():
@@ -62,26 +52,19 @@ class Vault:
 
     def learn_from(self, link: Link) -> None:
         for secret in link.introduction.secrets:
-            self.note_typed(Mask(secret.placeholder, secret.value), secret.origins, secret.tabs)
+            self.note_typed(Mask(secret.placeholder, secret.value), secret.origins, secret.tabs, secret.fields)
 
-    async def recall(self) -> None:
-        for name in list(self._forgotten):
-            try:
-                mask = Mask(placeholder(name), await self._from_keychain(name))
-                self.note_typed(mask, self._keychain.origins().get(name, []), [])
-            except TabwardenError as error:
-                log.warning("Cannot mask the secret %s: %s", name, error)
-            self._forgotten.discard(name)
-
-    def note_typed(self, mask: Mask, origins: list[str], tabs: list[str]) -> TypedSecret:
+    def note_typed(self, mask: Mask, origins: list[str], tabs: list[str], fields: list[str]) -> TypedSecret:
         known = self._typed.pop(mask, _Known(mask))
         self._typed[mask] = known
         known.origins |= set(origins)
         known.tabs = dict.fromkeys([*known.tabs, *tabs][-MAX_TABS:])
+        known.fields = dict.fromkeys([*known.fields, *fields][-MAX_FIELD_NAMES:])
         if len(self._typed) > MAX_TYPED:
             # A code is soon worthless, and a fleet types many.
             del self._typed[min(self._typed, key=lambda each: not each.placeholder.startswith("{{totp"))]
-        return TypedSecret(placeholder=mask.placeholder, value=mask.value, origins=[*known.origins], tabs=[*known.tabs])
+        places = {"origins": [*known.origins], "tabs": [*known.tabs], "fields": [*known.fields]}
+        return TypedSecret(placeholder=mask.placeholder, value=mask.value, **places)
 
     def masks_on(self, options: ClientOptions, origin: Origin) -> list[Mask]:
         """A site can show a secret in any tab, and one of the client's own from an earlier day."""
@@ -94,9 +77,10 @@ class Vault:
         if not self._typed and not options.get("secrets"):
             return _NO_MASKS
         family = self._with_openers(tab)
-        certain = [known.mask for known in self._typed.values() if not family.isdisjoint(known.tabs)]
-        shown = {*origins, tab and tab.origin}
-        return Masks(certain, [mask for origin in shown if origin for mask in self.masks_on(options, origin)])
+        taken = [known for known in self._typed.values() if not family.isdisjoint(known.tabs)]
+        shown = [mask for origin in {*origins, tab and tab.origin} if origin for mask in self.masks_on(options, origin)]
+        fields = [FieldMask(known.mask.placeholder, name) for known in taken for name in known.fields]
+        return Masks([*(known.mask for known in taken), *shown], fields)
 
     def _with_openers(self, tab: Tab | None) -> set[str]:
         family: set[str] = set()
@@ -107,7 +91,7 @@ class Vault:
         return family
 
     def all_masks(self) -> Masks:
-        return Masks(possible=[*self._typed, *self._offered])
+        return Masks([*self._typed, *self._offered])
 
     async def secret_for(self, options: ClientOptions, name: str, origin: Origin) -> SecretOption:
         own = options.get("secrets", {})
@@ -123,12 +107,7 @@ class Vault:
             )
         if name in own:
             return own[name]
-        value = await self._from_keychain(name)
-        if name not in self._names:
-            self._names.add(name)
-            with suppress(CannotWrite):  # Only an older extension needs it, and `doctor` tells of the disk.
-                write_state(self._path, FORMAT, {"names": sorted(self._names)}, durable=False)
-        return {"value": value, "origins": known[name]}
+        return {"value": await self._from_keychain(name), "origins": known[name]}
 
     async def _from_keychain(self, name: str) -> str:
         try:

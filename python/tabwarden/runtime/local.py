@@ -69,7 +69,6 @@ class LocalExecutor:
         # The ways out have room of their own, so that a full session can still close a tab that hangs.
         if self.runtime.in_flight[session.id] > (2 * limit if tool.effect is Effect.LOCATE else limit):
             raise refusals.too_many_calls(limit, "this session")
-        await hub.vault.recall()
         call = Call(hub, session, place, request.cursor, self.files or session.files, outcome.events, request.touched)
         if "timeout" in args.model_fields_set:
             call.timeout_s = vars(args)["timeout"] / 1000

@@ -1,15 +1,24 @@
-"""Finds the values of secrets in text, in the spellings that pages give them, and puts their placeholders there."""
+"""Puts placeholders in place of secrets in text from pages.
+
+A long secret is found by its value, in the spellings that pages give it. A guessable one never is, because a page that
+lists the guesses would show which is right. It is masked in the field that took it, and under that field's name.
+"""
 
 import json
 import logging
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import groupby, takewhile
+from functools import cached_property, lru_cache
+from itertools import groupby
 from typing import Any
 
 MIN_PART = 4
+MIN_COMBINATIONS = 2**40
+"""Of a secret's length and alphabet. A page can list about 2**22 guesses."""
+MIN_GUESSES = 10**8
+"""By zxcvbn's estimate, which knows words, names, dates and common passwords."""
+MAX_GUESSABLE_LENGTH = 64
 MIN_CUT_LENGTH = 200
 """Pages' hooks cut no shorter text without a mark."""
 MAX_SPACED_LENGTH = 40
@@ -22,6 +31,23 @@ END_LENGTH = 128
 PLACEHOLDER = r"\{\{(?:secret|totp):\w+\}\}"
 _SPACE = r"(?:\s|\+|%2B|%(?:25)?(?:20|09|0A|0D|C2%A0)|\\{1,4}[nrt]|&nbsp;)"
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[-+.\deE]+')
+
+
+@lru_cache(maxsize=4096)
+def is_guessable(value: str) -> bool:
+    """Case, spaces and hyphens don't count, since masks ignore them."""
+    bare = re.sub(r"[\s-]", "", value).lower()
+    if len(bare) > MAX_GUESSABLE_LENGTH:
+        return False
+    alphabet = sum(size for kind, size in ((r"\d", 10), ("[a-z]", 26), (r"[^\da-z]", 32)) if re.search(kind, bare))
+    if alphabet ** len(bare) < MIN_COMBINATIONS:
+        return True
+    from zxcvbn import zxcvbn  # Its word lists take a while to load.
+
+    estimate = zxcvbn(bare)
+    # zxcvbn counts only 10 guesses for each character that is part of no pattern.
+    random = sum(len(part["token"]) for part in estimate["sequence"] if part["pattern"] == "bruteforce")
+    return bool(float(estimate["guesses"]) * (alphabet / 10) ** random < MIN_GUESSES)
 
 
 def _spellings(character: str) -> str:
@@ -73,39 +99,53 @@ class Mask:
     def _finder(self) -> re.Pattern[str]:
         return re.compile(self.pattern, re.IGNORECASE)
 
-    def apply(self, text: str, *, in_numbers: bool = True) -> str:
+    @cached_property
+    def _beginning(self) -> str | None:
+        """The shortest start of the value that can't be guessed."""
+        starts = (self.value[:length] for length in range(MIN_PART, len(self.value)))
+        return next((start for start in starts if not is_guessable(start)), None)
+
+    def apply(self, text: str) -> str:
         if self.value.isdigit() and text.startswith(("{", "[")) and self._finder.search(text) and _is_json(text):
-            return _JSON_TOKEN.sub(lambda token: self._in_json(token[0], in_numbers), text)
+            return _JSON_TOKEN.sub(lambda token: self._in_json(token[0]), text)
         return self._at_cut(self._replace(text))
 
     def _replace(self, text: str) -> str:
         return self._finder.sub(lambda found: found[1] or self.placeholder, text)
 
-    def _in_json(self, token: str, in_numbers: bool) -> str:
+    def _in_json(self, token: str) -> str:
         if token.startswith('"'):
             return self._replace(token)
-        return f'"{self.placeholder}"' if in_numbers and token == self.value else token
+        return f'"{self.placeholder}"' if token == self.value else token
 
     def _at_cut(self, text: str) -> str:
-        """For what was cut where no mask is known, such as a header that a page's own world has recorded."""
-        kept = text.removesuffix("…")
-        if kept == text and len(text) < MIN_CUT_LENGTH:
-            return text
-        start = max(len(kept) - len(self.value), 0) - 1
-        while (start := kept.find(self.value[:MIN_PART], start + 1)) >= 0:
-            if self.value.startswith(kept[start:]) and len(kept) - start < len(self.value):
-                return f"{kept[:start]}{self.placeholder}{text[len(kept) :]}"
-        return text
+        """For text that was cut where no mask is known, such as a header that the page's own world recorded.
 
-    def apply_to_beginnings(self, text: str) -> str:
-        """For the failure of a call that typed it, which may quote what an editor has cut short."""
-        for spelling in {self.value, json.dumps(self.value, ensure_ascii=False)[1:-1]}:
-            for found in reversed(list(re.finditer(re.escape(spelling[:MIN_PART]), text, re.IGNORECASE))):
-                start = found.start()
-                pairs = zip(text[start:], spelling, strict=False)
-                length = len(list(takewhile(lambda pair: pair[0].lower() == pair[1].lower(), pairs)))
-                text = f"{text[:start]}{self.placeholder}{text[start + length :]}" if length else text
-        return text
+        What follows the beginning is not compared, or the rest could be guessed one character at a time.
+        """
+        kept = text.removesuffix("…")
+        if (kept == text and len(text) < MIN_CUT_LENGTH) or not self._beginning:
+            return text
+        start = kept.find(self._beginning, max(len(kept) - len(self.value) + 1, 0))
+        return text if start < 0 else f"{kept[:start]}{self.placeholder}{text[len(kept) :]}"
+
+
+@dataclass(frozen=True)
+class FieldMask:
+    """Masks whatever is sent under the name of a field that took a guessable secret."""
+
+    placeholder: str
+    name: str
+
+    def apply(self, text: str) -> str:
+        """In a URL's query, or in a form's data."""
+        name, value = _spelled(self.name), r"[^&#\s\"'\\<]++"
+        pattern = rf"(?i)((?:[?&#]|&amp;){name}=){value}|(^{name}=){value}(?=&|$)"
+        return re.sub(pattern, lambda found: f"{found[1] or found[2]}{self.placeholder}", text)
+
+    def apply_to_json(self, text: str) -> str:
+        pattern = rf'(?i)("{re.escape(self.name)}"\s*:\s*)(?:"(?:[^"\\]|\\.)++"|\d+)'
+        return re.sub(pattern, lambda found: f'{found[1]}"{self.placeholder}"', text)
 
 
 def _is_json(text: str) -> bool:
@@ -117,24 +157,38 @@ def _is_json(text: str) -> bool:
 
 
 class Masks:
-    """`certain` ones were typed into the very tab. For the others, a number in JSON is taken for a coincidence."""
+    """Leaves out the guessable `secrets`. Those in `known` apply in any case: whoever reads the text has typed them."""
 
-    def __init__(self, certain: Iterable[Mask] = (), possible: Iterable[Mask] = ()) -> None:
-        self._certain = set(certain)
-        self.all = sorted({*self._certain, *possible}, key=lambda mask: -len(mask.value))  # One may hold another.
+    def __init__(
+        self, secrets: Iterable[Mask] = (), fields: Iterable[FieldMask] = (), known: Iterable[Mask] = ()
+    ) -> None:
+        by_value = {*known, *(mask for mask in secrets if not is_guessable(mask.value))}
+        self.all = sorted(by_value, key=lambda mask: -len(mask.value))  # One may hold another.
+        self.fields = list(fields)
 
     def __bool__(self) -> bool:
-        return bool(self.all)
+        return bool(self.all or self.fields)
 
     def apply(self, text: str) -> str:
         for mask in self.all:
-            text = mask.apply(text, in_numbers=mask in self._certain)
+            text = mask.apply(text)
+        for field in self.fields:
+            text = field.apply(text)
         return text
 
+    def apply_to_body(self, text: str) -> str:
+        """For the body of a request or a response, in which JSON keys too are the page's."""
+        for field in self.fields:
+            text = field.apply_to_json(text)
+        return self.apply(text)
+
     def apply_within(self, data: Any) -> Any:
-        """To each text, however deep it lies."""
+        """To each text, however deep it lies. A key of letters alone is left, as all of our own keys are such."""
         if isinstance(data, dict):
-            return {self.apply_within(key): self.apply_within(value) for key, value in data.items()}
+            return {
+                key if str(key).isalpha() else self.apply_within(key): self.apply_within(value)
+                for key, value in data.items()
+            }
         if isinstance(data, list | tuple):
             return [*map(self.apply_within, data)]
         return self.apply(data) if isinstance(data, str) else data

@@ -14,7 +14,6 @@ from tabwarden.state.locks import locked
 
 FORMAT = 1
 MAX_SECRETS = 256
-# A shorter value would be masked all over replies that have nothing to do with it.
 VALUE_LENGTHS = range(4, 16_385)
 ORIGINS_SUFFIX = "_ORIGINS"
 

@@ -1,15 +1,17 @@
 """Takes receipts, secrets and passwords out of what enters a trace, and cuts it to size."""
 
+import json
 import re
 from base64 import urlsafe_b64decode
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from tabwarden.core import InvalidReceipt, Origin, receipt_node
-from tabwarden.guard.policy.masks import MIN_PART, Mask, Masks
+from tabwarden.guard.policy.credentials import HIDDEN, hide_credentials
+from tabwarden.guard.policy.masks import MIN_PART, Mask, Masks, is_guessable
 
-HIDDEN = "[hidden]"
 RECEIPT = "[receipt]"
 MAX_PASSWORDS = 256
 MAX_TEXT = 4000
@@ -21,14 +23,6 @@ MARGIN = 20_000
 _MIN_RECEIPT_BYTES = 26
 _BYTES_BY_FLAG = {0x80: 6, 0x40: 4, 0x20: 4, 0x10: 2}
 _BASE64_RUN = re.compile(r"[A-Za-z0-9_-]{35,}")
-_NAME = r"(?:passw(?:or)?d|pwd|secret|token|api[_-]?key)"
-# Each keeps its first group, and hides what follows.
-_CREDENTIALS = (
-    re.compile(r"(//[^\s/:@\"]{0,256}:)[^\s/\"]{1,256}(?=@)"),
-    re.compile(rf"({_NAME}=)[^\s&#\"'\\<]+", re.IGNORECASE),
-    re.compile(rf"({_NAME}\\?[\"']?: ?\\?([\"']))(?![\s,}}\]])(?:(?!\2).)+(?=\2)", re.IGNORECASE),
-    re.compile(r"(\b(?:Bearer|Basic) )(?=[\w.~+/-]*[\d=])[\w.~+/=-]{12,}"),
-)
 
 
 def _is_receipt_at(run: str, start: int) -> bool:
@@ -55,9 +49,7 @@ class Scrubber:
     masks: Masks = field(default_factory=Masks)
 
     def text(self, whole: str, limit: int = MAX_TEXT) -> str:
-        text = _BASE64_RUN.sub(_without_receipts, self.masks.apply(whole[: limit + MARGIN]))
-        for credential in _CREDENTIALS:
-            text = credential.sub(rf"\1{HIDDEN}", text)
+        text = hide_credentials(_BASE64_RUN.sub(_without_receipts, self.masks.apply(whole[: limit + MARGIN])))
         is_cut = len(text) > limit or len(whole) > limit + MARGIN
         return f"{text[:limit]}… [cut, of {len(whole)} characters]" if is_cut else text
 
@@ -79,6 +71,17 @@ def masks_for(passwords: Iterable[str]) -> list[Mask]:
     return [Mask(HIDDEN, password) for password in passwords if len(password.strip()) >= MIN_PART]
 
 
+def hide_beginnings(text: str, password: str) -> str:
+    """For the failure of a call that typed it, which may quote what an editor has cut short."""
+    for spelling in {password, json.dumps(password, ensure_ascii=False)[1:-1]}:
+        for found in reversed(list(re.finditer(re.escape(spelling[:MIN_PART]), text, re.IGNORECASE))):
+            start = found.start()
+            pairs = zip(text[start:], spelling, strict=False)
+            length = len(list(takewhile(lambda pair: pair[0].lower() == pair[1].lower(), pairs)))
+            text = f"{text[:start]}{HIDDEN}{text[start + length :]}" if length else text
+    return text
+
+
 class Passwords:
     """Those that traced agents have typed as they are. In memory only, and for traces only."""
 
@@ -88,7 +91,9 @@ class Passwords:
 
     def add(self, passwords: Iterable[str], session: str, origin: Origin | None) -> None:
         for mask in masks_for(passwords):
-            self._places[mask] = self._places.pop(mask, set()) | {session, str(origin)}
+            # In another session's trace, the mask of a guessable one would tell which guess is right.
+            places = {session} if is_guessable(mask.value) else {session, str(origin)}
+            self._places[mask] = self._places.pop(mask, set()) | places
             if len(self._places) > MAX_PASSWORDS:
                 del self._places[next(iter(self._places))]
 

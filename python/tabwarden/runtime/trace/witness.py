@@ -22,7 +22,7 @@ from tabwarden.runtime.request import Request
 from tabwarden.runtime.trace.arguments import Typing, gives_logins, shown_arguments, typings_in
 from tabwarden.runtime.trace.format import Report, View
 from tabwarden.runtime.trace.look import LOOK_S, Look
-from tabwarden.runtime.trace.scrub import HIDDEN, Passwords, Scrubber, masks_for
+from tabwarden.runtime.trace.scrub import HIDDEN, Passwords, Scrubber, hide_beginnings, masks_for
 from tabwarden.runtime.trace.tracer import Tracer, bare_report
 from tabwarden.tools.families.batch import Batch
 from tabwarden.tools.families.tabs import NewTab
@@ -134,9 +134,10 @@ class Witness(Tracer):
             self._passwords.add(case.unshown, self.session, touched.frame or touched.origin)
         origins = [touched.origin, touched.frame, touched.target, tab.origin if tab else None]
         vault, near, own = self._hub.vault, self._passwords.near(self.session, origins), masks_for(case.unshown)
-        of_page = Scrubber(Masks([*vault.masks_in(self._session.options, tab, origins).all, *near]))
+        in_tab = vault.masks_in(self._session.options, tab, origins)
+        of_page = Scrubber(Masks(in_tab.all, in_tab.fields, known=near))
         # An agent may bring any secret to any site.
-        of_call = Scrubber(Masks([*near, *own], vault.all_masks().all))
+        of_call = Scrubber(Masks(vault.all_masks().all, in_tab.fields, known=[*near, *own]))
         report = bare_report(request, of_call)
         if request.tool.service is Batch:
             return report
@@ -148,7 +149,7 @@ class Witness(Tracer):
         too_short = [text for text in case.unshown if len(text.strip()) < MIN_PART]
         if report.error:
             for mask in own:
-                report.error = mask.apply_to_beginnings(report.error)
+                report.error = hide_beginnings(report.error, mask.value)
             for text in too_short:
                 report.error = report.error.replace(f'"{text}"', HIDDEN)
         if (value := outcome.value) is not None:

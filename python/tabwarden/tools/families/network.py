@@ -1,5 +1,7 @@
 """The requests of the tab's present page: watching, mocking and slowing them."""
 
+import asyncio
+
 from pydantic import Field
 from pydantic_core import to_json
 
@@ -55,7 +57,7 @@ async def network_details(page: Reader, args: Details) -> object:
     if not found["wasOn"]:
         page.note("Requests were not being captured on this page. They are from now on.")
     if args.path:
-        return await page.save(args.path, to_json(har(found["entries"])).decode())
+        return await page.save(args.path, to_json(await asyncio.to_thread(har, found["entries"], page.masks)))
     return args.excerpt(found["entries"])
 
 
