@@ -46,7 +46,7 @@ def is_guessable(value: str) -> bool:
 
     estimate = zxcvbn(bare)
     # zxcvbn counts only 10 guesses for each character that is part of no pattern.
-    random = sum(len(part["token"]) for part in estimate["sequence"] if part["pattern"] == "bruteforce")
+    random = sum(len(part["token"]) for part in estimate["sequence"] if str(part["pattern"]) == "bruteforce")
     return bool(float(estimate["guesses"]) * (alphabet / 10) ** random < MIN_GUESSES)
 
 

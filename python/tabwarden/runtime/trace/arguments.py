@@ -9,8 +9,8 @@ from tabwarden.contract.arguments import Args, Element, Mark
 from tabwarden.contract.privacy import Kind
 from tabwarden.core import safe_url
 from tabwarden.guard.call import Place
+from tabwarden.guard.policy.credentials import HIDDEN
 from tabwarden.guard.policy.masks import PLACEHOLDER
-from tabwarden.runtime.trace.scrub import HIDDEN
 from tabwarden.tools.table import Tool
 
 _LOGIN_STORES = {"storage": ("value", "state"), "clipboard": ("text",)}

@@ -17,10 +17,11 @@ from tabwarden.errors import Refusal, TabwardenError
 from tabwarden.guard.call import Call
 from tabwarden.guard.onlooker import look_on
 from tabwarden.guard.pages import Reader
+from tabwarden.guard.policy.credentials import HIDDEN
 from tabwarden.guard.policy.masks import PLACEHOLDER
 from tabwarden.guard.tabs import Tab
 from tabwarden.runtime.trace.format import ConsoleError, View
-from tabwarden.runtime.trace.scrub import HIDDEN, RECEIPT, Scrubber
+from tabwarden.runtime.trace.scrub import RECEIPT, Scrubber
 
 LOOK_S = 5
 MAX_CONSOLE_ERRORS = 20

@@ -15,6 +15,7 @@ from tabwarden.guard.call import Call, Effect, InTab, Place, Service, Touched
 from tabwarden.guard.gate import Grant
 from tabwarden.guard.hub import Hub
 from tabwarden.guard.pages import Reader
+from tabwarden.guard.policy.credentials import HIDDEN
 from tabwarden.guard.policy.masks import MIN_PART, Masks
 from tabwarden.guard.sessions import Cursor, Session
 from tabwarden.guard.tabs import Tab
@@ -22,7 +23,7 @@ from tabwarden.runtime.request import Request
 from tabwarden.runtime.trace.arguments import Typing, gives_logins, shown_arguments, typings_in
 from tabwarden.runtime.trace.format import Report, View
 from tabwarden.runtime.trace.look import LOOK_S, Look
-from tabwarden.runtime.trace.scrub import HIDDEN, Passwords, Scrubber, hide_beginnings, masks_for
+from tabwarden.runtime.trace.scrub import Passwords, Scrubber, hide_beginnings, masks_for
 from tabwarden.runtime.trace.tracer import Tracer, bare_report
 from tabwarden.tools.families.batch import Batch
 from tabwarden.tools.families.tabs import NewTab
