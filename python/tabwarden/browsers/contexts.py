@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -54,7 +55,7 @@ class Contexts:
         context = (await send("Target.createBrowserContext"))["browserContextId"]
         try:
             # It would ask where to save each file. And under their own names, files would overwrite each other.
-            behavior = {"behavior": "allowAndName", "downloadPath": str(self._downloads)}
+            behavior = {"behavior": "allowAndName", "downloadPath": str(self._downloads / context)}
             await send("Browser.setDownloadBehavior", browserContextId=context, **behavior)
             refused = await self._set_cookies(context, login.cookies)
             problems = [f"the browser refused {refused} cookies"] if refused else []
@@ -87,6 +88,8 @@ class Contexts:
     async def close(self, context: str) -> None:
         if context in await self.all():
             await self.devtools.send("Target.disposeBrowserContext", browserContextId=context)
+            # The extension can't delete a context's uncollected downloads.
+            shutil.rmtree(self._downloads / context, ignore_errors=True)
 
     async def cookies(self, context: str) -> list[Cookie] | None:
         """In the form in which they are set. None if the context is gone."""

@@ -127,9 +127,11 @@ class LaunchedBrowser:
             raise TabwardenError(f"Could not launch {program.path}. {cause}{hint}\n{last_words}") from error
 
     def _remove_downloads(self, since: float) -> None:
-        for file in self._folder.glob("profile/downloads/*"):
-            if file.is_file() and file.stat().st_ctime >= since:
-                file.unlink()
+        for path in [*self._folder.glob("profile/downloads/*")]:
+            if path.is_dir():  # An identity's.
+                shutil.rmtree(path)
+            elif path.stat().st_ctime >= since:
+                path.unlink()
 
     def _pipe(self, name: str) -> Path:
         return self._folder / f"{name}.pipe"

@@ -44,6 +44,7 @@ class Downloads(TabService):
             grant.require_sources(oldest["sources"])
         except Refusal:
             await self._forget(oldest)
+            await asyncio.to_thread(_delete_if_in, self._call.hub.home, oldest.get("path"))
             raise
         name = oldest["name"]
         if oldest["state"] == "running":
@@ -94,6 +95,12 @@ class Downloads(TabService):
         events = self._call.inbox(self._document.grant).events
         if news := next((each for each in events if isinstance(each, Download) and each.id == download["id"]), None):
             events.remove(news)
+
+
+def _delete_if_in(home: Path, saved: str | None) -> None:
+    """Deletes a launched browser's download. One in the user's own folder stays."""
+    if saved and Path(saved).resolve().is_relative_to(home):
+        Path(saved).unlink(missing_ok=True)
 
 
 def _still_running(name: str, ms: float, obstacle: str) -> TabwardenError:
