@@ -37,6 +37,7 @@ async def _filled_in(document: Document, owner: Args, text: str) -> str:
 
 
 async def _value(document: Document, kind: str, name: str, owner: Args, tab_keys: int) -> Mask:
+    document.call.session.policy.require_secret(name)
     hub, tab = document.call.hub, document.tab
     secret = await hub.vault.secret_for(document.call.session.options, name, document.origin)
     mask = Mask(placeholder(name, kind), totp_code(name, secret["value"]) if kind == "totp" else secret["value"])
