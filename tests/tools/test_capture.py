@@ -1,4 +1,5 @@
 import io
+import threading
 from base64 import b64decode
 
 import pytest
@@ -6,6 +7,7 @@ from PIL import Image
 from pypdf import PdfReader
 
 from harness import eventually
+from tabwarden.demo.site import Response
 
 COLOURS = {"red": (255, 0, 0), "blue": (0, 0, 255), "lime": (0, 255, 0), "yellow": (255, 255, 0)}
 TALL = """<body style="margin:0">
@@ -83,8 +85,11 @@ def test_a_screenshot_shows_the_latest_change_at_the_width_asked_for(visit, new_
     assert picture(frugal.call("screenshot", maxWidth=0)).size == size
 
 
-def test_a_full_page_is_shown_and_the_scrolling_is_left_alone(visit):
-    tab = visit(TALL)
+@pytest.mark.cross_browser("firefox", "safari-a")
+def test_a_full_page_and_its_elements_are_shown_and_the_scrolling_is_left_alone(visit):
+    # These shadows take long to draw, as anything does on a busy machine.
+    shadows = ",".join(f"inset 0 0 {30 + number / 100}px lime" for number in range(500))
+    tab = visit(f"{TALL}<style>#small {{ border-radius: 1px 2px; box-shadow: {shadows} }}</style>")
     page = picture(tab.call("screenshot", fullPage=True))
     assert page.height == 2000
     assert [colour(page, 100, y) for y in (20, 60, 890, 910, 1890, 1950)] == [
@@ -96,11 +101,7 @@ def test_a_full_page_is_shown_and_the_scrolling_is_left_alone(visit):
         "blue",
     ]
     assert {colour(page, 100, y) for y in range(60, 880, 10)} == {"red"}
-    assert tab.js("scrollY") == 0
 
-
-def test_elements_are_shown_and_the_scrolling_is_left_alone(visit):
-    tab = visit(TALL)
     tab.js("document.querySelector('header').remove(); scrollTo(0, 123)")
     for selector, size in {"#small": (80, 50), "#middle": (300, 1000)}.items():
         part = picture(tab.call("screenshot_element", selector=selector))
@@ -196,18 +197,31 @@ def test_an_endless_page_is_cut_and_says_so(visit):
     assert "cut at 16000 px" in reply.notes
 
 
-def test_a_page_that_goes_away_and_comes_back_never_shows_where_it_went(visit, b):
-    away = b.page(f"{plain('blue')}<script>onpageshow = () => setTimeout(() => history.back(), 30)</script>")
-    tab = visit(f"{plain('red')}<script>addEventListener('pagehide', e => e.stopImmediatePropagation(), true)</script>")
-    for delay in (0, 20, 60):
-        eventually(lambda: not tab.attempt("get_cookies").is_error, timeout=30)
-        tab.attempt(
-            "evaluate",
-            script=f"new Worker('data:,setTimeout(postMessage, {delay}, 0)').onmessage = () => location = '{away}'; 0",
-        )
-        for reply in [tab.attempt("screenshot") for _ in range(2)]:
-            assert reply.is_error or colour(picture(reply)) != "blue"
-    assert b.seen(away)
+@pytest.mark.cross_browser("firefox", "safari-a")
+def test_a_page_that_goes_away_and_comes_back_never_shows_where_it_went(agent, browser, a, b):
+    """The browser takes the picture while the tab is on another origin, and answers once the tab is back."""
+    back = threading.Event()
+    cue = b.route(lambda _request: back.wait(30) and Response())
+    away = b.page(f"{plain('blue')}<script>fetch('{cue}').then(() => history.back())</script>")
+    # The page hides its departure from the extension.
+    url = a.page(f"""{plain("red")}<script>addEventListener('pagehide', e => e.stopImmediatePropagation(), true)
+        onpageshow = () => fetch('/shown')</script>""")
+    tab = agent.open(url)
+    browser.set_quirks(lateToStart="capture", lateToAnswer="capture")
+    shot = tab.start("screenshot")
+    eventually(lambda: browser.do("lateCalls", "lateToStart"))
+    browser.send(browser.tabs(url)[0]["id"], away)
+    b.wait_for(cue)
+    browser.set_quirks(lateToStart=None)
+    waits_for_picture = browser.build == "firefox"  # The others give it up as the page leaves.
+    if waits_for_picture:
+        eventually(lambda: browser.do("lateCalls", "lateToAnswer"))
+    else:
+        assert "receipt is not valid for this origin" in shot.result().text
+    back.set()
+    a.wait_for("/shown", 2)
+    browser.set_quirks(lateToAnswer=None)
+    assert colour(picture(shot.result() if waits_for_picture else tab.call("screenshot"))) == "red"
 
 
 def test_save_pdf_writes_the_page_and_says_when_it_is_a_picture(visit, home, browser):

@@ -55,6 +55,9 @@ var screenshot = (() => {
       }
       const was = dom.rectOf(element);
       reveal(element);
+      // After a scroll alone, Chromium shows a frame before it has drawn what came into view. It does wait for an
+      // element whose style has changed, so this adds an invisible shadow.
+      restyle(element, { boxShadow: "0 0 1px transparent", composite: "add" });
       const { x, y, width, height } = dom.rectOf(element);
       return { x, y, width, height, was: { x: was.x, y: was.y } };
     },

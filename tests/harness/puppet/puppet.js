@@ -1,5 +1,5 @@
 // Loaded into the background ahead of the extension's own code, in tests only.
-import { heldBack, quirks, quirksChanged, replaceTab } from "./quirks.js";
+import { heldBack, lateCalls, quirks, quirksChanged, replaceTab } from "./quirks.js";
 import { settings } from "./settings.js";
 import { isSuspended } from "./suspension.js";
 import { api, native } from "./wrap.js";
@@ -39,6 +39,7 @@ const moves = {
   },
   replaceTab,
   eventsHeldBack: () => heldBack.length,
+  lateCalls: (quirk) => lateCalls[quirk],
   isSuspended,
   /** Gives null while no popup listens. */
   inPopup(request) {

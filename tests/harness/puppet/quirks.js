@@ -9,6 +9,7 @@ import { api, remove, native, without, wrap, wrapEvent } from "./wrap.js";
  *   closedViewers: URLs whose tabs can't be scripted. Whether Safari's PDF viewer can is not known.
  *   unpaintedCaptures: so many captures fail, as they do while a tab that has come to the front is not yet drawn.
  *   lateToStart, lateToAnswer: an API function whose calls wait, before or after their work, until this is unset.
+ *     "capture" stands for each way to take a picture, and "input" for the debugger's trusted input.
  *   lateErrorPage: Firefox's word that an error page is parsed comes after the next page has committed.
  * Those on which the sources disagree:
  *   omitBlankUrl, emptyBlankUrl: a blank tab can't be scripted, and has no `url` key, or "" for it.
@@ -323,11 +324,32 @@ native("webNavigation.onCommitted.addListener")(() => {
   for (const deliver of heldBack.splice(0)) setTimeout(deliver); // After the extension has heard of the commit.
 });
 
+/** How many calls wait now, for each of the two quirks. */
+export const lateCalls = { lateToStart: 0, lateToAnswer: 0 };
+
+async function waitWhile(quirk, name) {
+  lateCalls[quirk]++;
+  while (quirks[quirk] === name) await changed.promise;
+  lateCalls[quirk]--;
+}
+
+async function callLate(name, call) {
+  if (quirks.lateToStart === name) await waitWhile("lateToStart", name);
+  const result = await call();
+  if (quirks.lateToAnswer === name) await waitWhile("lateToAnswer", name);
+  return result;
+}
+
+wrap("debugger.sendCommand", (original, target, method, params) => {
+  const name = method === "Page.captureScreenshot" ? "capture" : method.startsWith("Input.") ? "input" : undefined;
+  const call = () => original(target, method, params);
+  return name ? callLate(name, call) : call();
+});
+
+for (const path of ["tabs.captureTab", "tabs.captureVisibleTab"]) {
+  wrap(path, (original, ...args) => callLate("capture", () => original(...args)));
+}
+
 for (const path of ["declarativeNetRequest.updateSessionRules", "tabs.create"]) {
-  wrap(path, async (original, ...args) => {
-    while (quirks.lateToStart === path) await changed.promise;
-    const result = await original(...args);
-    while (quirks.lateToAnswer === path) await changed.promise;
-    return result;
-  });
+  wrap(path, (original, ...args) => callLate(path, () => original(...args)));
 }
