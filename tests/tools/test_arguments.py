@@ -59,6 +59,7 @@ FAILING = {
     "go_forward": {},
 }
 NOT_RUN = {"reload_extension", "clipboard_read", "clipboard_write"}  # They would reach past this test's tab.
+NEED_A_WINDOW = {"emulate", "resize", "save_pdf", "screenshot", "screenshot_element"}
 
 
 def strictly(schema, meant, filler):
@@ -86,13 +87,13 @@ def test_every_tool_takes_a_call_in_strict_mode(agent, home, sibling, filler, se
         strict = strictly(tools[name].schema, {**meant, "receipt": tab.receipt}, filler)
         if name in NOT_RUN or (name.startswith("native_") and setup != "chromium"):
             tools[name].parse(strict)
+        elif name in NEED_A_WINDOW and setup == "webkit":
+            tools[name].parse(strict)
         elif name.startswith("go_") and setup not in {"chromium", "firefox"}:
             tools[name].parse(strict)  # In Safari a tab's history may start with a blank page.
         elif name in FAILING:
             assert agent.fails(name, **strict).text == tab.fails(name, **meant).text
-        elif ((reply := agent.attempt(name, **strict)).is_error and tab.attempt(name, **meant).text != reply.text) or (
-            reply.is_error and setup == "chromium" and name != "page_tools"
-        ):
+        elif (reply := agent.attempt(name, **strict)).is_error:
             wrong[name] = reply.text
     assert wrong == {}
     assert "is closed" in tab.fails("read_page").text

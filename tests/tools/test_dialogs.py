@@ -109,11 +109,15 @@ def test_a_frame_of_another_origin_takes_an_answer_only_by_name(visit, b):
 
 
 @FIRST_SCRIPT
-def test_a_page_that_insists_as_it_loads_is_stopped_or_the_reply_says_how_to_answer(visit, a):
+def test_a_page_that_insists_as_it_loads_is_stopped_or_the_reply_says_how_to_answer(visit, a, browser):
     url = a.page("<script>while (!(user = prompt('Name?')));</script><p>After")
     tab = visit("")
     reply = tab.call("navigate", url=url, timeout=5000)
-    assert "can't go on until it is answered" in reply.notes or "After" in tab.call("read_page").text
+    assert 'prompt "Name?" was dismissed' in reply.notes
+    if browser.build == "chromium":  # Its debugger answers these dialogs, and can't stop the script.
+        assert "can't go on until it is answered" in reply.notes
+    else:
+        assert tab.call("read_page").json["text"] == "After"
     tab.call("close_tab")
     tab = visit("")
     tab.call("handle_dialog", text="Ada")
