@@ -14,6 +14,7 @@ MOVED = "receipt is not valid for this origin"
 UNKNOWN = "does not say where this tab is"
 BLANK = "receipt is for a blank tab"
 UNSCRIPTABLE = "can't be scripted"
+CRASHED = "has crashed"
 UNBINDABLE = "Cannot issue a receipt for this tab URL"
 SILENT = "outcome unknown"
 
@@ -152,7 +153,7 @@ STATES = {
     error_page_elsewhere: Verdicts(MOVED, MOVED),
     no_web_page: Verdicts(MOVED, MOVED, UNBINDABLE),
     pdf: Verdicts((RUNS, UNSCRIPTABLE), RUNS),
-    crashed: Verdicts(UNSCRIPTABLE, RUNS),
+    crashed: Verdicts(CRASHED, RUNS),
     discarded: Verdicts(UNSCRIPTABLE, RUNS),
     hung: Verdicts(SILENT, RUNS),
     in_dialog: Verdicts((SILENT, RUNS), RUNS),
@@ -210,7 +211,7 @@ def test_reading_acting_and_listing_then_closing(scene, state):
 def test_navigating_and_rotating_by_the_advice(scene, state, a):
     state(scene)
     verdicts, tab, out = STATES[state], scene.tab, a.page("<title>Out</title>")
-    if verdicts.page == UNSCRIPTABLE:
+    if verdicts.page in (UNSCRIPTABLE, CRASHED):
         reloaded = scene.agent.attempt("reload", **tab.fails("evaluate", script="1").advice["reload"])
         assert "did not load" in reloaded.text if state is error_page else tab.js("1") == 1
     if verdicts.navigate is RUNS:

@@ -102,3 +102,14 @@ def test_a_popup_that_the_person_has_turned_to_is_kept_with_its_opener(agent, br
     assert "Tab safety:" in agent.fails("new_tab").text
     assert browser.tabs(login)
     assert opener.js("1") == 1
+
+
+@pytest.mark.only("chromium", reason="the person's keys are sent through DevTools")
+def test_a_flood_of_popups_does_not_close_the_one_in_which_the_person_types(agent, browser, a):
+    login, junk = a.page("<input id=field>"), a.page("")
+    opener = agent.open(a.page(f"<a target=_blank href={login}>Log in</a>"))
+    opener.call("click", text="Log in")
+    type_as_person(browser, login)
+    opener.js(f"for (let n = 0; n < 3; n++) window.open('{junk}'); 0")
+    eventually(lambda: opener.js("1") and not browser.tabs(junk))
+    assert browser.tabs(login)
