@@ -126,7 +126,8 @@ def test_a_popup_to_a_denied_site_gets_no_receipt_and_closes(bound, browser, a, 
 
 def test_an_edit_holds_from_the_next_command_and_a_broken_file_closes_every_site(bound, policy, a, sibling):
     first, second = bound.open(a.page("")), bound.open(a.page(""))
-    assert "site policy" in first.fails("eval_file", path=policy.name).text
+    policy.write_text(f'allow = ["{a.origin}"]\nfolders = ["{policy.parent}"]')
+    assert "site policy" in first.fails("eval_file", path=str(policy)).text
     policy.write_text(f'allow = ["{sibling.origin}"]')
     assert "site policy denies" in first.fails("read_page").text
     assert first.call("navigate", url=sibling.page("<title>Out</title>")).json["title"] == "Out"

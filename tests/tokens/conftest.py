@@ -26,6 +26,7 @@ class Team:
         (self.home.path / "policy.toml").write_text(f'default = "allow"\nallow = {allowed}\n{sections}')
 
     def connect(self, server):
+        self.server = server
         self.ada, self.bob = (server.agent(token) for token in self.tokens.values())
 
 

@@ -129,6 +129,11 @@ def test_a_paired_browser_has_the_persons_logins_and_keeps_callers_off_loopback(
         if browser.build != "safari":  # It has no fence.
             assert not any(fetches(tab, at(host, a.page(""))) for host in ("127.0.0.1", "localhost"))
             assert not a.requests
+        (home.path / "policy.toml").write_text(f'allow = ["{sibling.origin}"]\nidentities = ["own:*"]')
+        if browser.build == "firefox":
+            assert ada.open(sibling.page("")).js("'[' + document.cookie") == "["
+        else:
+            assert "keep logins apart" in ada.fails("new_tab").text
 
 
 @pytest.mark.parametrize(

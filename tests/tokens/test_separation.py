@@ -1,5 +1,6 @@
 """Each token has its own logins, identities and folder, and only the secrets given to it."""
 
+import asyncio
 import json
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -10,7 +11,12 @@ from harness.files import attachment
 from harness.fleet import Nats, Node
 from harness.home import Home
 from harness.http import HttpServer
+from tabwarden.errors import TabwardenError
+from tabwarden.guard.policy.file import read_policy
+from tabwarden.guard.policy.rules import Policy
+from tabwarden.guard.token_files import files_for
 from tabwarden.state.pairings import Pairing, Pairings
+from tabwarden.state.tokens import Tokens
 from tokens.conftest import NO_DNS, PASSWORD, REMOTE, Team
 
 UPLOAD = "<input type=file>"
@@ -49,6 +55,19 @@ def test_an_identity_from_0_2_0_opens_for_a_token_by_the_line_that_the_reply_nam
     assert '`identities = ["old"]` to the policy, under [tokens.bob]' in opened.notes
     team.set_policy(bob='identities = ["old"]')
     assert team.bob.open(bank.page(""), identity="old").js("document.cookie") == "old=kept"
+
+
+def test_a_policy_shares_the_browsers_own_cookies(team, bank):
+    team.set_policy(ada='identities = ["shared"]', bob='identities = ["*"]')
+    bank.log_in(team.ada, "everyone")
+    assert bank.who(team.bob) == "everyone"
+    team.set_policy()
+    assert bank.who(team.bob) == "nobody"
+
+
+def test_the_longest_names_work(team, bank):
+    longest = team.server.agent(Tokens(team.home.path).add("t" * 64))
+    assert bank.who(longest, identity="i" * 64) == "nobody"
 
 
 def test_a_token_cannot_name_a_browser_that_its_server_did_not_launch(team):
@@ -93,6 +112,24 @@ def test_a_download_without_a_path_goes_to_the_tokens_folder(team, bank):
     team.ada.open(bank.page(f"<a href='{bank.route(attachment(b'1,2'))}'>Get</a>")).call("click", text="Get")
     saved = Path(team.ada.call("wait_for_download").json["path"])
     assert (saved.parent, saved.read_bytes()) == (team.home.cwd / "tabwarden-tokens/ada", b"1,2")
+
+
+def test_a_planted_link_does_not_become_a_tokens_folder(tmp_path):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    (tmp_path / "tabwarden-tokens").symlink_to(elsewhere)
+    files = files_for({"allowed_folders": [str(tmp_path)]}, tmp_path / "home", "ada", Policy())
+    with pytest.raises(TabwardenError):
+        asyncio.run(files.write("a.txt", b"private"))
+    assert not [*elsewhere.iterdir()]
+
+
+@pytest.mark.parametrize(
+    "line", ['folders = ["reports"]', "folders = [1]", 'secrets = ["a b"]', 'identities = "own:a"']
+)
+def test_a_mistake_in_what_a_policy_shares_names_its_line(tmp_path, line):
+    (path := tmp_path / "policy.toml").write_text(f'default = "allow"\n{line}')
+    with pytest.raises(TabwardenError, match="line 2"):
+        read_policy(path)
 
 
 def test_a_token_types_only_the_secrets_given_to_it(team, bank):

@@ -24,7 +24,10 @@ _last_pid = 0
 
 def is_same_user(peer: Address, own: Address) -> bool:
     """Whether this user owns the socket that is connected from `peer` to `own`. It may block."""
-    return _ask_linux(peer, own) if sys.platform == "linux" else _search_own_processes(peer, own)
+    if sys.platform == "linux":
+        with suppress(OSError):  # Sandboxes such as gVisor have no socket diagnostics.
+            return _ask_linux(peer, own)
+    return _search_own_processes(peer, own)
 
 
 def _ask_linux(peer: Address, own: Address) -> bool:
@@ -35,7 +38,7 @@ def _ask_linux(peer: Address, own: Address) -> bool:
         kernel.send(_HEADER.pack(_HEADER.size + len(query), _SOCK_DIAG_BY_FAMILY, _NLM_F_REQUEST, 0, 0) + query)
         answer = kernel.recv(4096)
     if _HEADER.unpack_from(answer)[1] != _SOCK_DIAG_BY_FAMILY:
-        return False
+        raise OSError("Linux did not report the socket.")
     state, uid, inode = _STATE_UID_INODE.unpack_from(answer, _HEADER.size)
     # A closed socket has no inode and reports root. Without a connected socket, Linux reports a listener on the port.
     return bool(inode) and state != _TCP_LISTEN and uid == os.geteuid()

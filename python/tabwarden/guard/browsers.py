@@ -95,7 +95,10 @@ class Browsers:
         return True
 
     def _remote_sessions_of(self, name: str) -> list[Session]:
-        return [each for each in self._sessions.values() if each.policy.is_remote and self.launch_name(each) == name]
+        """The sessions of other machines whose new tabs go to this launched browser."""
+        has_paired = any(not pairing.launched for pairing in self._pairings.all())
+        launching = (each for each in self._sessions.values() if each.options.get("launch") or not has_paired)
+        return [each for each in launching if each.policy.is_remote and self.launch_name(each) == name]
 
     def _on_event(self, link: Link, event: protocol.Event | protocol.Paused) -> None:
         if isinstance(event, protocol.Paused):
