@@ -144,6 +144,7 @@ SECTIONS = {
         ("Field names that mask a short secret", "contract.secrets:MAX_FIELD_NAMES", ""),
         ("Profiles of a pairing", "state.pairings:MAX_PROFILES", ""),
         ("Identities of a browser", "state.identities:MAX_IDENTITIES", ""),
+        ("Identities of a token in a browser", "guard.jars:MAX_OF_TOKEN", ""),
         ("Identities open in Chromium", "guard.jars:MAX_IN_MEMORY", ""),
         ("Stored origins of an identity", "guard.jars:MAX_STORED_ORIGINS", ""),
         ("Stored IndexedDB of an origin", "browsers.contexts:MAX_INDEXED_DB_LENGTH", "characters"),

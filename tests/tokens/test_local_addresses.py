@@ -1,16 +1,19 @@
 """A server that serves other machines closes its loopback and link-local addresses."""
 
 import json
+import signal
 import socket
 from contextlib import closing
 from types import SimpleNamespace
 
+import psutil
 import pytest
 from identities.conftest import Launching
 
 from harness import eventually
 from harness.http import HttpServer
 from harness.users import needs_root, socket_of_another_user
+from tabwarden.browsers.launch import LaunchedBrowser
 from tabwarden.core import Access, Origin
 from tabwarden.demo.site import Response
 from tabwarden.fleet.connection import dials_loopback, listens_on_loopback
@@ -112,6 +115,23 @@ def test_the_browser_changes_sides_only_without_tabs_and_stays_closed_under_a_ne
         assert fetches(home.agent().open(a.page("")), a.page(""))
 
 
+def test_a_browser_whose_proxy_port_was_taken_is_ended(portal, tmp_path, engine):
+    with closing(Launching(portal, tmp_path, engine, **NO_DNS)) as home:
+        token, browser = Tokens(home.path).add("ada"), LaunchedBrowser(home.path, home.browser)
+        with closing(HttpServer(home, *home.flags, *REMOTE)) as server:
+            server.call(server.session(token), "new_tab")
+            first, hub = browser.process(), psutil.Process(home.hub_pid)
+            server.process.send_signal(signal.SIGSTOP)  # It would start the next hub at once.
+            try:
+                home.stop_hub(9)
+                eventually(lambda: not hub.is_running() or hub.num_threads() == 1)
+                taken = socket.create_server(("127.0.0.1", browser.proxy_port()))
+            finally:
+                server.process.send_signal(signal.SIGCONT)
+            with taken:
+                eventually(lambda: browser.process() != first, timeout=30)
+
+
 @pytest.mark.cross_browser("firefox", "safari-b")
 def test_a_paired_browser_has_the_persons_logins_and_keeps_callers_off_loopback(new_home, new_browser, a, sibling):
     home = new_home(**NO_DNS)
@@ -126,6 +146,8 @@ def test_a_paired_browser_has_the_persons_logins_and_keeps_callers_off_loopback(
             assert CLOSED in ada.fails("new_tab", url=at(host, a.page(""))).text
         redirect = sibling.route(Response("", 302, {"Location": a.page("")}))
         assert CLOSED in ada.fails("new_tab", url=redirect).text
+        by_name = sibling.route(Response("", 302, {"Location": at("inside.test", a.page(""))}))
+        assert CLOSED in ada.fails("new_tab", url=by_name).text
         if browser.build != "safari":  # It has no fence.
             assert not any(fetches(tab, at(host, a.page(""))) for host in ("127.0.0.1", "localhost"))
             assert not a.requests
