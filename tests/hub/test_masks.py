@@ -161,6 +161,18 @@ def test_a_short_secret_is_masked_where_it_was_typed(keeper, own_site, b, tool):
     assert tab.js("[document.title, location.search]") == ["Report 2026", "?year=2026&digits={{secret:PIN}}"]
 
 
+@pytest.mark.parametrize("field", ["input", "input type=number", "textarea"])
+def test_no_reading_tool_shows_a_short_secret_from_its_field(keeper, own_site, field):
+    html = f"""<form id=copies><table><tr><td><label><input type=checkbox> Use
+        <{field} id=key oninput="setAttribute('value', defaultValue = value)"></textarea></label></table>
+        <button aria-labelledby=key>The end</button></form>"""
+    keeper.close_tabs()  # Their titles have the same number.
+    tab = keeper.open(own_site.page(html))
+    typed = tab.call("fill", selector="#key", value="{{secret:PIN}}")
+    replies = {**everything_in(tab), "fill": typed.text + typed.notes, "click": tab.call("click", selector="#key").text}
+    assert {name: text for name, text in replies.items() if re.search(r"\b2026\b", text)} == {}
+
+
 @pytest.mark.parametrize("target", ["<p id=it contenteditable></p>", "<select id=it><option>1<option>2026</select>"])
 def test_a_short_secret_is_refused_where_it_could_not_be_hidden(keeper, own_site, target):
     tab = keeper.open(own_site.page(target))

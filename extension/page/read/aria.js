@@ -91,6 +91,10 @@ var aria = (() => {
       for (let child = source.firstElementChild; child; child = child.nextElementSibling) sources.add(child);
       if (source.matches("textarea, input:not([type=button], [type=submit], [type=reset])")) {
         overrides.push([source, "value", ""]);
+        // For a number field the library reads attributes, to which frameworks copy the value.
+        const read = source.getAttribute.bind(source);
+        const withoutValue = (/** @type {string} */ name) => (/^(aria-)?value/.test(name) ? null : read(name));
+        if (dom.isSecret(source)) overrides.push([source, "getAttribute", withoutValue]);
       }
     }
     for (const [owner, key, value] of overrides) Object.defineProperty(owner, key, { value, configurable: true });

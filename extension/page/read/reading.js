@@ -69,9 +69,10 @@
       if (xml) return xml;
       const inert = document.implementation.createHTMLDocument();
       let source = document.documentElement?.outerHTML ?? "";
-      for (const field of document.querySelectorAll("input")) {
+      for (const field of document.querySelectorAll("input, textarea")) {
         if (!dom.isSecret(field)) continue;
         const copy = inert.importNode(field);
+        copy.textContent = dom.masked(field, field.textContent ?? "");
         for (const [name, value] of attributesOf(field))
           if (value !== field.getAttribute(name)) copy.setAttribute(name, value);
         source = source.replaceAll(field.outerHTML, () => copy.outerHTML);
