@@ -1,5 +1,6 @@
 """The system kills one of the browser's processes, as it does when memory runs out."""
 
+import json
 import time
 from contextlib import suppress
 
@@ -16,9 +17,9 @@ pytestmark = [
 ]
 
 
-def kill_children(browser, is_wanted):
+def kill_children(pid, is_wanted):
     killed = 0
-    for child in psutil.Process(browser.pid).children(recursive=True):
+    for child in psutil.Process(pid).children(recursive=True):
         with suppress(psutil.NoSuchProcess):
             if is_wanted(child):
                 child.kill()
@@ -49,7 +50,7 @@ def test_a_killed_renderer_is_called_a_crash(own, a):
     idle, busy = agent.open(a.page("<title>Back</title>")), agent.open(a.page(""))
     running = busy.start("evaluate", script="await fetch('/started'); await new Promise(() => {})")
     a.wait_for("/started")
-    kill_children(browser, is_renderer)
+    kill_children(browser.pid, is_renderer)
     assert "crashed" in running.result().text
     assert "outcome unknown" in running.result().text
     refusal = idle.fails("read_page")
@@ -65,7 +66,18 @@ def test_a_killed_renderer_is_called_a_crash(own, a):
 def test_calls_work_again_seconds_after_the_extensions_process_is_killed(own, a):
     browser, agent = own
     tab = agent.open(a.page("<script>kept = 1</script>"))
-    kill_children(browser, is_extension)
+    check_recovery(browser.pid, tab)
+
+
+@pytest.mark.only("chromium", reason="only there has an identity its own worker")
+def test_an_identitys_tab_outlives_the_extensions_process(new_home, a):
+    home = new_home(TABWARDEN_CONNECT_TIMEOUT="15")
+    tab = home.agent("--launch", "chromium", "--headless").open(a.page("<script>kept = 1</script>"), identity="ada")
+    check_recovery(json.loads((home.path / "launched/launched-chromium/process.json").read_text())["pid"], tab)
+
+
+def check_recovery(pid, tab):
+    kill_children(pid, is_extension)
     started = time.monotonic()
-    eventually(lambda: tab.attempt("evaluate", script="kept").text == "1", 45)
-    assert time.monotonic() - started < 15  # The slowest alarm that browsers offer takes 30 s.
+    eventually(lambda: tab.attempt("evaluate", script="kept").text == "1", 15)
+    assert time.monotonic() - started < 15  # The usual alarm takes 30 s.

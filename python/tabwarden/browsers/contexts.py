@@ -47,11 +47,7 @@ class Contexts:
 
     async def open(self, key: str, login: Login) -> tuple[str, list[str]]:
         """Returns its id, and what the browser refused to restore. Its worker will introduce itself with `key`."""
-        send = self.devtools.send
-        workers = (await send("Target.getTargets", filter=[{"type": "service_worker"}]))["targetInfos"]
-        urls = (each["url"] for each in workers if each["url"].startswith("chrome-extension:"))
-        if not (worker := next((url for url in urls if url.endswith(WORKER)), None)):
-            raise BrowserError("failed", "The extension is not running. Try again.")
+        send, extension = self.devtools.send, await self._extension_url()
         context = (await send("Target.createBrowserContext"))["browserContextId"]
         try:
             # It would ask where to save each file. And under their own names, files would overwrite each other.
@@ -64,7 +60,7 @@ class Contexts:
                     for origin in origins:
                         items = [*login.local_storage.get(origin, {}).items()]
                         problems += await call("restoreStorage", origin, items, login.indexed_db.get(origin)) or []
-            first_page = f"{worker.removesuffix(WORKER)}{FIRST_PAGE}#{key}"
+            first_page = f"{extension}{FIRST_PAGE}#{key}"
             await send("Target.createTarget", url=first_page, browserContextId=context, background=True)
         except BaseException:
             self.devtools.post("Target.disposeBrowserContext", browserContextId=context)
@@ -81,6 +77,24 @@ class Contexts:
             # One bad cookie fails them all.
             return 1 if len(cookies) == 1 else sum([await self._set_cookies(context, [each]) for each in cookies])
         return 0
+
+    async def start_worker(self, context: str) -> None:
+        """Starts a context's worker again after its process was killed. No alarm or event does that."""
+        send, scope = self.devtools.send, await self._extension_url()
+        target = await send("Target.createTarget", url="about:blank", browserContextId=context, hidden=True)
+        try:
+            session = (await send("Target.attachToTarget", flatten=True, **target))["sessionId"]
+            await send("ServiceWorker.enable", session)
+            await send("ServiceWorker.startWorker", session, scopeURL=scope)
+        finally:
+            self.devtools.post("Target.closeTarget", **target)
+
+    async def _extension_url(self) -> str:
+        workers = (await self.devtools.send("Target.getTargets", filter=[{"type": "service_worker"}]))["targetInfos"]
+        urls = (each["url"] for each in workers if each["url"].startswith("chrome-extension:"))
+        if not (worker := next((url for url in urls if url.endswith(WORKER)), None)):
+            raise BrowserError("failed", "The extension is not running. Try again.")
+        return str(worker).removesuffix(WORKER)
 
     async def all(self) -> list[str]:
         return list((await self.devtools.send("Target.getBrowserContexts"))["browserContextIds"])

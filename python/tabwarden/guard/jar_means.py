@@ -1,6 +1,7 @@
 """The two ways in which browsers keep jars apart: Chromium's contexts, and Firefox's containers."""
 
 import asyncio
+import logging
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,6 +12,8 @@ from tabwarden.contract import identities as commands
 from tabwarden.errors import BrowserError
 from tabwarden.guard.browsers import Browsers
 from tabwarden.state.identities import Cookie, Login
+
+log = logging.getLogger(__name__)
 
 ANSWER_S = 20
 
@@ -44,6 +47,9 @@ class Means(Protocol):
     async def tidy(self, open_jars: dict[str, str], stored: set[str]) -> None:
         """Ends what the browser has of other jars than these. `open_jars` has the handles by key."""
 
+    async def keep_linked(self, key: str, handle: str) -> None:
+        """Restarts a jar's own part of the extension, if that has stopped."""
+
     def release(self) -> None: ...
 
 
@@ -56,6 +62,8 @@ class ContextMeans:
         self._contexts: Contexts | None = None
         self._connecting = asyncio.Lock()
         self._is_released = False
+        self._missing: set[str] = set()
+        """The contexts that had no link at the last look."""
 
     async def _connected(self) -> Contexts:
         async with self._connecting:
@@ -82,6 +90,18 @@ class ContextMeans:
             await contexts.close(context)
         link = _link_to(self._browsers, self._browser)
         await link.send(commands.KEEP_CONTEXTS, commands.Keep(names=list(open_jars)), ANSWER_S)
+
+    async def keep_linked(self, key: str, handle: str) -> None:
+        links = self._browsers.links
+        if link_name(self._browser, key) in links:
+            self._missing.discard(handle)
+        elif handle not in self._missing:  # The worker of a new context is still starting.
+            self._missing.add(handle)
+        elif self._browser in links:
+            try:
+                await (await self._connected()).start_worker(handle)
+            except BrowserError as error:
+                log.warning("Could not restart the extension for the identity %r: %s", key, error)
 
     def release(self) -> None:
         self._is_released = True
@@ -117,6 +137,9 @@ class ContainerMeans:
 
     async def tidy(self, open_jars: dict[str, str], stored: set[str]) -> None:
         await self._link.send(commands.KEEP_ONLY, commands.Keep(names=[*open_jars, *stored]), ANSWER_S)
+
+    async def keep_linked(self, key: str, handle: str) -> None:
+        pass
 
     def release(self) -> None:
         pass

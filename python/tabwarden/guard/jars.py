@@ -284,6 +284,7 @@ class Jars:
     async def _tend(self, jar: Jar, tabs: list[Tab]) -> None:
         for tab in tabs:
             jar.visit(tab)
+        await self._means.keep_linked(jar.key, jar.handle)
         now = time.monotonic()
         idle_s = 0 if jar.entering else now - jar.last_used
         if jar.session is None and idle_s < 2 * SETTLE_S:

@@ -56,7 +56,11 @@ async def network_details(page: Reader, args: Details) -> object:
     found = await page.read(EXCHANGES, args) if args.path else await page.read(hooks.NETWORK, args)
     if not found["wasOn"]:
         page.note("Requests were not being captured on this page. They are from now on.")
+    if dropped := found.get("dropped"):
+        page.note(f"{dropped} older requests were dropped.")
     if args.path:
+        if bodiless := sum("bodiesDropped" in entry for entry in found["entries"]):
+            page.note(f"The bodies of {bodiless} older requests were dropped.")
         return await page.save(args.path, to_json(await asyncio.to_thread(har, found["entries"], page.masks)))
     return args.excerpt(found["entries"])
 
