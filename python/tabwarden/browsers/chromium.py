@@ -25,8 +25,13 @@ FLAGS = (
     "--disable-search-engine-choice-screen",
     "--window-size=1280,860",
 )
-# The address bar's popups are pages that load at each start, for half of its work. Nobody sees them here.
-HEADLESS_FLAGS = ("--headless", "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup")
+# Nobody sees the browser's own interface here. The address bar's popups are half of the work of a start, and the tab
+# strip's animations are a sixth of the work of a tab. Pages animate as usual.
+HEADLESS_FLAGS = (
+    "--headless",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+    "--animation-duration-scale=0",
+)
 # All its tabs are agents', so none is slowed for being hidden.
 AGENTS_FLAGS = ("--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows")
 # Without the first, WebRTC would send UDP past the proxy. Chromium's headless shell knows it by the second name.
