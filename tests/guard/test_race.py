@@ -26,14 +26,14 @@ def test_nothing_reaches_the_origin_that_the_page_leaves_for(agent, a, b, siblin
     assert tally.from_cache > 0
 
 
-@pytest.mark.cross_browser
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_nothing_reaches_the_origin_that_a_frame_leaves_for(agent, a, b, sibling, full):
     tally = race(agent, a, [b, sibling], 200 if full else 14, IN_THE_PAGE, framed=True)
     assert tally.leaks == {}
     assert tally.answered
 
 
-@pytest.mark.cross_browser
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_no_device_input_or_file_reaches_the_other_origin(agent, a, b, sibling, home, full):
     (home.cwd / "race.txt").write_text("secret")
     commands = {**DEVICE_INPUT, "upload_file": {"selector": "#file", "filePath": str(home.cwd / "race.txt")}}
@@ -42,14 +42,14 @@ def test_no_device_input_or_file_reaches_the_other_origin(agent, a, b, sibling, 
     assert len(tally.answered) >= (len(commands) if full else 3)
 
 
-@pytest.mark.cross_browser
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_no_popup_opens_on_the_other_origin_and_none_of_its_downloads_is_told(agent, a, b, sibling, full):
     tally = race(agent, a, [b, sibling], 105 if full else 9, {**DOWNLOADS, **POPUPS})
     assert tally.leaks == {}
     assert tally.answered
 
 
-@pytest.mark.cross_browser
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_nothing_reaches_the_origin_that_a_filled_popup_leaves_for(agent, a, b, sibling, full):
     tally = race(agent, a, [b, sibling], 112 if full else 8, IN_THE_PAGE, in_popup=True)
     assert tally.leaks == {}

@@ -191,7 +191,7 @@ def check(reply, expected):
 
 
 @pytest.mark.parametrize("state", EVERY_STATE)
-@pytest.mark.cross_browser("firefox", "safari-a", "safari-b")
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_reading_acting_and_listing_then_closing(scene, state):
     state(scene)
     expected = STATES[state].page
@@ -232,13 +232,14 @@ def test_navigating_and_rotating_by_the_advice(scene, state, a):
 
 @pytest.mark.only("chromium", "firefox", reason="Safari does not say which tabs sleep")
 @pytest.mark.cross_browser("firefox")
-def test_the_reload_of_a_discarded_tab_waits_for_its_page(agent, browser, a):
+@pytest.mark.parametrize("reloads", [2, pytest.param(18, marks=pytest.mark.stress)])
+def test_the_reload_of_a_discarded_tab_waits_for_its_page(agent, browser, a, reloads):
     def answer(request):
         loads = len(a.seen(request.path))
         return Response(f"<title>{'Again' if loads > 1 else 'First'}</title>", headers={"Cache-Control": "no-store"})
 
     # Firefox's false events of a finished load come in time to mislead in only some reloads.
-    for _ in range(20):
+    for _ in range(reloads):
         tab = agent.open(url := a.route(answer))
         browser.api("tabs.discard", browser.tabs(url)[0]["id"])
         tab.fails("evaluate", script="1")

@@ -5,8 +5,9 @@ import time
 
 def eventually(condition, timeout=10):
     """The condition's first truthy value. For what sends the test no event."""
-    deadline = time.monotonic() + timeout
+    start = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
+        waited = time.monotonic() - start
+        assert waited < timeout, "the condition never held"
+        time.sleep(min(0.02 + waited / 10, 0.1))  # A check may be a whole call, so a long wait makes fewer.
     return value

@@ -12,8 +12,8 @@ import pytest
 # Every process of the run inherits this variable. It names the run's temporary folder.
 RUN = "TEST_RUN_FOLDER"
 EXIT_S = 5
-# Tests kill browsers, which then can't remove these.
-OF_KILLED_BROWSERS = ("org.chromium.", ".org.chromium.")
+# A killed browser can't remove its files, and a download is the client's to keep. They go with the run's folder.
+EXPECTED = ("org.chromium.", ".org.chromium.", "tabwarden-download-")
 
 
 def pytest_configure(config):
@@ -26,9 +26,19 @@ def pytest_configure(config):
         config.pluginmanager.register(Check(Path(folder)))
 
 
+def _socket_folders():
+    """Tabwarden makes them in /tmp, whatever TMPDIR says."""
+    return set(Path("/tmp").glob("tabwarden-*"))
+
+
+def _is_any_hub_running():
+    return any("tabwarden.daemon.main" in (each.info["cmdline"] or []) for each in psutil.process_iter(["cmdline"]))
+
+
 class Check:
     def __init__(self, folder):
         self._folder = folder
+        self._earlier = _socket_folders()
         self._left = []
 
     def _processes(self):
@@ -45,7 +55,9 @@ class Check:
                 self._left.append(f"process {process.pid}: {' '.join(process.cmdline())[:300]}")
                 process.kill()
         names = sorted(path.name for path in self._folder.iterdir())
-        self._left += [f"temporary file: {name}" for name in names if not name.startswith(OF_KILLED_BROWSERS)]
+        self._left += [f"temporary file: {name}" for name in names if not name.startswith(EXPECTED)]
+        if not _is_any_hub_running():  # Its folders could not be told from ours.
+            self._left += [f"temporary folder: {path}" for path in _socket_folders() - self._earlier]
         if self._left and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 

@@ -9,6 +9,7 @@ from harness.browser import SETUPS
 
 MARKERS = [
     "cross_browser(*setups): behaves differently by browser, so --cross-browser also runs it in these (default: all)",
+    "stress: repeats at length what another test checks once, so --cross-browser leaves it to --all",
     "only(*builds, reason): runs with these builds of the extension only",
     "not_in_webkit(reason): needs what WebKitGTK or its stand-in lacks",
 ]
@@ -60,6 +61,8 @@ def _reason_to_skip(test, setup):
 
 def _is_selected(test):
     setup, option = _setup_of(test), test.config.option
+    if option.cross_browser and not option.all and test.get_closest_marker("stress"):
+        return False
     if "setup" not in test.fixturenames:
         return setup == "chromium"
     if setup == "webkit" and not webkit.can_run(test):

@@ -18,6 +18,7 @@ COMMANDS = 400
 
 
 @pytest.mark.timeout(300)
+@pytest.mark.stress
 def test_a_short_soak_ends_with_nothing_wrong():
     command = [sys.executable, SOAK, "--agents", "6", "--commands", "1500", "--rounds", "1", "--seconds", "150"]
     run = subprocess.run(command, capture_output=True, text=True)

@@ -46,6 +46,7 @@ def over_nats(homes, folder):
 @pytest.mark.parametrize(
     "transport", [over_stdio, *(pytest.param(each, marks=pytest.mark.slow) for each in (over_http, over_nats))]
 )
+@pytest.mark.stress
 def test_each_reads_its_own_users_data_before_and_after_a_restart(new_launching, bank, transport, tmp_path):
     homes = [new_launching() for _ in range(2 if transport is over_nats else 1)]
     with transport(homes, tmp_path) as (agents, arguments):

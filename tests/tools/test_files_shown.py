@@ -96,6 +96,7 @@ def test_a_pdf_that_needs_a_password_says_so(agent, a):
 
 
 @pytest.mark.only("chromium", reason="only its pictures come through the debugger")
+@pytest.mark.stress
 def test_a_picture_comes_while_the_viewer_is_still_starting(agent, a):
     # About one in six of these never comes unless the tab is nudged.
     url = a.route(file(pdf("Secret", password="key")))
