@@ -1,43 +1,72 @@
-// Listeners are added before the first await: only those can wake an unloaded background.
+// Wires the features to each other and to the platform, and connects to the hub.
+// Every listener is added before the first await, since only such listeners can wake an unloaded background.
 import { api } from "../platform/api.js";
 import { platform } from "../platform/current.js";
-import { stayConnected } from "./hub/connection.js";
+import { dialogsCall, earlyCallsOf, filesOf, prepareDocuments } from "./documents/early-scripts.js";
+import { acceptDocument } from "./documents/links.js";
+import { pageHooks } from "./documents/page.js";
+import { startTabs } from "./features/navigation/index.js";
+import { startPopups } from "./features/popups/index.js";
 import { abandonAll, handle } from "./hub/commands.js";
-import { acceptDocuments } from "./documents/links.js";
-import { prepareDocuments } from "./documents/early-scripts.js";
-import { followTabs, whileClaiming } from "./loading/browser-events.js";
-import { keepFences } from "./features/fence/index.js";
-import { heldTabs } from "./tabs/held-tabs.js";
-import { checkHeldTabs, restoreHeldTabs, run } from "./tabs/persistence.js";
-import { markPause } from "./features/toolbar/badges.js";
+import { sendToHub, stayConnected } from "./hub/connection.js";
+import { defineExtensionCommands } from "./hub/extension.js";
 import { restorePause } from "./hub/pause.js";
 import { restoreSecrets, secrets } from "./hub/secrets.js";
-import { acceptPopups } from "./features/toolbar/index.js";
-import "./features/screenshots/index.js";
+import { onFrameLoad, trackTabs } from "./loading/browser-events.js";
+import { heldTabAt, heldTabs, tabEvents } from "./tabs/held-tabs.js";
+import { bufferEventsDuring, heldOrPending, isBuffering } from "./tabs/pending-tabs.js";
+import { checkHeldTabs, restoreHeldTabs, run } from "./tabs/persistence.js";
+import * as downloads from "./features/downloads/index.js";
+import * as fence from "./features/fence/index.js";
+import * as input from "./features/input/index.js";
+import * as toolbar from "./features/toolbar/index.js";
+import "./documents/frames.js";
+import "./documents/release.js";
+import "./features/capture/index.js";
 import "./features/containers/index.js";
-import "./features/downloads/index.js";
+import "./features/dialogs/index.js";
 import "./features/evaluate/index.js";
 import "./features/eviction/index.js";
-import "./hub/extension.js";
-import "./documents/frames.js";
-import "./features/input/synthetic.js";
-import "./features/capture/index.js";
-import "./features/navigation/index.js";
-import "./features/popups/index.js";
-import "./documents/release.js";
 import "./features/keep-running/index.js";
-import "./features/fence/contexts.js";
-import "./features/navigation/tabs.js";
-import "./features/input/index.js";
+import "./features/screenshots/index.js";
 import "./features/viewport/index.js";
 
-followTabs();
-acceptDocuments();
+export const host = {
+  heldTabs,
+  heldTabAt,
+  heldOrPending,
+  isBuffering,
+  tabEvents,
+  onFrameLoad,
+  earlyCallsOf,
+  filesOf,
+  dialogsCall,
+};
+
+platform.start(host);
+trackTabs();
+// After the features' listeners, which may drop a tab's early calls when it commits.
 prepareDocuments();
-// Being woken is all that these are for.
-for (const event of [api.alarms.onAlarm, api.runtime.onStartup, api.runtime.onInstalled]) {
-  event.addListener(() => {});
-}
+tabEvents.message.on(sendToHub);
+
+pageHooks.isFenced = fence.isFenced;
+pageHooks.afterAction = downloads.reportRequestedDownloads;
+startPopups({ openTab: startTabs(fence) });
+input.startInput({ withGesture: fence.withGesture, requireNoPrompt: toolbar.requireNoPrompt });
+defineExtensionCommands({ beforeReload: fence.requireNoFence });
+
+const held = bufferEventsDuring(restoreHeldTabs());
+const restored = Promise.all([held.then(checkHeldTabs), fence.restoreFences(held), restorePause(), restoreSecrets()]);
+
+// WebKit gives each `onConnect` listener a Port of its own, so there must be only one.
+api.runtime.onConnect.addListener((port) => {
+  if (port.name === "document") acceptDocument(port);
+  if (port.name === "shield") input.acceptShield(port);
+  if (port.name === "toolbar") toolbar.acceptToolbarPopup(port, restored);
+});
+
+// These listeners only wake the background.
+for (const event of [api.alarms.onAlarm, api.runtime.onStartup, api.runtime.onInstalled]) event.addListener(() => {});
 
 const introduce = () => ({
   version: api.runtime.getManifest().version,
@@ -47,12 +76,8 @@ const introduce = () => ({
   secrets,
 });
 
-const held = whileClaiming(restoreHeldTabs());
-const restored = Promise.all([held.then(checkHeldTabs), keepFences(held), restorePause(), restoreSecrets()]);
-acceptPopups(restored);
-
 restored.then(() => {
-  markPause();
+  toolbar.updateGlobalBadge();
   platform.stayAwake();
   return stayConnected({ introduce, onMessage: handle, onLost: abandonAll });
 });

@@ -120,8 +120,6 @@ interface PageCommands {
 }
 interface BackgroundCommands {
   "activity.show": { args: { actions: Array<{ tab: string; agent: string; tool: string; verdict: string; time: number; }>; }; result: null | undefined | void };
-  "capture.pdf": { args: { } & { target: CommandTarget }; result: { pdf: string; } | { picture: string; width: number; height: number; } };
-  "capture.screenshot": { args: { maxWidth: number; maxSide: number; fullPage: boolean; element?: { ref?: string; selector?: string; }; } & { target: CommandTarget }; result: { picture: string; corner: { x: number; y: number; }; width: number; rest?: Array<string>; pane?: string; } | string };
   "containers.cookies": { args: { container: string; }; result: Array<Record<string, any>> | null | undefined | void };
   "containers.keepOnly": { args: { names: Array<string>; }; result: null | undefined | void };
   "containers.open": { args: { name: string; cookies: Array<Record<string, any>>; isNew: boolean; }; result: { container: string; refusedCookies: number; } };
@@ -139,22 +137,23 @@ interface BackgroundCommands {
   "fence.update": { args: { name: string; sites: Record<string, Record<string, "closed" | "assets" | "open">>; }; result: null | undefined | void };
   "frames.enter": { args: { id: number; } & { target: CommandTarget }; result: { id: number; origin: string; sandboxed: boolean; } };
   "frames.list": { args: { } & { target: CommandTarget }; result: Array<{ frameId: number; url?: string; }> };
-  "handover.adopt": { args: { id: string; number: number; origin?: string; }; result: null | undefined | void };
-  "handover.deliver": { args: { tab: string; receipt: string; }; result: null | undefined | void };
-  "handover.letGo": { args: { tab: string; }; result: null | undefined | void };
-  "handover.listUsersTabs": { args: { }; result: Array<{ number: number; url: string; title?: string; discarded?: boolean; }> };
   "navigation.go": { args: { url: string; } & { target: CommandTarget }; result: { outcome: "arrived" | "stayed" | "pending" | "failed" | "closed"; error?: string; loading?: boolean; status?: number; download?: { kind: "download"; name: string; id?: string; sources: Array<string>; error?: string; }; challenge?: { kind: "challenge"; origin: string; scheme: string; realm?: string; }; } };
   "navigation.reload": { args: { hard: boolean; } & { target: CommandTarget }; result: { outcome: "arrived" | "stayed" | "pending" | "failed" | "closed"; error?: string; loading?: boolean; status?: number; download?: { kind: "download"; name: string; id?: string; sources: Array<string>; error?: string; }; challenge?: { kind: "challenge"; origin: string; scheme: string; realm?: string; }; } };
   "navigation.step": { args: { delta: number; } & { target: CommandTarget }; result: { outcome: "arrived" | "stayed" | "pending" | "failed" | "closed"; error?: string; loading?: boolean; status?: number; download?: { kind: "download"; name: string; id?: string; sources: Array<string>; error?: string; }; challenge?: { kind: "challenge"; origin: string; scheme: string; realm?: string; }; } };
   "person.decide": { args: { id: string; origin: string; session: string; cameFrom?: string; }; result: { choice: "allow" | "read-only" | "deny"; always: boolean; } };
-  "person.takeTurn": { args: { tab: string; session: string; message: string; }; result: "done" | "declined" };
+  "person.handOff": { args: { tab: string; session: string; message: string; }; result: "done" | "declined" };
   "popups.arrival": { args: { tab: string; }; result: { outcome: "arrived" | "stayed" | "pending" | "failed" | "closed"; error?: string; loading?: boolean; status?: number; download?: { kind: "download"; name: string; id?: string; sources: Array<string>; error?: string; }; challenge?: { kind: "challenge"; origin: string; scheme: string; realm?: string; }; } | null | undefined | void };
+  "screenshots.pdf": { args: { } & { target: CommandTarget }; result: { pdf: string; } | { picture: string; width: number; height: number; } };
+  "screenshots.take": { args: { maxWidth: number; maxSide: number; fullPage: boolean; element?: { ref?: string; selector?: string; }; } & { target: CommandTarget }; result: { picture: string; corner: { x: number; y: number; }; width: number; rest?: Array<string>; pane?: string; } | string };
   "script.evaluate": { args: { script: string; inList: boolean; } & { target: CommandTarget }; result: string };
   "secrets.remember": { args: { secret: { placeholder: string; value: string; origins: Array<string>; tabs: Array<string>; fields: Array<string>; }; limit: number; }; result: null | undefined | void };
+  "sharing.adopt": { args: { id: string; number: number; origin?: string; }; result: null | undefined | void };
+  "sharing.deliver": { args: { tab: string; receipt: string; }; result: null | undefined | void };
+  "sharing.letGo": { args: { tab: string; }; result: null | undefined | void };
+  "sharing.listUsersTabs": { args: { }; result: Array<{ number: number; url: string; title?: string; discarded?: boolean; }> };
   "tabs.close": { args: { tab: string; }; result: null | undefined | void };
   "tabs.locate": { args: { tab: string; }; result: null | undefined | void };
-  "tabs.open": { args: { id: string; url: string; container?: string; backup?: { ownership: { owner?: string; generation: number; identity?: string; granted?: string; sandboxed: boolean; }; time: number; }; }; result: { outcome: "arrived" | "stayed" | "pending" | "failed" | "closed"; error?: string; loading?: boolean; status?: number; download?: { kind: "download"; name: string; id?: string; sources: Array<string>; error?: string; }; challenge?: { kind: "challenge"; origin: string; scheme: string; realm?: string; }; } };
-  "tabs.openFenced": { args: { id: string; url: string; container?: string; backup?: { ownership: { owner?: string; generation: number; identity?: string; granted?: string; sandboxed: boolean; }; time: number; }; fence: { name: string; sites: Record<string, Record<string, "closed" | "assets" | "open">>; }; }; result: { outcome: "arrived" | "stayed" | "pending" | "failed" | "closed"; error?: string; loading?: boolean; status?: number; download?: { kind: "download"; name: string; id?: string; sources: Array<string>; error?: string; }; challenge?: { kind: "challenge"; origin: string; scheme: string; realm?: string; }; } };
+  "tabs.open": { args: { id: string; url: string; container?: string; backup?: { ownership: { owner?: string; generation: number; identity?: string; granted?: string; sandboxed: boolean; }; time: number; }; fence?: { name: string; sites: Record<string, Record<string, "closed" | "assets" | "open">>; }; }; result: { outcome: "arrived" | "stayed" | "pending" | "failed" | "closed"; error?: string; loading?: boolean; status?: number; download?: { kind: "download"; name: string; id?: string; sources: Array<string>; error?: string; }; challenge?: { kind: "challenge"; origin: string; scheme: string; realm?: string; }; } };
   "tabs.storeOwnership": { args: { tab: string; backup: { ownership: { owner?: string; generation: number; identity?: string; granted?: string; sandboxed: boolean; }; time: number; }; }; result: null | undefined | void };
   "trusted.input": { args: { name: "click" | "hover" | "leave" | "press" | "type"; args: Record<string, any>; instead: string; turn?: string; dwellMs?: number; keep?: boolean; } & { target: CommandTarget }; result: Followed<unknown> };
   "viewers.file": { args: { } & { target: CommandTarget }; result: { url: string; title: string; content?: string; type?: string; problem?: string; } | null | undefined | void };

@@ -1,3 +1,5 @@
+// Random ids, digests, and the proofs of the handshake with the hub.
+
 /** @param {ArrayBuffer | Uint8Array} bytes */
 const toHex = (bytes) => Array.from(new Uint8Array(bytes), (b) => b.toString(16).padStart(2, "0")).join("");
 
@@ -6,6 +8,9 @@ const fromHex = (hex) => Uint8Array.from(hex.match(/../g) ?? [], (pair) => parse
 
 /** @param {number} bytes */
 export const randomHex = (bytes) => toHex(crypto.getRandomValues(new Uint8Array(bytes)));
+
+/** The name of the event that lowers the input shield in a document. A page can't guess it. */
+export const shieldPassword = () => `tabwarden:${randomHex(16)}`;
 
 /** @param {string} text */
 export const digestHex = async (text) => toHex(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text)));

@@ -1,3 +1,4 @@
+/** An error whose code the hub acts on. */
 export class CommandError extends Error {
   /** @param {Code} code @param {string} message */
   constructor(code, message) {

@@ -1,10 +1,11 @@
-// Pictures are JPEG in base64, as browsers give them and as clients take them.
+// Scales, crops and joins images. An image is a JPEG in base64, which is what browsers give and clients take.
 
 export const QUALITY = 60;
 
 /** Clients refuse results of over a megabyte. */
 const MAX_LENGTH = 1_000_000;
 
+/** @typedef {PageCommands["view.measure"]["result"]} View */
 /** @typedef {{x: number, y: number, width: number, height: number}} Area */
 
 /** @param {Area} one @param {Area} other */
@@ -15,70 +16,69 @@ export function overlap(one, other) {
 }
 
 /** @param {string} url */
-export const fromDataUrl = (url) => url.slice(url.indexOf(",") + 1);
+export const base64Of = (url) => url.slice(url.indexOf(",") + 1);
 
-/** @param {string} picture */
-export const decode = async (picture) =>
-  createImageBitmap(await (await fetch(`data:image/jpeg;base64,${picture}`)).blob());
+/** @param {string} image */
+export const decode = async (image) => createImageBitmap(await (await fetch(`data:image/jpeg;base64,${image}`)).blob());
 
 /** @param {number} width @param {number} height */
-export function blankSheet(width, height) {
+export function createCanvas(width, height) {
   const canvas = new OffscreenCanvas(Math.max(Math.round(width), 1), Math.max(Math.round(height), 1));
-  const sheet = /** @type {OffscreenCanvasRenderingContext2D} */ (
+  const context = /** @type {OffscreenCanvasRenderingContext2D} */ (
     canvas.getContext("2d", { willReadFrequently: true })
   );
-  sheet.imageSmoothingQuality = "high";
-  return sheet;
+  context.imageSmoothingQuality = "high";
+  return context;
 }
 
-/** @param {OffscreenCanvasRenderingContext2D} sheet @returns {Promise<string>} */
+/** @param {OffscreenCanvasRenderingContext2D} context @returns {Promise<string>} */
 export async function encode({ canvas }) {
   const reader = new FileReader();
   reader.readAsDataURL(await canvas.convertToBlob({ type: "image/jpeg", quality: QUALITY / 100 }));
   await new Promise((resolve) => (reader.onloadend = resolve));
-  return fromDataUrl(String(reader.result));
+  return base64Of(String(reader.result));
 }
 
 /**
- * Draws a picture of the viewport where it belongs on a sheet that stands for `area`.
- * @param {OffscreenCanvasRenderingContext2D} sheet @param {Area} area @param {string} picture
- * @param {import("../background/features/screenshots/index.js").View} view
+ * Draws a screenshot of the viewport where it belongs on a canvas that shows `area`.
+ * @param {OffscreenCanvasRenderingContext2D} context @param {Area} area @param {string} image
+ * @param {View} view
  */
-export async function place(sheet, area, picture, { shown, widthWithScrollbar }) {
-  const bitmap = await decode(picture);
-  const [from, to] = [bitmap.width / widthWithScrollbar, sheet.canvas.width / area.width];
+export async function place(context, area, image, { shown, widthWithScrollbar }) {
+  const bitmap = await decode(image);
+  const [from, to] = [bitmap.width / widthWithScrollbar, context.canvas.width / area.width];
   const [x, y, { width, height }] = [shown.x - area.x, shown.y - area.y, shown];
-  sheet.drawImage(bitmap, 0, 0, width * from, height * from, x * to, y * to, width * to, height * to);
+  context.drawImage(bitmap, 0, 0, width * from, height * from, x * to, y * to, width * to, height * to);
   bitmap.close();
 }
 
-/** Shrinks a picture that is wider than `maxWidth`, or too long for a reply. @param {string} picture @param {number} maxWidth */
-export async function bounded(picture, maxWidth) {
-  if (picture.length <= MAX_LENGTH && maxWidth === Infinity) return picture;
-  const bitmap = await decode(picture);
-  for (let width = bitmap.width; width > maxWidth || picture.length > MAX_LENGTH;) {
-    width = Math.min(maxWidth, width * Math.min(0.95 * Math.sqrt(MAX_LENGTH / picture.length), 1));
-    const sheet = blankSheet(width, (bitmap.height * width) / bitmap.width);
-    sheet.drawImage(bitmap, 0, 0, sheet.canvas.width, sheet.canvas.height);
-    picture = await encode(sheet);
+/** Shrinks an image that is wider than `maxWidth`, or too large for a reply. @param {string} image @param {number} maxWidth */
+export async function bounded(image, maxWidth) {
+  if (image.length <= MAX_LENGTH && maxWidth === Infinity) return image;
+  const bitmap = await decode(image);
+  for (let width = bitmap.width; width > maxWidth || image.length > MAX_LENGTH;) {
+    width = Math.min(maxWidth, width * Math.min(0.95 * Math.sqrt(MAX_LENGTH / image.length), 1));
+    const context = createCanvas(width, (bitmap.height * width) / bitmap.width);
+    context.drawImage(bitmap, 0, 0, context.canvas.width, context.canvas.height);
+    image = await encode(context);
   }
   bitmap.close();
-  return picture;
+  return image;
 }
 
 /**
- * Brings a picture within `maxWidth` by `maxHeight`: in parts from top to bottom, or else by shrinking it.
- * @param {string} picture @param {number} maxWidth @param {number} maxHeight @param {boolean} mayBeSplit
+ * Fits an image into `maxWidth` by `maxHeight`: by splitting it from top to bottom if allowed, or else by shrinking it.
+ * @param {string} image @param {number} maxWidth @param {number} maxHeight @param {boolean} mayBeSplit
  */
-export async function inParts(picture, maxWidth, maxHeight, mayBeSplit) {
-  const bitmap = await decode(picture);
+export async function inParts(image, maxWidth, maxHeight, mayBeSplit) {
+  const bitmap = await decode(image);
   const scale = Math.min(1, maxWidth / bitmap.width, mayBeSplit ? 1 : maxHeight / bitmap.height);
   const [width, height] = [Math.round(bitmap.width * scale), Math.round(bitmap.height * scale)];
   const parts = [];
   for (let top = 0; top < height; top += maxHeight) {
-    const sheet = blankSheet(width, Math.min(maxHeight, height - top));
-    sheet.drawImage(bitmap, 0, -top, width, height);
-    parts.push(await bounded(scale === 1 && height <= maxHeight ? picture : await encode(sheet), Infinity));
+    const context = createCanvas(width, Math.min(maxHeight, height - top));
+    context.drawImage(bitmap, 0, -top, width, height);
+    parts.push(await bounded(scale === 1 && height <= maxHeight ? image : await encode(context), Infinity));
   }
   bitmap.close();
   return parts;

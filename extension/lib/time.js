@@ -1,4 +1,4 @@
-// Browser calls can hang for good (a busy page, a permission prompt), so each wait has a way out.
+// Timeouts. A browser call can hang forever, on a busy page or a permission prompt.
 
 /**
  * The promise's value, or `undefined` after `ms`.

@@ -5,51 +5,91 @@ const WAKE_S = 3;
 
 /**
  * All that differs between browsers. Each platform starts from `common` and replaces what it must.
- * @typedef {typeof common & {camera: import("../background/features/screenshots/index.js").Camera, preload: import("../background/documents/early-scripts.js").Preload}} Platform
+ * @typedef {typeof common & {camera: Camera, preload: Preload, start: (host: Host) => void}} Platform
+ *
+ * @typedef {object} Camera takes screenshots
+ * @property {<T>(page: Page, work: () => Promise<T>) => Promise<T>} [around] wraps the other functions, to get the tab ready
+ * @property {(page: Page) => Promise<string>} viewport
+ * @property {(page: Page, view: import("../lib/images.js").View, area: Area, scale: number) => Promise<string>} area
+ *   any part of the page, at `scale` pixels to a CSS pixel
+ * @property {(tab: HeldTab, signal: AbortSignal) => Promise<string>} [unscriptableViewer] for a viewer that can't be scripted
+ * @property {(page: Page) => Promise<string>} [print] returns a PDF in base64
+ *
+ * @typedef {object} Preload gets a held tab's early calls into each new document before the page's own scripts
+ * @property {string[]} files extra scripts for every document
+ * @property {boolean} [isFirstInFrames] whether calls with `inFrames` are sure to run first too
+ * @property {(tab: HeldTab) => Promise<unknown>} update called after the tab's calls have changed
+ * @property {<T>(load: () => Promise<T>, standsIn?: boolean) => Promise<T>} around wraps a load that we start
+ * @property {(tab: HeldTab, frameId: number, url: string) => void} done called once a new document has had its calls
+ *
+ * @typedef {object} Sizer sets a tab's viewport size
+ * @property {(page: Page, size: {width: number, height: number, density?: number, mobile?: boolean}) => Promise<number[]>} set
+ *   returns the size reached
+ * @property {(tab: HeldTab) => Promise<unknown>} clear
+ * @property {(tab: HeldTab) => Promise<unknown>} [refresh] clears a size that only the page still has
+ *
+ * @typedef {object} InputSender sends trusted input to a tab
+ * @property {() => {password: string, begin: () => Promise<void>, end: () => Promise<void>}} shield
+ * @property {(input: any, sendBy: number, top: Page) => Promise<boolean>} send returns false if `sendBy` has passed
+ * @property {() => Promise<unknown>} landed waits for input that may still be on its way
  */
 export const common = {
   name: "",
 
-  /** Whether `api.debugger` exists. */
-  hasDebugger: false,
+  /** The DevTools protocol, which only Chromium offers to extensions. @type {Devtools | undefined} */
+  devtools: undefined,
 
   /** Whether `api.downloads` exists. */
   hasDownloads: true,
 
-  /** From now on, lets the pages of held tabs start one download after another. */
-  allowSeveralDownloads() {},
+  /** Whether the browser asks the user before a page's second download. */
+  promptsForMultipleDownloads: false,
 
   sizer,
 
-  /** How long after a page has come the access to its site may follow. */
+  /** Access to a site may be granted this long after its page has loaded. */
   lateAccessMs: 0,
+
+  /** Whether a crashed tab is reported as loaded, with the id of its last document. */
+  hidesCrashes: false,
 
   /** Whether a new tab must start blank. */
   opensBlank: false,
 
   /**
    * Called for each command, so that a hidden page is not suspended under it.
-   * @type {(link: import("../background/documents/links.js").DocumentLink) => void}
+   * @type {(link: DocumentLink) => void}
    */
   keepRunning() {},
 
-  /** Only where rules can be bound to a tab. @type {import("../background/features/fence/fenced-tabs.js").FencePlatform | undefined} */
-  fence: undefined,
+  /** Options for `tabs.update` that keep a new tab's blank page out of its history. */
+  replaceHistoryEntry: {},
+
+  /** Whether a declarativeNetRequest rule can be bound to a tab. The fence needs that. */
+  hasTabRules: true,
+
+  resourceTypes: () => Object.values(api.declarativeNetRequest.ResourceType),
+
+  /** Whether other backgrounds may run beside this one, each for a browser context. They share storage and rules. */
+  hasContexts: false,
+
+  /** Whether this background is a browser context's, and not the default profile's. */
+  isInContext: false,
 
   /** How the browser's `webRequest` behaves. */
   requests: {
-    /** Those that can become a download. @type {`${chrome.webRequest.ResourceType}`[]} */
+    /** The request types that can become a download. @type {`${chrome.webRequest.ResourceType}`[]} */
     types: ["main_frame", "sub_frame", "other"],
-    /** Whether a response waits for our listener, which can cancel it. */
+    /** Whether `webRequest` can block: a request waits for our listener, which can cancel it. */
     canCancel: false,
     canCancelChallenge: true,
     namesInitiator: true,
-    /** Whether it goes on by itself with a download whose connection broke, and says when it gives up. */
+    /** Whether the browser resumes a download whose connection broke, and reports when it gives up. */
     resumesDownloads: true,
   },
 
   /**
-   * What an error page's own URL says, in a browser that may tell of the failure in no other way.
+   * Reads the failure from an error page's URL, in a browser that may report it in no other way.
    * @type {((url: string) => {url: string | null, error: string} | undefined) | undefined}
    */
   errorInUrl: undefined,
@@ -64,8 +104,8 @@ export const common = {
   describeLoadError: (error) => error ?? "the browser gave no reason",
 
   /**
-   * How long after a failed load its sequel may come. Firefox commits the error page afterwards, and
-   * aborts a load that it then starts again in another process.
+   * More events may follow this long after a failed load. Firefox commits the error page afterwards, and aborts a load
+   * that it then restarts in another process.
    */
   afterFailureMs: 0,
 
@@ -78,7 +118,7 @@ export const common = {
   /** The identity that all tabs of this background have, if they have one. @type {() => Promise<string | undefined>} */
   identity: async () => undefined,
 
-  /** For what is this background's alone, where several run. */
+  /** Storage that is this background's alone, even where several run. */
   storage: {
     /** @type {(key: string) => Promise<Record<string, unknown>>} */
     get: (key) => api.storage.local.get(key),

@@ -1,47 +1,44 @@
-// For work that needs a tab in the front of its window. One tab has a window at a time, and the user's is put back.
-import { api } from "./api.js";
+// Activates a tab for the length of some work, one tab at a time in each window, and then activates the user's again.
+import { createQueue } from "../lib/queue.js";
 import { unlessAborted } from "../lib/time.js";
+import { api } from "./api.js";
 
 /**
- * @typedef {Pick<import("../background/documents/page.js").Page, "tab" | "signal">} Page
+ * @typedef {{tab: HeldTab, signal: AbortSignal}} Borrower
  *
- * @typedef {object} Front
+ * @typedef {object} Foreground
  * @property {number} windowId
  * @property {() => Promise<boolean>} isUndisturbed whether our tab has been in front throughout
  * @property {boolean} [isKept] set to leave it there
  */
 
-/** The end of each window's queue. @type {Map<number, Promise<unknown>>} */
-const queues = new Map();
+const enqueue = createQueue();
 
 /** @param {number} windowId */
-const frontTabOf = async (windowId) => (await api.tabs.query({ windowId, active: true }))[0]?.id;
+const activeTabOf = async (windowId) => (await api.tabs.query({ windowId, active: true }))[0]?.id;
 
-/** @template T @param {Page} page @param {(front: Front) => Promise<T>} work @returns {Promise<T>} */
-export async function inFront(page, work) {
+/** @template T @param {Borrower} page @param {(front: Foreground) => Promise<T>} work @returns {Promise<T>} */
+export async function inForeground(page, work) {
   const { windowId } = await api.tabs.get(page.tab.browserId);
-  const start = () => borrowWindow(page, windowId, work);
-  const turn = (queues.get(windowId) ?? Promise.resolve()).then(start, start);
-  queues.set(windowId, turn);
-  return turn.finally(() => queues.get(windowId) === turn && queues.delete(windowId));
+  return enqueue(() => borrowWindow(page, windowId, work), windowId);
 }
 
-/** @template T @param {Page} page @param {number} windowId @param {(front: Front) => Promise<T>} work */
+/** @template T @param {Borrower} page @param {number} windowId @param {(front: Foreground) => Promise<T>} work */
 async function borrowWindow(page, windowId, work) {
   const [ours, signal] = [page.tab.browserId, page.signal];
   signal.throwIfAborted();
-  const users = await unlessAborted(signal, frontTabOf(windowId));
+  const users = await unlessAborted(signal, activeTabOf(windowId));
   let isOursSeen = users === ours;
   let wasDisplaced = false;
   /** @param {{tabId: number, windowId: number}} activation */
   const watch = (activation) => {
     if (activation.windowId !== windowId) return;
-    // One that comes before ours is left over from the last turn.
+    // An activation before ours is left over from the previous work.
     if (activation.tabId === ours) isOursSeen = true;
     else wasDisplaced ||= isOursSeen;
   };
-  /** @type {Front} */
-  const front = { windowId, isUndisturbed: async () => (await frontTabOf(windowId)) === ours && !wasDisplaced };
+  /** @type {Foreground} */
+  const front = { windowId, isUndisturbed: async () => (await activeTabOf(windowId)) === ours && !wasDisplaced };
 
   api.tabs.onActivated.addListener(watch);
   try {
@@ -53,11 +50,14 @@ async function borrowWindow(page, windowId, work) {
   }
 }
 
-/** Unless the user has chosen another tab meanwhile. @param {Page} page @param {number} windowId @param {number} [users] */
+/**
+ * Activates the user's tab again, unless they have chosen another meanwhile.
+ * @param {Borrower} page @param {number} windowId @param {number} [users]
+ */
 async function giveBack({ tab }, windowId, users) {
   if (users === undefined || users === tab.browserId) return;
-  const front = await frontTabOf(windowId);
-  // If ours has closed, the browser has picked its neighbour.
+  const front = await activeTabOf(windowId);
+  // If our tab has closed, the browser has activated the next one.
   const isOursOpen = await api.tabs.get(tab.browserId).then(Boolean, () => false);
   if (front !== tab.browserId && isOursOpen) return;
   await api.tabs.update(users, { active: true }).catch(() => tab.note("The user's tab has closed meanwhile."));

@@ -2,12 +2,14 @@
 import { sleep } from "../lib/time.js";
 import { api } from "./api.js";
 
-/** A window's frame is known only from the last result, and may change with its size. */
+/** @typedef {{windowId: number, index: number, width?: number, height?: number, ownWindowId?: number}} Place where a tab was before it got its own window */
+
+/** The size of a window's toolbars and borders is known only from the last attempt, and may change with its size. */
 const ATTEMPTS = 3;
 const RESIZE_MS = 2000;
 const POLL_MS = 100;
 
-/** @param {import("../background/tabs/held-tabs.js").HeldTab} tab */
+/** @param {HeldTab} tab */
 async function ownWindowOf(tab) {
   const { windowId, index } = await api.tabs.get(tab.browserId);
   if (windowId === tab.stored.movedFrom?.ownWindowId) return windowId;
@@ -21,13 +23,13 @@ async function ownWindowOf(tab) {
   }
   tab.store({ movedFrom: { windowId, index, width, height, ownWindowId } });
   tab.note("This browser sizes windows only, so the tab has moved to one of its own.");
-  // Not every browser heeds `focused`. A window whose only tab has left is gone.
+  // Not every browser obeys `focused`. A window closes when its only tab is moved out.
   const isGone = !(await api.windows.getAll()).some(({ id }) => id === focused.id);
   if (focused.focused && focused.id !== undefined && !isGone) await api.windows.update(focused.id, { focused: true });
   return ownWindowId;
 }
 
-/** @type {import("../background/features/viewport/index.js").Sizer} */
+/** @type {import("./common.js").Sizer} */
 export const sizer = {
   async set(page, { width, height }) {
     const windowId = await ownWindowOf(page.tab);
@@ -52,7 +54,7 @@ export const sizer = {
     const { windowId, index, width, height, ownWindowId } = movedFrom;
     const sized = await api.tabs.get(browserId);
     await api.windows.update(ownWindowId, { width, height });
-    // Behind another tab it keeps the size that it has by then, and no event says when that has changed.
+    // A background tab keeps its last size, so this waits for the resize, for which there is no event.
     for (const until = Date.now() + RESIZE_MS; Date.now() < until;) {
       const now = await api.tabs.get(browserId);
       await sleep(POLL_MS);

@@ -1,9 +1,9 @@
-// The one thing that waits for the person: a question about a site or the clipboard, or else a handed-over tab.
-// They never show together, so that an agent's words can't pass for part of a question.
+// Shows one prompt at a time: a question about a site or the clipboard, or else a handoff. They never show together, so
+// that an agent's words can't pass for part of a question.
 
-/** @typedef {import("../background/features/toolbar/index.js").PopupState} PopupState */
+/** @typedef {import("../background/features/toolbar/index.js").ToolbarState} ToolbarState */
 
-/** A click or a key that was meant for what was there before must not answer. */
+/** The buttons ignore input for this long, since a click or key may have been meant for the previous prompt. */
 const ARMING_MS = 600;
 
 /** @param {string} selector */
@@ -27,7 +27,7 @@ function showOrigin(place, origin) {
   place.replaceChildren(`${scheme}://`, strong);
 }
 
-/** @param {PopupState["questions"][number]} question */
+/** @param {ToolbarState["questions"][number]} question */
 function showQuestion({ origin, cameFrom, session }) {
   const isSite = origin !== "clipboard";
   find("#question-heading").textContent = isSite
@@ -42,48 +42,48 @@ function showQuestion({ origin, cameFrom, session }) {
   find("#always").checked = false;
 }
 
-/** @param {PopupState} state */
-export function renderWaiting({ questions, turns, tabs }) {
+/** @param {ToolbarState} state */
+export function renderPrompt({ questions, handoffs, tabs }) {
   const [question] = questions;
-  const turn = question ? undefined : turns[0];
+  const handoff = question ? undefined : handoffs[0];
   find("#question").hidden = !question;
-  find("#turn").hidden = !turn;
+  find("#handoff").hidden = !handoff;
   // Pages choose their titles, and the room is needed.
-  find("#usual").hidden = Boolean(question || turn);
-  const more = questions.length + turns.length - 1;
+  find("#usual").hidden = Boolean(question || handoff);
+  const more = questions.length + handoffs.length - 1;
   Object.assign(find("#more"), {
     hidden: more < 1,
     textContent: `${more} more ${more > 1 ? "wait" : "waits"} for you.`,
   });
-  if (turn)
-    find("#turn-site").textContent = tabs.find((tab) => tab.id === turn.tab)?.site ?? "Blank, or not accessible";
-  if ((question ?? turn)?.id === shown) return;
-  shown = (question ?? turn)?.id;
+  if (handoff)
+    find("#handoff-site").textContent = tabs.find((tab) => tab.id === handoff.tab)?.site ?? "Blank, or not accessible";
+  if ((question ?? handoff)?.id === shown) return;
+  shown = (question ?? handoff)?.id;
   if (question) showQuestion(question);
-  if (turn) find("#turn-message").textContent = turn.message;
-  if (turn) find("#turn-session").textContent = turn.session;
+  if (handoff) find("#handoff-message").textContent = handoff.message;
+  if (handoff) find("#handoff-session").textContent = handoff.session;
   arm(false);
   clearTimeout(arming);
   arming = setTimeout(() => arm(true), ARMING_MS);
-  focusWaiting();
+  focusPrompt();
 }
 
-/** The section is read out, and no button is under a key that is still being typed. */
-function focusWaiting() {
+/** Focuses the prompt's section, so that screen readers announce it and no button takes a key that is being typed. */
+function focusPrompt() {
   if (shown) find(".waiting:not([hidden])").focus();
 }
 
-// Firefox loads a popup out of sight, and until it is shown nothing in it takes the focus.
+// Firefox loads the toolbar popup while it is hidden, and nothing in it can take the focus until it is shown.
 for (const type of ["focus", "resize"])
-  addEventListener(type, () => document.activeElement === document.body && focusWaiting());
+  addEventListener(type, () => document.activeElement === document.body && focusPrompt());
 
-/** @param {(name: string, args: object) => void} wish */
-export function takeAnswers(wish) {
+/** @param {(name: string, args: object) => void} request */
+export function bindAnswerButtons(request) {
   for (const button of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-answer]"))) {
     const choice = button.dataset.answer;
     button.onclick = () => {
       const answer = button.closest("#question") ? { choice, always: find("#always").checked } : choice;
-      if (isArmed) wish("answer", { id: shown, answer });
+      if (isArmed) request("answer", { id: shown, answer });
     };
   }
 }

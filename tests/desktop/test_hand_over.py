@@ -39,7 +39,7 @@ def test_the_person_takes_a_turn_by_keyboard(agent, browser, display, toolbar, a
     assert "agent’s own words" in text and a.origin in text  # noqa: RUF001
     assert in_front(browser)["url"] == url and browser.api("action.getBadgeText", {}) == "1"
 
-    toolbar.has_focus_on("turn")
+    toolbar.has_focus_on("handoff")
     press(display, "Escape")
     eventually(lambda: browser.do("inPopup", {}) is None)
     click_in_page(browser, display)
@@ -50,8 +50,8 @@ def test_the_person_takes_a_turn_by_keyboard(agent, browser, display, toolbar, a
 
     browser.api("action.openPopup")
     toolbar.offers("Done")
-    toolbar.has_focus_on("turn")
-    for name in "turn-message", "Decline", "Done":
+    toolbar.has_focus_on("handoff")
+    for name in "handoff-message", "Decline", "Done":
         press(display, "Tab")
         toolbar.has_focus_on(name)
     if browser.engine == "chromium":

@@ -1,11 +1,11 @@
-// The documents around a named frame, since pictures and the pointer know the top one's coordinates only.
+// Finds a frame's ancestor documents. Screenshots and the pointer use the top document's coordinates.
 import { api } from "../../platform/api.js";
 import { linkTo } from "./links.js";
 import { Page } from "./page.js";
 
-/** @typedef {{parent: Page, index: number}} Ancestor a document, and which of its frames leads down */
+/** @typedef {{parent: Page, index: number}} Ancestor a document, and the index of its frame that contains the target */
 
-/** From the frame's parent up to the top; none for the top itself. @param {Page} page @param {CommandTarget} target */
+/** Returns the ancestors from the frame's parent up to the top. @param {Page} page @param {CommandTarget} target */
 export async function ancestorsOf(page, target) {
   /** @type {Ancestor[]} */
   const ancestors = [];
@@ -14,7 +14,7 @@ export async function ancestorsOf(page, target) {
     const details = await api.webNavigation.getFrame({ tabId: page.tab.browserId, frameId: child.link.frameId });
     if (!details) throw new Error("The frame has gone. See safari_list_frames.");
     const link = await linkTo(page.tab, details.parentFrameId);
-    const frame = link.frameId ? { id: link.frameId, origin: link.origin, sandboxed: link.sandboxed } : undefined;
+    const frame = link.frameId ? { id: link.frameId, ...link.identity } : undefined;
     ancestors.push({ parent: new Page(link, { ...target, frame }, page.command), index });
   }
   return ancestors;
@@ -26,8 +26,8 @@ export async function revealFrames(ancestors) {
 }
 
 /**
- * A box of the frame's viewport, in the top's.
- * @param {Ancestor[]} ancestors @param {import("../../lib/images.js").Area} box @param {boolean} [mustHit] whether a cover is an error
+ * Converts a box from the frame's viewport to the top document's.
+ * @param {Ancestor[]} ancestors @param {Area} box @param {boolean} [mustHit] throw if another element covers it
  */
 export async function boxInTop(ancestors, box, mustHit) {
   for (const { parent, index } of ancestors) box = await parent.call("view.fromFrame", { index, box, mustHit });

@@ -1,15 +1,15 @@
-// Runs commands of the page's own world in a held tab's new documents, ahead of their scripts. They are injected as
-// a document commits, which alone can be too late; each platform's `preload` sees to it that they come first.
+// Runs main-world commands ("early calls") in each new document of a held tab, before the page's own scripts. They are
+// injected when the document commits, which can be too late, so each platform's `preload` makes sure that they run
+// first.
 import { COMMANDS } from "../../contract/commands.js";
+import { originOf } from "../../lib/http.js";
+import { within } from "../../lib/time.js";
 import { scriptsOf } from "../../page/bundles.js";
 import { api } from "../../platform/api.js";
 import { platform } from "../../platform/current.js";
-import { ifHeld } from "../loading/browser-events.js";
-import { within } from "../../lib/time.js";
+import { onFrameLoad } from "../loading/browser-events.js";
 
 /**
- * @typedef {import("../tabs/held-tabs.js").HeldTab} HeldTab
- *
  * @typedef {object} EarlyCall
  * @property {string} name of a command in page/main. A document may get the call twice.
  * @property {unknown} [args]
@@ -17,37 +17,31 @@ import { within } from "../../lib/time.js";
  * @property {string} [origin] only the outermost documents of this origin get it; without one, all documents do
  * @property {boolean} [inFrames] it is for the frames of that origin instead
  * @property {string} [top] the origin of the page on which it was made, if it is to end as the tab leaves that
- * @property {boolean} [isPassing] it is soon out of date, and never stored
- *
- * @typedef {object} Preload
- * @property {string[]} files that every document gets
- * @property {boolean} [isFirstInFrames] whether calls with `inFrames` are sure to come first too
- * @property {() => void} watch adds its listeners, as the background starts
- * @property {(tab: HeldTab) => Promise<unknown>} update after the tab's calls have changed
- * @property {<T>(load: () => Promise<T>, standsIn?: boolean) => Promise<T>} around a load that we set off
- * @property {(tab: HeldTab, frameId: number, url: string) => void} done once a new document has had its calls
+ * @property {boolean} [isTransient] it is soon out of date, so it is not stored
+ 
  */
 
 /** Forwards the messages of the main world's hooks. */
-export const [RELAY] = scriptsOf("channel").isolated;
+const [RELAY] = scriptsOf("channel").isolated;
 
 const BUSY_FRAME_MS = 500;
 
-/** @type {WeakMap<HeldTab, EarlyCall[]>} */
-const passing = new WeakMap();
+class TransientCalls {
+  /** @type {EarlyCall[]} */ calls = [];
+}
 
-/** What every document of an agent's own tab gets. A debugger hears the dialogs of frames that the hooks miss. @returns {EarlyCall} */
+/** The call that every document of an agent's own tab gets. With a debugger, the hooks need not watch frames. @returns {EarlyCall} */
 export const dialogsCall = () => ({
   name: "dialogs.hook",
-  args: { watchFrames: !platform.hasDebugger },
+  args: { watchFrames: !platform.devtools },
   bundles: ["dialogs", "clock"],
 });
 
 /** @param {HeldTab} tab */
-const keptBy = (tab) => [...(tab.stored.early ?? []), ...(passing.get(tab) ?? [])];
+const addedCallsOf = (tab) => [...(tab.stored.early ?? []), ...tab.stateFor(TransientCalls).calls];
 
 /** @param {HeldTab} tab */
-export const callsOf = (tab) => [...(tab.stored.shared ? [] : [dialogsCall()]), ...keptBy(tab)];
+export const earlyCallsOf = (tab) => [...(tab.stored.shared ? [] : [dialogsCall()]), ...addedCallsOf(tab)];
 
 /** The main world's scripts for some calls. They may be injected twice. @param {EarlyCall[]} calls @param {BundleName[]} more */
 export function filesOf(calls, ...more) {
@@ -55,7 +49,7 @@ export function filesOf(calls, ...more) {
   return [...scriptsOf("channel", ...names, ...more).main, ...platform.preload.files];
 }
 
-/** Runs in the extension's world, where a page can't lie about its origin. @param {EarlyCall[]} calls */
+/** Runs in the isolated world, where a page can't fake its origin. @param {EarlyCall[]} calls */
 function deliver(calls) {
   const own = calls.filter(
     ({ origin, inFrames }) => !origin || (origin === window.origin && (inFrames ? window !== top : !frameElement)),
@@ -64,60 +58,59 @@ function deliver(calls) {
 }
 
 /**
- * A page that can't be scripted says so at its first command.
+ * Ignores failure, since a page that can't be scripted fails its first command.
  * @param {chrome.scripting.InjectionTarget} target @param {object} script
  */
 const inject = (target, script) =>
   api.scripting.executeScript(/** @type {any} */ ({ target, injectImmediately: true, ...script })).catch(() => {});
 
 /** @param {HeldTab} tab @param {EarlyCall[]} calls */
-async function replaceKept(tab, calls) {
-  const [lasting, brief] = [false, true].map((wanted) => calls.filter(({ isPassing = false }) => isPassing === wanted));
-  passing.set(tab, brief);
-  if (JSON.stringify(lasting) !== JSON.stringify(tab.stored.early ?? [])) tab.store({ early: lasting });
-  const delivered = inject({ tabId: tab.browserId, allFrames: true }, { func: deliver, args: [callsOf(tab)] });
+async function replaceCalls(tab, calls) {
+  const [stored, transient] = [false, true].map((wanted) =>
+    calls.filter(({ isTransient = false }) => isTransient === wanted),
+  );
+  tab.stateFor(TransientCalls).calls = transient;
+  if (JSON.stringify(stored) !== JSON.stringify(tab.stored.early ?? [])) tab.store({ early: stored });
+  const delivered = inject({ tabId: tab.browserId, allFrames: true }, { func: deliver, args: [earlyCallsOf(tab)] });
   await Promise.all([within(BUSY_FRAME_MS, delivered), platform.preload.update(tab)]);
 }
 
 /**
- * Makes a call in each of the tab's documents from now on, in place of an earlier one of that name and origin.
- * Present documents get it too, if they have its files.
+ * Makes a call in each of the tab's documents from now on, replacing any with the same name and origin. Current
+ * documents get it too, if they have its scripts.
  * @param {HeldTab} tab @param {EarlyCall} call
  */
-export function keepCall(tab, call) {
-  const others = keptBy(tab).filter(
+export function addEarlyCall(tab, call) {
+  const others = addedCallsOf(tab).filter(
     ({ name, origin, inFrames }) => name !== call.name || origin !== call.origin || inFrames !== call.inFrames,
   );
-  return replaceKept(tab, [...others, call]);
+  return replaceCalls(tab, [...others, call]);
 }
 
 /** @param {HeldTab} tab @param {(call: EarlyCall) => boolean} test */
-export async function dropCalls(tab, test) {
-  const others = keptBy(tab).filter((call) => !test(call));
-  if (others.length < keptBy(tab).length) await replaceKept(tab, others);
+export async function removeEarlyCalls(tab, test) {
+  const others = addedCallsOf(tab).filter((call) => !test(call));
+  if (others.length < addedCallsOf(tab).length) await replaceCalls(tab, others);
 }
 
 /** @param {HeldTab} tab @param {number} frameId @param {string} url */
 async function prepare(tab, frameId, url) {
-  const origin = URL.parse(url)?.origin;
-  const calls = callsOf(tab).filter((call) => !call.origin || call.origin === origin);
+  const origin = originOf(url);
+  const calls = earlyCallsOf(tab).filter((call) => !call.origin || call.origin === origin);
   if (!calls.length) return;
-  const isDrawn = !tab.stored.shared && (frameId === 0 || origin === URL.parse(tab.url ?? "")?.origin);
+  const needsRendering = !tab.stored.shared && (frameId === 0 || origin === originOf(tab.url));
   const target = { tabId: tab.browserId, frameIds: [frameId] };
   await Promise.all([
-    inject(target, { files: isDrawn ? filesOf(calls, "rendering") : filesOf(calls), world: "MAIN" }),
+    inject(target, { files: needsRendering ? filesOf(calls, "rendering") : filesOf(calls), world: "MAIN" }),
     inject(target, { files: [RELAY] }),
   ]);
-  await inject(target, { func: deliver, args: [callsOf(tab)] });
+  await inject(target, { func: deliver, args: [earlyCallsOf(tab)] });
 }
 
 export function prepareDocuments() {
-  platform.preload.watch();
-  api.webNavigation.onCommitted.addListener(({ tabId, frameId, url }) =>
-    ifHeld(tabId, async (tab) => {
-      // A blank frame is its parent's to cover.
-      if (url !== "about:blank") await prepare(tab, frameId, url);
-      platform.preload.done(tab, frameId, url);
-    }),
-  );
+  onFrameLoad("committed", async (tab, { frameId, url }) => {
+    // The parent's hooks cover a blank frame.
+    if (url !== "about:blank") await prepare(tab, frameId, url);
+    platform.preload.done(tab, frameId, url);
+  });
 }

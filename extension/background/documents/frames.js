@@ -1,14 +1,14 @@
-// Finding the frames of a page. A frame's id is never reused, so one found under the receipt's document
+// Lists and enters a page's frames. A frame id is never reused, so one that was found under the receipt's document
 // can't come to mean a frame of another page.
+import { messageOf } from "../../lib/errors.js";
 import { api } from "../../platform/api.js";
 import { define } from "../hub/commands.js";
-import { linkTo } from "./links.js";
-import { messageOf } from "../../lib/errors.js";
 import { heldTabAt } from "../tabs/held-tabs.js";
+import { linkTo } from "./links.js";
 import { withPage } from "./page.js";
 import { showsPdf } from "./viewers.js";
 
-/** @param {import("../tabs/held-tabs.js").HeldTab} tab */
+/** @param {HeldTab} tab */
 async function framesOf(tab) {
   const frames = (await api.webNavigation.getAllFrames({ tabId: tab.browserId })) ?? [];
   const shown = frames.filter((frame) => (frame.documentLifecycle ?? "active") === "active");
@@ -17,7 +17,7 @@ async function framesOf(tab) {
     .sort((a, b) => a.frameId - b.frameId);
 }
 
-/** For a document's stubs. It learns nothing of the frames around it. @param {import("../tabs/held-tabs.js").HeldTab} tab @param {number} own */
+/** A document's descendant frames, for its frame stubs. It learns nothing about the frames around it. @param {HeldTab} tab @param {number} own */
 async function framesUnder(tab, own) {
   const all = await framesOf(tab);
   const parents = new Set([own]);
@@ -40,7 +40,7 @@ define("frames", {
     withPage(target, command, (page) =>
       page.bracket(async () => {
         const { origin, sandboxed } = await linkTo(page.tab, id).catch((error) => {
-          // With its code, the hub would take it for the top page's failure.
+          // The error's code is dropped, or the hub would take this for a failure of the top page.
           throw new Error(`The frame can't be scripted: ${messageOf(error)}. If it is loading, try again.`);
         });
         await page.call("layout.update");

@@ -1,16 +1,16 @@
-// What the hooks in a page's own world have to say, by way of page/effects/hook-relay.js. It is the page's word; only where it
-// comes from is the browser's.
+// Receives messages from the hooks in a page's main world, through page/effects/hook-relay.js. The page can forge their
+// content. Only their source comes from the browser.
 import { api } from "../../platform/api.js";
+import { ifHeld } from "../tabs/pending-tabs.js";
 import { pageMessages } from "./links.js";
-import { ifHeld } from "../loading/browser-events.js";
 
-/** @typedef {{tab: import("../tabs/held-tabs.js").HeldTab, frameId: number, origin?: string, sandboxed: boolean}} Source */
+/** @typedef {{tab: HeldTab, frameId: number, origin?: string, sandboxed: boolean}} Source */
 
 /** @type {Map<unknown, (news: any, source: Source) => void>} */
 const handlers = new Map();
 
 /** @param {string} topic @param {(news: any, source: Source) => void} handler */
-export const onNews = (topic, handler) => void handlers.set(topic, handler);
+export const onHookMessage = (topic, handler) => void handlers.set(topic, handler);
 
 pageMessages.set("news", ({ news }, link) => handlers.get(news?.topic)?.(news, link));
 

@@ -1,39 +1,54 @@
-// "Leave this page?" would wait for a person, so it is kept from a departure that the agent asked for.
-import { api } from "../../platform/api.js";
-import { commandLasting } from "../hub/commands.js";
-import { whileLeaving } from "../features/dialogs/index.js";
-import { Page } from "./page.js";
+// Leaves and closes pages without a `beforeunload` prompt, which would wait for the user.
+import { Emitter } from "../../lib/emitter.js";
 import { within } from "../../lib/time.js";
+import { api } from "../../platform/api.js";
+import { commandWithTimeout } from "../hub/commands.js";
+import { Page } from "./page.js";
 
-const GUARD_BREAKER = { main: ["page/main/beforeunload.js"] };
-/** Closing gives a page no longer than this. */
+const BEFORE_UNLOAD = { main: ["page/main/beforeunload.js"] };
+/** Closing waits this long for a page. */
 const ANSWER_MS = 300;
 const CLOSE_MS = 1500;
 
-/** Browsers ask only on a page that has had real input, so others need nothing loaded. @param {Page} page */
-export async function dropLeaveGuards(page) {
+class Departure {
+  isUnderWay = false;
+}
+
+/** The agent is about to navigate or close a tab. @type {Emitter<[HeldTab]>} */
+export const tabLeaving = new Emitter();
+
+/** @param {HeldTab} tab */
+export const isLeaving = (tab) => tab.stateFor(Departure).isUnderWay;
+
+/** Marks `work` as a departure that the agent asked for. @template T @param {HeldTab} tab @param {() => Promise<T>} work */
+export function whileLeaving(tab, work) {
+  tabLeaving.emit(tab);
+  tab.stateFor(Departure).isUnderWay = true;
+  return work().finally(() => (tab.stateFor(Departure).isUnderWay = false));
+}
+
+/** Browsers prompt only on a page that has had user input, so other pages need no extra script. @param {Page} page */
+export async function disableBeforeUnload(page) {
   if (!(await page.call("gate.leave"))) return;
-  await page.link.load(GUARD_BREAKER);
+  await page.link.load(BEFORE_UNLOAD);
   await page.call("gate.leave");
 }
 
-/** Closes a tab, whatever its page does. @param {import("../tabs/held-tabs.js").HeldTab} tab */
-export async function removeTab(tab) {
-  const command = commandLasting(CLOSE_MS);
-  const dropped = [...tab.documents.values()].map((link) =>
-    dropLeaveGuards(
-      new Page(link, { tab: tab.id, origin: link.origin, sandboxed: link.sandboxed, right: "navigate" }, command),
-    ),
+/** Closes a tab, whatever its page does. @param {HeldTab} tab */
+export async function forceClose(tab) {
+  const command = commandWithTimeout(CLOSE_MS);
+  const disabled = [...tab.documents.values()].map((link) =>
+    disableBeforeUnload(new Page(link, { tab: tab.id, ...link.identity, right: "navigate" }, command)),
   );
-  await within(ANSWER_MS, Promise.allSettled(dropped));
+  await within(ANSWER_MS, Promise.allSettled(disabled));
   const removed = whileLeaving(tab, () => api.tabs.remove(tab.browserId)).then(() => true);
   if (!api.tabs.discard || (await within(CLOSE_MS, removed))) return removed;
-  // A guard has asked after all. Discarding the page takes its dialog with it.
+  // The page has prompted after all. Discarding the page closes its dialog.
   const discarded = await api.tabs.discard(tab.browserId).catch(() => undefined);
   return discarded?.id === undefined ? removed : Promise.any([removed, api.tabs.remove(discarded.id)]);
 }
 
-/** For a tab that never had a page. @param {import("../tabs/held-tabs.js").HeldTab} tab */
+/** Closes a tab that never had a page. @param {HeldTab} tab */
 export async function discard(tab) {
   tab.release("closed");
   await api.tabs.remove(tab.browserId).catch(() => {}); // The browser may have been quicker.

@@ -1,37 +1,36 @@
-// One Port for each document that we talk to. A Port can't follow a navigation, so what is sent on it
-// reaches that document or none.
+// A link is the Port to one document. A Port can't follow a navigation, so a message on it reaches that document or
+// none.
 import { COMMANDS } from "../../contract/commands.js";
+import { Emitter } from "../../lib/emitter.js";
+import { CommandError, messageOf } from "../../lib/errors.js";
+import { sleep, unlessAborted, within } from "../../lib/time.js";
 import { scriptsOf } from "../../page/bundles.js";
 import { api } from "../../platform/api.js";
 import { platform } from "../../platform/current.js";
-import { accessDueBy, doubtfulLoads } from "../loading/tracker.js";
-import { CommandError, messageOf } from "../../lib/errors.js";
+import { loadOf } from "../loading/browser-events.js";
 import { heldTabAt } from "../tabs/held-tabs.js";
-import { sleep, unlessAborted, within } from "../../lib/time.js";
 
 const GATE = scriptsOf(platform.hasDownloads ? "gate" : "files").isolated;
 const RECONNECT = "page/gate/reconnect.js";
 const HELLO_MS = 2000;
-const FAREWELL_MS = 250;
+const LAST_REPLY_MS = 250;
 const IDLE_MS = 250;
 
 /**
- * @typedef {import("../tabs/held-tabs.js").HeldTab} HeldTab
- * @typedef {import("../hub/commands.js").Command} Command
  * @typedef {{result?: any, leaving?: boolean | "tab"}} PageReply
  * @typedef {{isolated?: string[], main?: string[]}} Scripts files for the extension's world and the page's
  */
 
-/** Told of every document that has said hello. @type {Set<(link: DocumentLink) => void>} */
-const greeters = new Set();
+/** A document has connected and said hello. @type {Emitter<[DocumentLink]>} */
+export const documentLinked = new Emitter();
 
-/** Handlers for what a page script sends unasked, by its `type`. @type {Map<string, (message: any, link: DocumentLink) => void>} */
+/** Handlers for the messages that page scripts send unasked, by `type`. @type {Map<string, (message: any, link: DocumentLink) => void>} */
 export const pageMessages = new Map();
 
 export class DocumentLink {
   isOpen = true;
   /** Aborted when the link closes. */
-  life = new AbortController();
+  lifetime = new AbortController();
   #lastId = 0;
   /** Injections run one at a time, since a script that ran twice would lose its state. @type {Promise<unknown>} */
   #lastLoad = Promise.resolve();
@@ -60,6 +59,11 @@ export class DocumentLink {
     });
   }
 
+  /** The document's own origin, in the form that its gate checks. */
+  get identity() {
+    return { origin: this.origin, sandboxed: this.sandboxed };
+  }
+
   get isBusy() {
     return this.#pending.size > 0;
   }
@@ -69,7 +73,7 @@ export class DocumentLink {
     if (message.type === "bye") return this.drop(message.running);
     if (message.type === "note") return this.tab.note(message.text);
     if (message.type === "event") return this.tab.report(message.event);
-    // Timers crawl in a hidden page, and not here.
+    // A hidden page's timers are throttled, and the background's are not.
     if (message.type === "timer") return setTimeout(() => this.post(message), message.ms);
     const waiting = this.#pending.get(message.id);
     if (message.type === "fallback") return waiting && (waiting.fallback = message);
@@ -79,7 +83,7 @@ export class DocumentLink {
     else waiting?.resolve(message);
   }
 
-  /** Whether the message left. @param {object} message */
+  /** Returns whether the message was sent. @param {object} message */
   post(message) {
     try {
       if (this.isOpen) this.port.postMessage(message);
@@ -134,7 +138,7 @@ export class DocumentLink {
   drop(running) {
     if (!this.isOpen) return;
     this.isOpen = false;
-    this.life.abort(replaced());
+    this.lifetime.abort(replaced());
     this.port.disconnect();
     if (this.tab.documents.get(this.frameId) === this) this.tab.documents.delete(this.frameId);
     for (const [id, { resolve, reject, fallback }] of this.#pending) {
@@ -145,10 +149,10 @@ export class DocumentLink {
     this.#pending.clear();
   }
 
-  /** Stops using a link whose document has left, but gives its last replies time to arrive. */
-  dropUnlessHeard() {
+  /** Stops using a link whose document has left, and closes it once its last replies have had time to arrive. */
+  dropSoon() {
     if (this.tab.documents.get(this.frameId) === this) this.tab.documents.delete(this.frameId);
-    setTimeout(() => this.drop(), FAREWELL_MS);
+    setTimeout(() => this.drop(), LAST_REPLY_MS);
   }
 }
 
@@ -164,57 +168,57 @@ async function inject(tab, frameId, files, world) {
     const failure = results.length ? failures.find(Boolean) : "the frame has gone";
     if (failure) throw failure;
   } catch (error) {
-    const loadError = tab.loadError ?? (frameId === 0 ? doubtfulLoads.get(tab)?.error : undefined);
+    const load = loadOf(tab);
+    const loadError = load.error ?? (frameId === 0 ? load.unexplainedEnd?.error : undefined);
     throw new CommandError("unscriptable", loadError ?? messageOf(error));
   }
 }
 
-/** A page that has only just come gets a second try. @param {HeldTab} tab @param {number} frameId @param {string[]} files */
-async function enter(tab, frameId, files) {
+/**
+ * Injects the gate. It tries again if Safari may be about to grant access to a new page.
+ * @param {HeldTab} tab @param {number} frameId @param {string[]} files
+ */
+async function injectGate(tab, frameId, files) {
   try {
     await inject(tab, frameId, files, "ISOLATED");
   } catch (error) {
-    const left = (accessDueBy.get(tab) ?? 0) - Date.now();
+    const left = loadOf(tab).accessDueBy - Date.now();
     if (frameId !== 0 || left <= 0) throw error;
     await sleep(left);
     await inject(tab, frameId, files, "ISOLATED");
   }
 }
 
-/** The link to the document that a frame shows now. @param {HeldTab} tab @param {number} frameId */
+/** Returns the link to a frame's current document, and injects the gate if there is none. @param {HeldTab} tab @param {number} frameId */
 export async function linkTo(tab, frameId) {
   const known = tab.documents.get(frameId);
   if (known) return known;
   if (tab.discarded) throw new CommandError("unscriptable", "the browser has put the tab to sleep");
   /** @type {PromiseWithResolvers<DocumentLink>} */
-  const { promise: greeted, resolve } = Promise.withResolvers();
-  /** @param {DocumentLink} link */
-  const greeter = (link) => link.tab === tab && link.frameId === frameId && resolve(link);
-  greeters.add(greeter);
+  const { promise: linked, resolve } = Promise.withResolvers();
+  const stopListening = documentLinked.on((link) => link.tab === tab && link.frameId === frameId && resolve(link));
   try {
     /** @param {string[]} files */
-    const greetedAfter = (files) =>
-      Promise.race([greeted, enter(tab, frameId, files).then(() => within(HELLO_MS, greeted))]);
-    const link = (await greetedAfter(GATE)) ?? (await greetedAfter([RECONNECT, ...GATE]));
+    const linkedAfter = (files) =>
+      Promise.race([linked, injectGate(tab, frameId, files).then(() => within(HELLO_MS, linked))]);
+    const link = (await linkedAfter(GATE)) ?? (await linkedAfter([RECONNECT, ...GATE]));
     if (!link) throw new CommandError("unscriptable", "the page did not answer");
     return link;
   } finally {
-    greeters.delete(greeter);
+    stopListening();
   }
 }
 
-export function acceptDocuments() {
-  api.runtime.onConnect.addListener((port) => {
-    if (port.name !== "document") return;
-    const tab = heldTabAt(port.sender?.tab?.id);
-    if (!tab) return port.disconnect();
-    port.onMessage.addListener(function greet(hello) {
-      port.onMessage.removeListener(greet);
-      const link = new DocumentLink(tab, port, hello);
-      tab.documents.get(link.frameId)?.dropUnlessHeard();
-      tab.documents.set(link.frameId, link);
-      if (link.frameId === 0) tab.lostDocument = undefined;
-      for (const greeter of greeters) greeter(link);
-    });
+/** @param {chrome.runtime.Port} port from a page script's gate */
+export function acceptDocument(port) {
+  const tab = heldTabAt(port.sender?.tab?.id);
+  if (!tab) return port.disconnect();
+  port.onMessage.addListener(function onHello(hello) {
+    port.onMessage.removeListener(onHello);
+    const link = new DocumentLink(tab, port, hello);
+    tab.documents.get(link.frameId)?.dropSoon();
+    tab.documents.set(link.frameId, link);
+    if (link.frameId === 0) tab.lostDocument = undefined;
+    documentLinked.emit(link);
   });
 }

@@ -1,27 +1,22 @@
-// Says where a tab is, and waits for it to get there.
-import { api } from "../../platform/api.js";
-import { platform } from "../../platform/current.js";
-import { linkTo } from "./links.js";
-import { doubtfulLoads } from "../loading/tracker.js";
+// Finds out which page a tab shows, and waits for a load to end.
 import { CommandError, hasCode } from "../../lib/errors.js";
 import { sleep, within } from "../../lib/time.js";
+import { api } from "../../platform/api.js";
+import { platform } from "../../platform/current.js";
+import { loadOf } from "../loading/browser-events.js";
+import { linkTo } from "./links.js";
 
-/** No event says that a page is hung, or that a navigation will never start. */
+/** How long to wait for an answer. No event says that a page is hung, or that a navigation will never start. */
 const ANSWER_MS = 1500;
 
-/** Between a response and the start of its download. */
+/** The longest gap between a response and the start of its download. */
 const DOWNLOAD_MS = 5000;
 
-/** Left of a deadline for saying that the page is still loading. */
+/** The end of a deadline is kept for reporting that the page is still loading. */
 const REPORT_MS = 250;
 
 /**
- * @typedef {import("../tabs/held-tabs.js").HeldTab} HeldTab
- * @typedef {import("../tabs/held-tabs.js").LoadEvent} LoadEvent
- */
-
-/**
- * Asks the top document where it is. Gives `undefined` if it is too slow, and null if it can't be asked.
+ * Asks the top document for its URL. Returns undefined on a timeout, and null if the page can't be scripted.
  * @param {HeldTab} tab @param {number} ms @param {boolean} whenParsed
  */
 async function askDocument(tab, ms, whenParsed) {
@@ -35,7 +30,7 @@ async function askDocument(tab, ms, whenParsed) {
           { name: "gate.whereabouts", args: { whenParsed, wanted: tab.wantedOrigin } },
           command,
         );
-        // A document that has been replaced can still get its answer in.
+        // The answer may come from a document that has since been replaced.
         if (tab.documents.get(0) !== link) continue;
         tab.observe(result);
         return result;
@@ -49,12 +44,12 @@ async function askDocument(tab, ms, whenParsed) {
 }
 
 /** @param {HeldTab} tab */
-export async function askBrowser(tab) {
+export async function refreshFromBrowser(tab) {
   const seen = await within(
     ANSWER_MS,
     api.tabs.get(tab.browserId).catch(() => null),
   );
-  if (seen === null && !tab.mayVanish) {
+  if (seen === null && !loadOf(tab).mayCloseForDownload) {
     tab.release("closed");
     throw new CommandError("closed", "The tab is closed.");
   }
@@ -64,74 +59,80 @@ export async function askBrowser(tab) {
 
 /** Brings the hub's view of the tab up to date. Only the document knows whether it is sandboxed. @param {HeldTab} tab */
 export async function locate(tab) {
-  if (!(await askDocument(tab, ANSWER_MS, false))) await askBrowser(tab);
+  if (!(await askDocument(tab, ANSWER_MS, false))) await refreshFromBrowser(tab);
 }
 
 /**
- * The tab's URL as of now. Safari gives none for a site that it withholds, but a document that we are in still does.
+ * The tab's current URL. Safari gives none for a site without access, but a linked document still does.
  * @param {HeldTab} tab @returns {Promise<string | undefined>}
  */
 export async function askUrl(tab) {
-  return (await askBrowser(tab))?.url || (await askDocument(tab, ANSWER_MS, false))?.url;
+  return (await refreshFromBrowser(tab))?.url || (await askDocument(tab, ANSWER_MS, false))?.url;
 }
 
 /** Gives the top document a moment to be parsed. @param {HeldTab} tab */
 export const awaitParsed = (tab) => askDocument(tab, ANSWER_MS, true);
 
-/** Collects a tab's load events from now on, so that none is missed while a navigation is set off. */
+/** Collects a tab's load events from its creation on, so that none is missed while a navigation is started. */
 export class LoadWatch {
   /** @type {LoadEvent[]} */ #events = [];
-  /** What the server has said. @type {Pick<Arrival, "status" | "challenge">} */ #answer = {};
+  /** The status or challenge of the latest response. @type {Pick<Arrival, "status" | "challenge">} */ #response = {};
   #isStopped = false;
-  /** Firefox wakes a discarded tab with the events of a whole load, before the real one starts. */ #isWaking;
-  /** @type {PromiseWithResolvers<void>} */ #news = Promise.withResolvers();
+  #load;
+  #stopListening;
+  /** Firefox restores a discarded tab with the events of a whole load, before the real one starts. */ #isRestoring;
+  /** @type {PromiseWithResolvers<void>} */ #nextEvent = Promise.withResolvers();
   /** @param {LoadEvent} event */
-  #watcher = (event) => {
-    if (event.type === "started") this.#isWaking = false;
-    if (this.#isWaking && event.type !== "closed") return;
-    if (event.type === "answered") this.#answer.status = event.status;
-    if (event.type === "challenged") this.#answer = { challenge: event.challenge };
+  #onEvent = (event) => {
+    if (event.type === "started") this.#isRestoring = false;
+    if (this.#isRestoring && event.type !== "closed") return;
+    if (event.type === "responded") this.#response.status = event.status;
+    if (event.type === "challenged") this.#response = { challenge: event.challenge };
     this.#events.push(event);
-    this.#news.resolve();
-    this.#news = Promise.withResolvers();
+    this.#nextEvent.resolve();
+    this.#nextEvent = Promise.withResolvers();
   };
 
   /** @param {HeldTab} tab */
   constructor(tab) {
     this.tab = tab;
-    this.#isWaking = tab.discarded;
-    tab.watchers.add(this.#watcher);
+    this.#isRestoring = tab.discarded;
+    this.#load = loadOf(tab);
+    this.#stopListening = this.#load.events.on(this.#onEvent);
   }
 
   stop() {
-    this.tab.watchers.delete(this.#watcher);
+    this.#stopListening();
     this.#isStopped = true;
-    this.#news.resolve();
+    this.#nextEvent.resolve();
   }
 
   /** Drops the events so far. */
   forget() {
     this.#events = this.#events.filter(({ type }) => type === "closed");
-    this.#answer = {};
+    this.#response = {};
   }
 
   /** Waits a moment for the tab to finish what it is loading. */
-  async standstill() {
-    if ((await askBrowser(this.tab))?.status === "complete") return;
-    await this.#comes(Date.now() + ANSWER_MS, ({ type }) => type === "complete" || type === "closed");
+  async waitUntilComplete() {
+    if ((await refreshFromBrowser(this.tab))?.status === "complete") return;
+    await this.#waitFor(Date.now() + ANSWER_MS, ({ type }) => type === "complete" || type === "closed");
   }
 
-  /** Whether an event that passes `test` is queued by then. @param {number} until @param {(event: LoadEvent) => boolean} test */
-  async #comes(until, test) {
+  /**
+   * Waits for an event that passes `test`, and returns whether one is queued by `until`.
+   * @param {number} until @param {(event: LoadEvent) => boolean} test
+   */
+  async #waitFor(until, test) {
     while (!this.#events.some(test) && Date.now() < until && !this.#isStopped) {
-      await within(until - Date.now(), this.#news.promise);
+      await within(until - Date.now(), this.#nextEvent.promise);
     }
     return this.#events.some(test);
   }
 
   /** @param {number} until */
   async #next(until) {
-    await this.#comes(until, () => true);
+    await this.#waitFor(until, () => true);
     return this.#events.shift();
   }
 
@@ -144,64 +145,70 @@ export class LoadWatch {
   async arrival({ until, mayNotStart = false, skipBlank = false }) {
     const end = until - REPORT_MS;
     const ending = await this.#outcome(end, mayNotStart, skipBlank);
-    const arrival = { ...this.#answer, ...(ending.outcome === "arrived" ? await this.#landing(end) : ending) };
-    if (ending.outcome !== "arrived") await askBrowser(this.tab);
+    const arrival = { ...this.#response, ...(ending.outcome === "arrived" ? await this.#afterCommit(end) : ending) };
+    if (ending.outcome !== "arrived") await refreshFromBrowser(this.tab);
     const { challenge, download, ...plain } = arrival;
-    // A password that the browser knew, or that the URL gave, has met the challenge.
+    // Any other status means that the browser or the URL had the password.
     if (challenge && (plain.status ?? 401) === 401) return { outcome: "failed", status: 401, challenge };
     return download ? { ...plain, download } : plain;
   }
 
-  /** A load that fails after it has committed can leave a document that never answers. @param {number} end */
-  async #breaksOff(end) {
-    const { tab } = this;
-    if (!(await this.#comes(end, ({ type }) => !!(tab.loadError || (doubtfulLoads.has(tab) && type === "complete")))))
+  /** Resolves to whether the load failed after its commit, which can leave a document that never answers. @param {number} end */
+  async #failsAfterCommit(end) {
+    const load = this.#load;
+    if (!(await this.#waitFor(end, ({ type }) => !!(load.error || (load.unexplainedEnd && type === "complete")))))
       return false;
     // A page that was merely stopped answers meanwhile.
-    if (!tab.loadError) await sleep(Math.min(ANSWER_MS, end - Date.now()));
-    return !!tab.loadError || doubtfulLoads.has(tab);
+    if (!load.error) await sleep(Math.min(ANSWER_MS, end - Date.now()));
+    return !!(load.error || load.unexplainedEnd);
   }
 
-  /** What the document that has come says of itself. @param {number} end @returns {Promise<Arrival>} */
-  async #landing(end) {
-    const failure = this.#breaksOff(end).then((hasFailed) => (hasFailed ? null : undefined));
+  /** Builds the result from the document that has committed. @param {number} end @returns {Promise<Arrival>} */
+  async #afterCommit(end) {
+    const failure = this.#failsAfterCommit(end).then((hasFailed) => (hasFailed ? null : undefined));
     const document = await Promise.race([askDocument(this.tab, Math.max(end - Date.now(), 0), true), failure]);
-    if (!document) await askBrowser(this.tab);
-    // For a body that it can't decode, Firefox shows an empty page before it tells of the failure.
-    else if (document.isEmpty && platform.errorInUrl) await this.standstill();
-    if (platform.errorInUrl && (this.tab.loadError || (document === null && this.tab.url?.startsWith("http")))) {
-      // An error page that came later would be taken for the end of the next load.
+    if (!document) await refreshFromBrowser(this.tab);
+    // For a body that it can't decode, Firefox shows an empty page before it reports the failure.
+    else if (document.isEmpty && platform.errorInUrl) await this.waitUntilComplete();
+    if (platform.errorInUrl && (this.#load.error || (document === null && this.tab.url?.startsWith("http")))) {
+      // Waits for the error page, which would otherwise be taken for the end of the next load.
       const isLast = (/** @type {LoadEvent} */ { type, url }) =>
-        type === "parsed" && (!this.tab.loadError || url.startsWith("about:"));
-      await this.#comes(Math.min(end, Date.now() + platform.afterFailureMs), isLast);
+        type === "parsed" && (!this.#load.error || url.startsWith("about:"));
+      await this.#waitFor(Math.min(end, Date.now() + platform.afterFailureMs), isLast);
     }
-    if (this.tab.loadError) return { outcome: "failed", error: this.tab.loadError };
-    const doubtful = document === null && doubtfulLoads.get(this.tab);
-    if (doubtful && doubtful.url === this.tab.url) return { outcome: "failed", error: doubtful.error };
-    // The document also knows the status of a page from a cache or a service worker. 304 is that of no page.
-    const status = [document?.status, this.#answer.status].find((status) => status && status !== 304);
+    if (this.#load.error) return { outcome: "failed", error: this.#load.error };
+    const unexplained = document === null && this.#load.unexplainedEnd;
+    if (unexplained && unexplained.url === this.tab.url) return { outcome: "failed", error: unexplained.error };
+    // The document also knows the status of a page from a cache or a service worker. A 304 only confirms the cached
+    // one.
+    const status = [document?.status, this.#response.status].find((status) => status && status !== 304);
     return { outcome: "arrived", loading: document === undefined, status };
   }
 
-  /** Where a failure and an abort sound alike, only the error page that follows tells them apart. @param {number} end */
+  /** In Safari, only the error page that follows tells a failure from an abort. Returns the error if there is one. @param {number} end */
   async #errorShown(end) {
-    const doubtfulLoad = doubtfulLoads.get(this.tab);
-    const { status, challenge } = this.#answer;
-    if (!doubtfulLoad || challenge) return undefined;
+    const unexplained = this.#load.unexplainedEnd;
+    const { status, challenge } = this.#response;
+    if (!unexplained || challenge) return undefined;
     if ((await askDocument(this.tab, Math.min(ANSWER_MS, Math.max(end - Date.now(), 0)), false)) !== null)
       return undefined;
     // A blank tab can't be asked either, and stays blank after an empty answer or a download.
-    await askBrowser(this.tab);
-    return !status || this.tab.url === doubtfulLoad.url ? doubtfulLoad.error : undefined;
+    await refreshFromBrowser(this.tab);
+    return !status || this.tab.url === unexplained.url ? unexplained.error : undefined;
   }
 
-  /** The load has ended without a page. If the server gave something, its download is about to start. @param {number} end @returns {Promise<Arrival>} */
-  async #stay(end) {
+  /**
+   * Builds the result of a load that ended without a page. If the server sent a body, its download is about to start.
+   * @param {number} end @returns {Promise<Arrival>}
+   */
+  async #withoutCommit(end) {
     const error = await this.#errorShown(end);
     if (error) return { outcome: "failed", error };
-    const { status = 204, challenge } = this.#answer;
+    const { status = 204, challenge } = this.#response;
     if (challenge || [204, 205].includes(status)) return { outcome: "stayed" };
-    await this.#comes(Math.min(end, Date.now() + DOWNLOAD_MS), ({ type }) => ["download", "committed"].includes(type));
+    await this.#waitFor(Math.min(end, Date.now() + DOWNLOAD_MS), ({ type }) =>
+      ["download", "committed"].includes(type),
+    );
     const next = this.#events.find(({ type }) => ["download", "committed"].includes(type));
     if (next?.type === "download") return { outcome: "stayed", download: next.download };
     return { outcome: next ? "arrived" : "stayed" };
@@ -216,33 +223,34 @@ export class LoadWatch {
       const event = await this.#next(aborted ? Math.min(end, Date.now() + REPORT_MS) : started ? end : startBy);
       // A load that ends while a frame's is under way may send no event of its end.
       if (!event && aborted && Date.now() < end) {
-        if ((await askBrowser(this.tab))?.status === "complete" && !this.#events.length) return this.#stay(end);
+        if ((await refreshFromBrowser(this.tab))?.status === "complete" && !this.#events.length)
+          return this.#withoutCommit(end);
         continue;
       }
       if (!event) return { outcome: started || !mayNotStart ? "pending" : "stayed" };
       if (event.type === "closed") throw new CommandError("closed", "The tab closed while it loaded.");
       if (skipBlank && !aborted && event.url === "about:blank") continue;
-      if (event.type === "committed" || event.type === "rerouted") return { outcome: "arrived" };
+      if (event.type === "committed" || event.type === "same document") return { outcome: "arrived" };
       if (event.type === "download") return { outcome: "stayed", download: event.download };
-      if (["started", "loading", "answered", "challenged"].includes(event.type)) started = true;
-      // The browser's own dialog is up, and nothing more will come.
+      if (["started", "loading", "responded", "challenged"].includes(event.type)) started = true;
+      // The browser shows its password prompt, so no more events will come.
       if (event.type === "challenged" && !platform.requests.canCancelChallenge) {
         end = Math.min(end, Date.now() + ANSWER_MS);
       }
-      // A site that the browser withholds sends no other events than the tab's status.
+      // For a site without access, the tab's status is the only event.
       if (event.type === "complete" && started)
-        return aborted || this.#answer.status ? this.#stay(end) : { outcome: "arrived" };
+        return aborted || this.#response.status ? this.#withoutCommit(end) : { outcome: "arrived" };
       if (event.type !== "failed") continue;
-      const sequelBy = Math.min(end, Date.now() + platform.afterFailureMs);
+      const followUpBy = Math.min(end, Date.now() + platform.afterFailureMs);
       if (!platform.isAbortedLoad(event.error)) {
-        await this.#comes(sequelBy, ({ type, url }) => type === "complete" && url === event.url);
+        await this.#waitFor(followUpBy, ({ type, url }) => type === "complete" && url === event.url);
         return { outcome: "failed", error: event.error };
       }
-      if (this.#answer.challenge) return { outcome: "stayed" };
-      // The load that ended may be an earlier one, which ours has pushed aside.
+      if (this.#response.challenge) return { outcome: "stayed" };
+      // The aborted load may be an earlier one, which ours has replaced.
       aborted = started;
-      if (started && (await askBrowser(this.tab))?.status === "complete") {
-        if (!(await this.#comes(sequelBy, ({ type }) => type !== "failed"))) return this.#stay(end);
+      if (started && (await refreshFromBrowser(this.tab))?.status === "complete") {
+        if (!(await this.#waitFor(followUpBy, ({ type }) => type !== "failed"))) return this.#withoutCommit(end);
       }
     }
   }

@@ -1,31 +1,35 @@
-// The way to a page for every operation: bound to one document, and through that document's gate.
+// `Page` runs a command's work on one document, through that document's gate.
 import { COMMANDS } from "../../contract/commands.js";
-import { scriptsOf } from "../../page/bundles.js";
-import { carryPageCommands, commandLasting, requireRight } from "../hub/commands.js";
-import { linkTo } from "./links.js";
-import { mentionDownloads } from "../features/downloads/candidates.js";
 import { CommandError, hasCode } from "../../lib/errors.js";
-import { fencedTabs } from "../features/fence/fenced-tabs.js";
+import { scriptsOf } from "../../page/bundles.js";
+import { commandWithTimeout, definePageOperation, requireRight } from "../hub/commands.js";
+import { loadOf } from "../loading/browser-events.js";
 import { heldTab } from "../tabs/held-tabs.js";
+import { linkTo } from "./links.js";
 import { LoadWatch } from "./load-watch.js";
-import { within } from "../../lib/time.js";
 
-/** A page that changes this often under one command is not going to hold still. */
+/** A command gives up after its document has been replaced this often. */
 const MAX_DOCUMENTS = 4;
-/** Firefox refuses an injection between two documents before it tells of the second. */
+/** Firefox refuses an injection between two documents, before it reports the second one's commit. */
 const COMMIT_MS = 500;
 const FOLLOW_MS = 10_000;
 
-/** @typedef {import("../hub/commands.js").Command} Command */
+/** What features add to every page command. main.js sets these. */
+export const pageHooks = {
+  /** @type {(tab: HeldTab) => boolean} */
+  isFenced: () => false,
+  /** Runs between an action and its reply. @type {(tab: HeldTab) => Promise<void>} */
+  afterAction: async () => {},
+};
 
-/** @type {WeakMap<import("./links.js").DocumentLink, string>} */
-const taughtMasks = new WeakMap();
+/** The masks that each document was last sent, as JSON. @type {WeakMap<DocumentLink, string>} */
+const sentMasks = new WeakMap();
 
 export class Page {
   /** Whether a command may have had an effect, after which none may be tried on another document. */
   hasActed = false;
 
-  /** @param {import("./links.js").DocumentLink} link @param {CommandTarget} target @param {Command} command */
+  /** @param {DocumentLink} link @param {CommandTarget} target @param {Command} command */
   constructor(link, { origin, sandboxed, frame, right, masks }, command) {
     this.link = link;
     this.tab = link.tab;
@@ -33,32 +37,32 @@ export class Page {
     this.right = right;
     this.masks = masks?.origin === link.origin && !link.sandboxed ? masks.masks : undefined;
     this.expected = frame ? { ...frame, top: origin } : { origin, sandboxed };
-    // The document would refuse too; this keeps even the files and the arguments away from it.
+    // The document's gate would refuse too. This check keeps even the scripts and arguments from reaching it.
     if (link.origin !== this.expected.origin) throw new CommandError("moved", "The page has moved.");
   }
 
   /** Aborted when the command is over or the document has left. The browser never answers some calls after that. */
   get signal() {
-    return AbortSignal.any([this.command.signal, this.link.life.signal]);
+    return AbortSignal.any([this.command.signal, this.link.lifetime.signal]);
   }
 
   /** Runs a page command, and returns its whole reply. @param {keyof PageCommands} name @param {unknown} [args] */
   async ask(name, args, command = this.command) {
     requireRight(name, this.right);
-    if (this.masks && !COMMANDS[name].atOnce) await this.#teachMasks(this.masks, command);
+    if (this.masks && !COMMANDS[name].atOnce) await this.#sendMasks(this.masks, command);
     await this.link.load(scriptsOf(COMMANDS[name].bundle ?? "gate"));
-    const request = { name, args, expected: this.expected, fenced: fencedTabs.has(this.tab.browserId) };
+    const request = { name, args, expected: this.expected, fenced: pageHooks.isFenced(this.tab) };
     return this.link.ask(request, command);
   }
 
   /** @param {NonNullable<Page["masks"]>} masks @param {Command} command */
-  async #teachMasks(masks, command) {
-    const lesson = JSON.stringify(masks);
-    if (taughtMasks.get(this.link) === lesson) return;
+  async #sendMasks(masks, command) {
+    const json = JSON.stringify(masks);
+    if (sentMasks.get(this.link) === json) return;
     await this.ask("masks.learn", { masks }, command).catch((error) => {
       throw hasCode(error, "unknown") ? new CommandError("replaced", "The page has left.") : error; // Nothing has acted.
     });
-    taughtMasks.set(this.link, lesson);
+    sentMasks.set(this.link, json);
   }
 
   /**
@@ -71,14 +75,14 @@ export class Page {
   }
 
   /**
-   * For work that can't run in the document: its result counts only if this document was there before and after.
+   * Runs work that can't run in the document. Its result counts only if this document was there before and after.
    * @template T @param {() => Promise<T>} work
    */
   async bracket(work) {
     await this.call("gate.check");
     const [outcome] = await Promise.allSettled([work()]);
     await this.call("gate.check");
-    // A page can silence its own farewell, and be back from the back-forward cache by now.
+    // A page can suppress its `pagehide` message, and be back from the back-forward cache by now.
     if (this.tab.documents.get(this.link.frameId) !== this.link) {
       throw new CommandError("replaced", "The page changed under the command.");
     }
@@ -86,12 +90,9 @@ export class Page {
     return outcome.value;
   }
 
-  /**
-   * Runs a page command that undoes a passing change, also once the command is over.
-   * @param {keyof PageCommands} name @param {unknown} [args]
-   */
-  async tidy(name, args) {
-    await this.ask(name, args, commandLasting(FOLLOW_MS)).catch((error) => {
+  /** Runs a page command that undoes a temporary change, even after the deadline. @param {keyof PageCommands} name @param {unknown} [args] */
+  async cleanUp(name, args) {
+    await this.ask(name, args, commandWithTimeout(FOLLOW_MS)).catch((error) => {
       if (this.link.isOpen) throw error; // Otherwise the change has gone with its page.
     });
   }
@@ -104,7 +105,7 @@ export class Page {
     const watch = new LoadWatch(this.tab);
     try {
       const { result, leaving } = await action();
-      await mentionDownloads(this.tab);
+      await pageHooks.afterAction(this.tab);
       if (!leaving || (this.link.frameId !== 0 && leaving !== "tab")) return { result };
       this.hasActed = true;
       const until = Math.min(Date.now() + FOLLOW_MS, this.command.deadline);
@@ -119,15 +120,10 @@ export class Page {
   }
 }
 
-/** @param {import("../tabs/held-tabs.js").HeldTab} tab @param {string | undefined} documentId */
+/** @param {HeldTab} tab @param {string | undefined} documentId */
 async function hasCommittedSince(tab, documentId) {
   const isNew = () => tab.stored.documentId !== documentId;
-  if (isNew() || tab.loadError || tab.discarded) return isNew();
-  const { promise: committed, resolve } = Promise.withResolvers();
-  const watcher = () => isNew() && resolve(true);
-  tab.watchers.add(watcher);
-  await within(COMMIT_MS, committed);
-  tab.watchers.delete(watcher);
+  if (!isNew() && !loadOf(tab).error && !tab.discarded) await loadOf(tab).events.waitFor(COMMIT_MS, isNew);
   return isNew();
 }
 
@@ -155,7 +151,7 @@ export async function withPage(target, command, work) {
   }
 }
 
-/** Throws if a person could not act in the frame, for it is hidden or covered. @param {Page} page @param {CommandTarget} target */
+/** Throws if the frame is hidden or covered, so that a user could not act in it. @param {Page} page @param {CommandTarget} target */
 async function requireFrameInReach(page, target) {
   const index = await page.call("actionability.frameIndex");
   await withPage({ ...target, frame: undefined }, page.command, (top) =>
@@ -163,11 +159,11 @@ async function requireFrameInReach(page, target) {
   );
 }
 
-carryPageCommands("page.call", ({ target, name, args }, command) =>
+definePageOperation("page.call", ({ target, name, args }, command) =>
   withPage(target, command, (page) => page.call(name, args)),
 );
 
-carryPageCommands("page.act", ({ target, name, args }, command) =>
+definePageOperation("page.act", ({ target, name, args }, command) =>
   withPage(target, command, async (page) => {
     if (target.frame) await requireFrameInReach(page, target);
     return page.follow(() => page.ask(name, args));

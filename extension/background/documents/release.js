@@ -1,12 +1,10 @@
-// Takes our hooks and overrides out of a tab that stays open but is no longer held.
+// Removes our hooks and overrides from a tab that the user has taken back.
 import { api } from "../../platform/api.js";
-import { platform } from "../../platform/current.js";
-import { heldTabsChanges } from "../tabs/held-tabs.js";
+import { tabEvents } from "../tabs/held-tabs.js";
 
-heldTabsChanges.addEventListener("taken back", (event) => {
-  const tab = /** @type {CustomEvent<import("../tabs/held-tabs.js").HeldTab>} */ (event).detail;
-  // Not over the ports: those don't outlive an unloaded background, and the hooks do.
+tabEvents.released.on((tab, cause) => {
+  if (cause !== "taken back") return;
+  // The hooks outlive an unloaded background and the Ports don't, so this injects a script.
   const target = { tabId: tab.browserId, allFrames: true };
-  const unhooked = api.scripting.executeScript({ target, files: ["page/gate/release.js"], injectImmediately: true });
-  Promise.all([unhooked, tab.stored.sizedFor && platform.sizer.clear(tab)]).catch(console.warn);
+  api.scripting.executeScript({ target, files: ["page/gate/release.js"], injectImmediately: true }).catch(console.warn);
 });

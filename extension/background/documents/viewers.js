@@ -1,57 +1,56 @@
-// Files that the browser shows in a viewer of its own: a PDF, and in Firefox, JSON. No viewer hands its file over,
-// so the file is asked for again, at the tab's own URL. A redirect could lead to another origin, and is not followed.
+// Reads files that the browser shows in its own viewer: PDFs, and JSON in Firefox. No viewer gives out its file, so it
+// is fetched again from the tab's URL. Redirects are not followed, since one could lead to another origin.
+import { BoundedMap } from "../../lib/bounded-map.js";
+import { CommandError, hasCode, messageOf } from "../../lib/errors.js";
+import { withoutFragment } from "../../lib/http.js";
 import { api } from "../../platform/api.js";
 import { define } from "../hub/commands.js";
-import { CommandError, hasCode, messageOf } from "../../lib/errors.js";
+import { loadOf } from "../loading/browser-events.js";
+import { responseReceived } from "../loading/responses.js";
 import { heldTab } from "../tabs/held-tabs.js";
 import { withPage } from "./page.js";
-import { responseWatchers } from "../loading/responses.js";
 import "../../page/effects/fetch-file.js";
 
 /* global fileCopy */
 
 const MAX_REMEMBERED = 200;
-/** In base64, it has to fit one message. */
+/** The file has to fit into one message as base64. */
 const MAX_MB = 14;
 const VIEWED = /^\s*(application\/pdf|[^;]*[/+]json)\s*(;|$)/i;
 
-/** The method that brought each such file, by tab and URL. @type {Map<string, string>} */
-const methods = new Map();
-/** Frames whose last answer was a PDF, by tab and id: Firefox is slow to give their URL. @type {Map<string, true>} */
-const pdfFrames = new Map();
+/** The request method of each such file, by tab and URL. @type {Map<string, string>} */
+const methods = new BoundedMap(MAX_REMEMBERED);
+/** The frames whose last response was a PDF, by tab and frame id. Firefox is slow to report their URL. @type {Map<string, true>} */
+const pdfFrames = new BoundedMap(MAX_REMEMBERED);
 
 /** @param {number} browserId @param {string | number} place a URL or a frame's id */
-const keyOf = (browserId, place) => `${browserId} ${String(place).split("#")[0]}`;
+const keyOf = (browserId, place) => `${browserId} ${withoutFragment(String(place))}`;
 
-/** @template T @param {Map<string, T>} map @param {string} key @param {T | false} value */
-function remember(map, key, value) {
-  map.delete(key);
-  if (value) map.set(key, value);
-  if (map.size > MAX_REMEMBERED) map.delete([...map.keys()][0]);
-}
-
-responseWatchers.add(({ browserId, frameId, type, url, method, header }) => {
+responseReceived.on(({ browserId, frameId, type, url, method, header }) => {
+  if (type === "other") return;
   const kind = VIEWED.exec(header("content-type") ?? "")?.[1].toLowerCase();
-  if (type !== "other") remember(methods, keyOf(browserId, url), !!kind && method);
-  if (type === "sub_frame") remember(pdfFrames, keyOf(browserId, frameId), kind === "application/pdf");
+  if (kind) methods.set(keyOf(browserId, url), method);
+  else methods.delete(keyOf(browserId, url));
+  if (type === "sub_frame" && kind === "application/pdf") pdfFrames.set(keyOf(browserId, frameId), true);
+  else pdfFrames.delete(keyOf(browserId, frameId));
 });
 
-/** @param {import("../tabs/held-tabs.js").HeldTab} tab @param {number} frameId */
+/** @param {HeldTab} tab @param {number} frameId */
 export const showsPdf = (tab, frameId) => pdfFrames.has(keyOf(tab.browserId, frameId));
 
 /**
- * For a viewer that can't be scripted, and so has no gate: runs `work` if the browser says that the tab shows such
- * a file of the target's origin. The result counts only if the same document was there before and after.
+ * Runs `work` on a viewer that can't be scripted, and so has no gate, if the browser says that it shows a file of the
+ * target's origin. The result counts only if the same document was there before and after.
  * @template T @param {CommandTarget} target @param {unknown} refusal thrown again for any other page
- * @param {(tab: import("../tabs/held-tabs.js").HeldTab, url: string) => Promise<T>} work
+ * @param {(tab: HeldTab, url: string) => Promise<T>} work
  */
-export async function withClosedViewer(target, refusal, work) {
+export async function withUnscriptableViewer(target, refusal, work) {
   if (!hasCode(refusal, "unscriptable") || target.frame) throw refusal;
   const tab = heldTab(target.tab);
   const look = () => api.webNavigation.getFrame({ tabId: tab.browserId, frameId: 0 });
   const before = await look();
   const url = URL.parse(before?.url ?? "");
-  if (!url || url.origin !== target.origin || tab.loadError || tab.discarded) throw refusal;
+  if (!url || url.origin !== target.origin || loadOf(tab).error || tab.discarded) throw refusal;
   const looksViewed = url.protocol === "blob:" || /\.(pdf|json)$/i.test(url.pathname);
   if (!methods.has(keyOf(tab.browserId, url.href)) && !looksViewed) throw refusal;
   const [committed, result] = [tab.stored.documentId, await work(tab, url.href)];
@@ -63,7 +62,7 @@ export async function withClosedViewer(target, refusal, work) {
 }
 
 /**
- * @param {import("../tabs/held-tabs.js").HeldTab} tab @param {string} url @param {() => Promise<PageCommands["pdf.copy"]["result"]>} fetchAgain
+ * @param {HeldTab} tab @param {string} url @param {() => Promise<PageCommands["pdf.copy"]["result"]>} fetchAgain
  * @returns {Promise<BackgroundCommands["viewers.file"]["result"]>}
  */
 async function fileAt(tab, url, fetchAgain) {
@@ -82,9 +81,9 @@ async function fileAt(tab, url, fetchAgain) {
   }
 }
 
-/** @param {import("../tabs/held-tabs.js").HeldTab} tab @param {string} url @param {AbortSignal} signal */
+/** @param {HeldTab} tab @param {string} url @param {AbortSignal} signal */
 async function fetchFromOutside(tab, url, signal) {
-  // Our own cookies are the default profile's, and would speak for someone else in a container or a private window.
+  // The background has the default profile's cookies, which are the wrong ones for a container or a private window.
   const { incognito, cookieStoreId = "firefox-default" } = /** @type {any} */ (await api.tabs.get(tab.browserId));
   const isOurs = !incognito && cookieStoreId === "firefox-default";
   const cache = isOurs ? "force-cache" : "no-store";
@@ -97,6 +96,8 @@ define("viewers", {
       const url = await page.call("pdf.address");
       return url ? fileAt(page.tab, url, () => page.call("pdf.copy")) : null;
     }).catch((error) =>
-      withClosedViewer(target, error, (tab, url) => fileAt(tab, url, () => fetchFromOutside(tab, url, command.signal))),
+      withUnscriptableViewer(target, error, (tab, url) =>
+        fileAt(tab, url, () => fetchFromOutside(tab, url, command.signal)),
+      ),
     ),
 });

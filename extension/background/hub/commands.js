@@ -1,10 +1,10 @@
-// Runs the hub's commands: each once, under its deadline, and none waiting for another.
+// Runs the hub's commands concurrently, each at most once and within its deadline.
 import { COMMANDS, RIGHTS } from "../../contract/commands.js";
-import { whileActing } from "../tabs/agent-activity.js";
 import { CommandError, messageOf } from "../../lib/errors.js";
-import { catchUp } from "../tabs/held-tabs.js";
+import { whileActing } from "../tabs/agent-activity.js";
+import { findTab } from "../tabs/held-tabs.js";
 
-const CROWD = 2;
+const MIN_BATCH = 2;
 const RECENT_MS = 50;
 
 /**
@@ -21,39 +21,39 @@ const operations = new Map();
 const running = new Map();
 
 /** One timer serves all deadlines, since nearly every command ends long before its own. */
-let alarm = { at: Infinity, timer: 0 };
+let timeout = { at: Infinity, timer: 0 };
 
 /** @param {number} at */
-function wakeBy(at) {
-  if (at >= alarm.at) return;
-  clearTimeout(alarm.timer);
-  alarm = { at, timer: setTimeout(expire, at - Date.now()) };
+function scheduleExpiry(at) {
+  if (at >= timeout.at) return;
+  clearTimeout(timeout.timer);
+  timeout = { at, timer: setTimeout(expire, at - Date.now()) };
 }
 
 function expire() {
-  alarm.at = Infinity;
+  timeout.at = Infinity;
   for (const { deadline, stop } of running.values()) {
-    if (deadline > Date.now()) wakeBy(deadline);
+    if (deadline > Date.now()) scheduleExpiry(deadline);
     else stop(new CommandError("timeout", "The deadline passed."));
   }
 }
 
-/** Whether more replies are about to follow. A command that has run for long is waiting for something. */
-function isCrowded() {
+/** Whether more replies are about to follow, so that this one may wait for them. Long-running commands don't count. */
+function areRepliesDue() {
   const since = Date.now() - RECENT_MS;
   let others = 0;
-  for (const { started } of running.values()) if (started > since && ++others === CROWD) return true;
+  for (const { started } of running.values()) if (started > since && ++others === MIN_BATCH) return true;
   return false;
 }
 
 /** @type {(name: string) => void} */
-let screen = () => {};
+let check = () => {};
 
-/** Has `check` see each command first, and throw for one that must not start. @param {typeof screen} check */
-export const screenCommands = (check) => void (screen = check);
+/** Sets a check that runs before each command, and throws to refuse it. @param {typeof check} given */
+export const checkCommandsWith = (given) => void (check = given);
 
-/** For work that no command of the hub's stands behind. @param {number} ms @returns {Command} */
-export const commandLasting = (ms) => ({ deadline: Date.now() + ms, signal: AbortSignal.timeout(ms) });
+/** A `Command` for work that the hub did not ask for. @param {number} ms @returns {Command} */
+export const commandWithTimeout = (ms) => ({ deadline: Date.now() + ms, signal: AbortSignal.timeout(ms) });
 
 /** @type {Define<BackgroundCommands, Command>} */
 export const define = (family, members) => {
@@ -62,12 +62,13 @@ export const define = (family, members) => {
 };
 
 /**
- * Has the commands that run in a page come as `op`, with their own name among its arguments. `OP NAME` takes one.
+ * Defines an operation that carries a page command, whose name is among its arguments. With "OP NAME" as `op`, it
+ * handles only the page command NAME.
  * @param {string} op @param {Operation} operation
  */
-export const carryPageCommands = (op, operation) => void operations.set(op, operation);
+export const definePageOperation = (op, operation) => void operations.set(op, operation);
 
-/** The hub has checked this too. @param {string} name @param {Right} given */
+/** Throws unless `given` covers the right that a command needs. The hub has checked this too. @param {string} name @param {Right} given */
 export function requireRight(name, given) {
   const { right } = COMMANDS[name];
   if (RIGHTS.indexOf(right) > RIGHTS.indexOf(given))
@@ -85,8 +86,8 @@ export async function handle({ type, id, op, args, deadline }, reply) {
   function answer(outcome) {
     if (running.get(id) !== own) return;
     running.delete(id);
-    catchUp(args?.target?.tab ?? args?.tab ?? args?.id);
-    reply({ type: "reply", id, ...outcome }, isCrowded());
+    findTab(args?.target?.tab ?? args?.tab ?? args?.id)?.flushState();
+    reply({ type: "reply", id, ...outcome }, areRepliesDue());
   }
   /** @param {unknown} error */
   const fail = (error) =>
@@ -99,17 +100,18 @@ export async function handle({ type, id, op, args, deadline }, reply) {
   const name = op in COMMANDS ? op : (args?.name ?? op);
   const own = { name, started: Date.now(), deadline, stop };
   running.set(id, own);
-  wakeBy(deadline);
+  scheduleExpiry(deadline);
   try {
     const operation = operations.get(`${op} ${name}`) ?? operations.get(op);
     if (!operation || !(name in COMMANDS)) {
       throw new Error(`This extension lacks "${name}". Update it with \`tabwarden setup\`, then reload it.`);
     }
-    screen(name);
+    check(name);
     requireRight(name, args.target?.right ?? "none");
     const run = () => operation(args, { deadline, signal: controller.signal });
     const isAction = RIGHTS.indexOf(COMMANDS[name].right) > RIGHTS.indexOf("read");
-    answer({ result: await (isAction ? whileActing(args.target.tab, run) : run()) });
+    const actedOn = isAction && findTab(args.target.tab);
+    answer({ result: await (actedOn ? whileActing(actedOn, run) : run()) });
   } catch (error) {
     fail(error);
   }
@@ -120,5 +122,5 @@ export function interrupt(test, reason) {
   for (const { name, stop } of running.values()) if (test(name)) stop(reason);
 }
 
-/** Stops what has yet to start: the hub has told its callers that the outcome is unknown. */
+/** Cancels all commands once the connection is lost. The hub has told their callers that the outcome is unknown. */
 export const abandonAll = () => interrupt(() => true, new CommandError("cancelled", "Link lost."));

@@ -1,12 +1,12 @@
-// The websocket to the hub: finds it, proves the pairing both ways, and comes back when it is lost.
-import { platform } from "../../platform/current.js";
+// The WebSocket to the hub: finds the hub, proves the pairing in both directions, and reconnects.
 import { handshakeProofs, randomHex } from "../../lib/crypto.js";
+import { Emitter } from "../../lib/emitter.js";
 import { messageOf } from "../../lib/errors.js";
+import { sleep, within } from "../../lib/time.js";
+import { platform } from "../../platform/current.js";
 import { Outbox } from "./outbox.js";
 import { loadPairing, profileId } from "./pairing.js";
-import { sleep, within } from "../../lib/time.js";
 
-const PROTOCOLS = [2];
 const HANDSHAKE_MS = 5000;
 const MAX_RETRY_MS = 1000;
 const MAX_MESSAGE_BYTES = 64_000_000;
@@ -20,30 +20,29 @@ const MAX_MESSAGE_BYTES = 64_000_000;
  * @property {() => void} onLost
  */
 
-/** To a hub that has proved the secret. @type {Outbox | undefined} */
+/** Set while we are connected to a hub that has proved the secret. @type {Outbox | undefined} */
 let link;
 
 /**
- * How the link stands, for the popup. `version` is the hub's.
- * @type {{phase: "unpaired" | "waiting" | "refused" | "connected", reason?: string, name?: string, version?: string, outdated?: boolean}}
+ * The connection's state, for the toolbar popup.
+ * @type {{phase: "unpaired" | "waiting" | "refused" | "connected", reason?: string, name?: string}}
  */
-export let linkState = { phase: "waiting" };
+export let connectionState = { phase: "waiting" };
 
-/** Fires `change` when `linkState` has changed. */
-export const linkChanges = new EventTarget();
+export const connectionChanged = new Emitter();
 
-/** @param {typeof linkState} state */
-function setLinkState(state) {
-  if (JSON.stringify(state) === JSON.stringify(linkState)) return;
-  linkState = state;
-  linkChanges.dispatchEvent(new Event("change"));
+/** @param {typeof connectionState} state */
+function setState(state) {
+  if (JSON.stringify(state) === JSON.stringify(connectionState)) return;
+  connectionState = state;
+  connectionChanged.emit();
 }
 
-/** The next link is made with the pairing as it is by then. */
-export const dropLink = () => link?.socket.close();
+/** Reconnects with the current pairing. */
+export const reconnect = () => link?.socket.close();
 
-/** Tells the hub of an event. Without a link it is dropped: the next introduction has the state. @param {object} event */
-export function emit(event) {
+/** Sends an event to the hub. Without a connection it is dropped, since the next introduction carries the state. @param {object} event */
+export function sendToHub(event) {
   link?.send(encode(event));
 }
 
@@ -55,7 +54,7 @@ function encode(message) {
     const reason = `The result is over the limit of ${MAX_MESSAGE_BYTES} bytes. Ask for a smaller part.`;
     return JSON.stringify({ type: "reply", id: message.id, error: { code: "failed", message: reason } });
   }
-  // Pages can hold halves of surrogate pairs, which are not Unicode.
+  // Pages can contain lone surrogates, which are not valid Unicode.
   if (!text.includes("\\ud")) return text;
   return text.replace(/\\\\|\\ud[89a-f][0-9a-f]{2}/g, (escape) => (escape.length === 2 ? escape : "\ufffd"));
 }
@@ -66,13 +65,13 @@ export async function stayConnected(handlers) {
   const introduce = () => ({ ...handlers.introduce(), profile, identity });
   for (let delay = 25; ; delay = Math.min(delay * 1.5, MAX_RETRY_MS)) {
     const pairing = await loadPairing();
-    if (!pairing) setLinkState({ phase: "unpaired" });
+    if (!pairing) setState({ phase: "unpaired" });
     else if (await serveOnAnyPort(pairing, { ...handlers, introduce })) delay = 25;
     await sleep(delay);
   }
 }
 
-/** Returns whether there was a link. @param {import("./pairing.js").Pairing} pairing @param {Handlers} handlers */
+/** Returns whether a connection was made. @param {import("./pairing.js").Pairing} pairing @param {Handlers} handlers */
 async function serveOnAnyPort(pairing, handlers) {
   /** @type {string | undefined} */
   let reason;
@@ -80,17 +79,17 @@ async function serveOnAnyPort(pairing, handlers) {
     if (!(await isListening(port))) continue;
     try {
       await serve(pairing, port, handlers);
-      setLinkState({ phase: "waiting" });
+      setState({ phase: "waiting" });
       return true;
     } catch (error) {
       reason = messageOf(error);
     }
   }
-  setLinkState(reason ? { phase: "refused", reason } : { phase: "waiting" });
+  setState(reason ? { phase: "refused", reason } : { phase: "waiting" });
   return false;
 }
 
-/** Browsers delay a websocket by seconds after a few failures, and a fetch not at all. @param {number} port */
+/** Probes with `fetch`, since browsers delay a WebSocket by seconds after a few failures. @param {number} port */
 function isListening(port) {
   const options = { mode: /** @type {const} */ ("no-cors"), signal: AbortSignal.timeout(HANDSHAKE_MS) };
   return fetch(`http://127.0.0.1:${port}/`, options).then(
@@ -113,7 +112,7 @@ async function serve(pairing, port, handlers) {
     const proof = await within(HANDSHAKE_MS, Promise.race([proved, refused]));
     if (!proof) throw new Error("the server did not answer the handshake");
     // No await from here on: an event between the introduction and `link` would be lost.
-    socket.send(encode({ type: "proof", proof, protocols: PROTOCOLS, ...handlers.introduce() }));
+    socket.send(encode({ type: "proof", proof, ...handlers.introduce() }));
     const outbox = (link = new Outbox(socket));
     /** @type {Reply} */
     const reply = (message, mayWait) => outbox.send(encode(message), mayWait);
@@ -122,7 +121,7 @@ async function serve(pairing, port, handlers) {
       const parsed = JSON.parse(data);
       if (parsed.type !== "welcome") return [parsed].flat().forEach((message) => handlers.onMessage(message, reply));
       welcomed = true;
-      setLinkState({ phase: "connected", name: parsed.name, version: parsed.version, outdated: parsed.outdated });
+      setState({ phase: "connected", name: parsed.name });
     };
     await closed;
     if (!welcomed) await refused;
@@ -136,7 +135,7 @@ async function serve(pairing, port, handlers) {
 }
 
 /**
- * Has the server prove the secret, and returns the maker of our own proofs.
+ * Checks that the server knows the secret, and returns the object that makes our own proofs.
  * @param {WebSocket} socket @param {{name: string, secret: string}} pairing @param {number} port
  */
 export async function challenge(socket, pairing, port) {

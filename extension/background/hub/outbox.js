@@ -1,5 +1,5 @@
-// Sends messages to the hub in order. Most of what a small one costs is paid for its frame, in the browser and in the
-// hub, so replies that may wait share one.
+// Sends messages to the hub in order. A small WebSocket message costs mostly overhead, so replies that may wait are
+// batched.
 
 const WAIT_MS = 3;
 const MAX_WAITING_LENGTH = 65_536;
@@ -14,7 +14,7 @@ export class Outbox {
     this.socket = socket;
   }
 
-  /** One that may not wait takes those before it along. @param {string} json */
+  /** A message that may not wait flushes the batch. @param {string} json */
   send(json, mayWait = false) {
     this.#waiting.push(json);
     this.#length += json.length;

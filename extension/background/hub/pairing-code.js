@@ -1,11 +1,11 @@
 // Pairing by a one-use code. The code is the secret of one handshake, from which both sides derive the lasting one.
-import { platform } from "../../platform/current.js";
-import { challenge, dropLink } from "./connection.js";
 import { digestHex } from "../../lib/crypto.js";
 import { messageOf } from "../../lib/errors.js";
-import { heldTabs } from "../tabs/held-tabs.js";
-import { savePairing } from "./pairing.js";
 import { within } from "../../lib/time.js";
+import { platform } from "../../platform/current.js";
+import { heldTabs } from "../tabs/held-tabs.js";
+import { challenge, reconnect } from "./connection.js";
+import { savePairing } from "./pairing.js";
 
 const ANSWER_MS = 10_000;
 
@@ -47,6 +47,6 @@ export async function pairByCode(typed) {
   } finally {
     socket.close();
   }
-  for (const tab of heldTabs()) tab.release("taken back"); // They were held under the old name.
-  dropLink();
+  for (const tab of heldTabs()) tab.release("taken back"); // They belong to the old pairing.
+  reconnect();
 }

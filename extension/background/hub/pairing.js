@@ -1,6 +1,6 @@
 // What this browser shares with the hub: written into the build by `tabwarden setup`, or agreed by a one-use code.
-import { api } from "../../platform/api.js";
 import { randomHex } from "../../lib/crypto.js";
+import { api, readFile } from "../../platform/api.js";
 
 /**
  * @typedef {object} Pairing
@@ -11,16 +11,16 @@ import { randomHex } from "../../lib/crypto.js";
  * @property {boolean} [launched] whether Tabwarden started this browser
  */
 
-/** One that was agreed by code comes first. A build for sharing has none of its own. @returns {Promise<Pairing | null>} */
+/** A pairing made by code overrides the build's. A build for sharing has none. @returns {Promise<Pairing | null>} */
 export async function loadPairing() {
   const { pairing } = await api.storage.local.get("pairing");
-  return /** @type {Pairing | undefined} */ (pairing) ?? (await fetch(api.runtime.getURL("pairing.json"))).json();
+  return /** @type {Pairing | undefined} */ (pairing) ?? JSON.parse(await readFile("pairing.json"));
 }
 
 /** @param {Pairing} pairing */
 export const savePairing = (pairing) => api.storage.local.set({ pairing });
 
-/** Tells this profile from others that run the same build, and so have the same secret. */
+/** A random id that tells this profile from others with the same build, and so the same secret. */
 export async function profileId() {
   const { profile = randomHex(16) } = await api.storage.local.get("profile");
   await api.storage.local.set({ profile });

@@ -1,32 +1,32 @@
 // The user's switch that stops all agents in this browser.
 import { COMMANDS } from "../../contract/commands.js";
-import { api } from "../../platform/api.js";
-import { hasContexts } from "../../platform/chromium/context.js";
-import { emit, linkChanges, linkState } from "./connection.js";
-import { interrupt, screenCommands } from "./commands.js";
 import { CommandError } from "../../lib/errors.js";
+import { api } from "../../platform/api.js";
+import { platform } from "../../platform/current.js";
+import { checkCommandsWith, interrupt } from "./commands.js";
+import { connectionChanged, connectionState, sendToHub } from "./connection.js";
 
 /** @param {string} name */
 const mustStop = (name) => !COMMANDS[name]?.whilePaused;
 
 export let isPaused = false;
 
-screenCommands((name) => {
+checkCommandsWith((name) => {
   if (isPaused && mustStop(name)) {
     throw new CommandError("paused", "the user has paused agents in this browser. Ask them to resume in its popup.");
   }
 });
 
-linkChanges.addEventListener("change", () => {
-  if (linkState.phase === "connected" && isPaused) emit({ type: "pause", paused: true });
+connectionChanged.on(() => {
+  if (connectionState.phase === "connected" && isPaused) sendToHub({ type: "pause", paused: true });
 });
 
-// Each identity in Chromium has a worker of its own, and the switch is one for all.
-if (hasContexts) {
+// In Chromium each identity has its own background, and the switch applies to all of them.
+if (platform.hasContexts) {
   api.storage.local.onChanged.addListener(({ paused }) => {
     if (!paused || paused.newValue === isPaused) return;
-    take(paused.newValue === true);
-    emit({ type: "pause", paused: isPaused });
+    apply(paused.newValue === true);
+    sendToHub({ type: "pause", paused: isPaused });
   });
 }
 
@@ -35,14 +35,14 @@ export async function restorePause() {
 }
 
 /** @param {boolean} paused */
-function take(paused) {
+function apply(paused) {
   isPaused = paused;
   if (paused) interrupt(mustStop, new CommandError("unknown", "The user paused agents under the command."));
 }
 
 /** @param {boolean} paused */
 export function setPaused(paused) {
-  emit({ type: "pause", paused, switched: true });
-  take(paused);
+  sendToHub({ type: "pause", paused, switched: true });
+  apply(paused);
   return api.storage.local.set({ paused });
 }

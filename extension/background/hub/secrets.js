@@ -1,11 +1,12 @@
-// Secrets that have been typed. Pages may show them for longer than a hub lives, so the next hub is told of them.
+// Remembers the secrets that have been typed. A page may still show one after the hub restarts, so the next hub gets
+// them.
 import { api } from "../../platform/api.js";
 import { define } from "./commands.js";
 
 /** The latest last. @type {BackgroundCommands["secrets.remember"]["args"]["secret"][]} */
 export let secrets = [];
 
-/** This storage is in memory, and closed to page scripts. */
+/** `storage.session` is in memory, and page scripts can't read it. */
 export async function restoreSecrets() {
   secrets = /** @type {typeof secrets} */ ((await api.storage.session.get("secrets")).secrets ?? []);
 }
@@ -13,7 +14,7 @@ export async function restoreSecrets() {
 define("secrets", {
   async remember({ secret, limit = Infinity }) {
     secrets = [...secrets.filter(({ value }) => value !== secret.value), secret];
-    // A code is soon worthless, and a fleet types many.
+    // One-time codes are dropped first, since they expire and a fleet types many.
     const oldestCode = secrets.findIndex(({ placeholder }) => placeholder.startsWith("{{totp"));
     if (secrets.length > limit) secrets.splice(Math.max(oldestCode, 0), 1);
     await api.storage.session.set({ secrets });

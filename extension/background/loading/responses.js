@@ -1,12 +1,16 @@
-// What servers answer to the loads of pages, frames and files: the status, and a demand for a password.
+// Watches the responses to loads of pages, frames and files, and HTTP authentication challenges.
+import { BoundedMap } from "../../lib/bounded-map.js";
+import { Emitter } from "../../lib/emitter.js";
+import { findHeader, isAttachment, WEB_URLS } from "../../lib/http.js";
 import { api } from "../../platform/api.js";
 import { platform } from "../../platform/current.js";
-import { isAgentsDoing } from "../tabs/agent-activity.js";
-import { ifHeld } from "./browser-events.js";
+import { isAgentInControl } from "../tabs/agent-activity.js";
 import { heldTabAt } from "../tabs/held-tabs.js";
+import { ifHeld } from "../tabs/pending-tabs.js";
+import { emitLoad, loadOf } from "./browser-events.js";
 
 /**
- * @typedef {object} ServerResponse the last of a request, after all its redirects
+ * @typedef {object} ServerResponse a request's final response, after all redirects
  * @property {string} requestId
  * @property {number} browserId
  * @property {number} frameId
@@ -16,53 +20,54 @@ import { heldTabAt } from "../tabs/held-tabs.js";
  * @property {string[]} via the URLs that redirected to it
  * @property {string} [initiator] the page that asked, where the browser says
  * @property {number} status
+ * @property {boolean} isAttachment
  * @property {(name: string) => string | undefined} header
  */
 
 const MAX_REDIRECTED = 200;
 const REDIRECTS = [301, 302, 303, 307, 308];
-const EVERYWHERE = { urls: ["http://*/*", "https://*/*"] };
+const EVERYWHERE = { urls: WEB_URLS };
 
-/** Hear of every tab's responses. One that returns true has the request cancelled, where the browser allows it. @type {Set<(response: ServerResponse) => boolean | void>} */
-export const responseWatchers = new Set();
+/** Every tab's responses. A listener that returns true cancels the request, where the browser allows it. @type {Emitter<[ServerResponse]>} */
+export const responseReceived = new Emitter();
 
-/** By request, the oldest first. @type {Map<string, string[]>} */
-const redirects = new Map();
+/** The URLs that have redirected so far, by request id. @type {Map<string, string[]>} */
+const redirects = new BoundedMap(MAX_REDIRECTED);
 
 /** @param {any} details */
 function onHeaders({ requestId, tabId, frameId, type, method, url, statusCode: status, ...details }) {
   /** @type {chrome.webRequest.HttpHeader[]} */
   const headers = details.responseHeaders ?? [];
-  /** @param {string} wanted */
-  const header = (wanted) => headers.find(({ name }) => name.toLowerCase() === wanted)?.value;
+  const header = (/** @type {string} */ name) => findHeader(headers, name)?.value;
   const via = redirects.get(requestId) ?? [];
   if (REDIRECTS.includes(status) && header("location")) {
     redirects.set(requestId, [...via, url]);
-    if (redirects.size > MAX_REDIRECTED) redirects.delete([...redirects.keys()][0]);
+
     return {};
   }
   const initiator = details.initiator ?? details.originUrl;
-  /** @type {ServerResponse} */
-  const response = { requestId, browserId: tabId, frameId, type, method, url, via, initiator, status, header };
-  if (type === "main_frame") ifHeld(tabId, (tab) => tab.announce({ type: "answered", url, status }));
-  return [...responseWatchers].map((watcher) => watcher(response)).includes(true) ? { cancel: true } : {};
+  const request = { requestId, browserId: tabId, frameId, type, method, url, via, initiator };
+  if (type === "main_frame") ifHeld(tabId, (tab) => emitLoad(tab, loadOf(tab).onResponse(url, status)));
+  return responseReceived.emit({ ...request, status, header, isAttachment: isAttachment(headers) })
+    ? { cancel: true }
+    : {};
 }
 
 /**
- * The browser would ask a person, in a dialog that holds the request for good.
+ * Cancels a password prompt in an agent's tab, where the request would wait forever, and reports it.
  * @param {chrome.webRequest.OnAuthRequiredDetails} details
  */
 function onChallenge({ tabId, type, url, scheme, realm, isProxy }) {
-  if (isProxy) return {}; // A proxy's password is the user's, or another extension's, to give.
+  if (isProxy) return {}; // The user or another extension answers a proxy.
   ifHeld(tabId, (tab) => {
-    if (!isAgentsDoing(tab)) return;
+    if (!isAgentInControl(tab)) return;
     /** @type {Challenge} */
     const challenge = { kind: "challenge", origin: new URL(url).origin, scheme, realm };
-    if (type === "main_frame" && tab.watchers.size) tab.announce({ type: "challenged", url, challenge });
+    if (type === "main_frame" && loadOf(tab).isAwaited) emitLoad(tab, { type: "challenged", url, challenge });
     else tab.report(challenge);
   });
   const tab = heldTabAt(tabId);
-  return tab && isAgentsDoing(tab) ? { cancel: true } : {};
+  return tab && isAgentInControl(tab) ? { cancel: true } : {};
 }
 
 const { types, canCancel, canCancelChallenge } = platform.requests;

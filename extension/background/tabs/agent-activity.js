@@ -1,42 +1,36 @@
-// Who is behind what a held tab does by itself: the agent, or a person who has been at the tab since.
+// Tells whether the agent or the user is behind what a held tab does by itself, such as starting a download.
 
-/** In one of the user's own tabs, only what follows an agent's action this closely is the agent's. */
+/** In a tab that the user has shared, an event is the agent's only this soon after its last action. */
 const SHARED_MS = 60_000;
 
-/** By our id of the tab. @type {Map<string, {actions: number, actedAt: number, isPersons: boolean}>} */
-const drivers = new Map();
+class Activity {
+  runningActions = 0;
+  lastActionAt = 0;
+  /** Whether the user has clicked or typed in the tab since the agent's last action. */
+  hasUserInput = false;
+}
 
-/** Counts `action` as the agent's turn at the tab. @template T @param {string} id @param {() => Promise<T>} action */
-export async function whileActing(id, action) {
-  const driver = driverOf(id);
-  driver.actions++;
-  driver.isPersons = false;
+/** Runs `action`, and records it as the agent's. @template T @param {HeldTab} tab @param {() => Promise<T>} action */
+export async function whileActing(tab, action) {
+  const activity = tab.stateFor(Activity);
+  activity.runningActions++;
+  activity.hasUserInput = false;
   try {
     return await action();
   } finally {
-    driver.actions--;
-    driver.actedAt = Date.now();
+    activity.runningActions--;
+    activity.lastActionAt = Date.now();
   }
 }
 
-/** @param {string} id */
-function driverOf(id) {
-  const driver = drivers.get(id) ?? { actions: 0, actedAt: 0, isPersons: false };
-  drivers.set(id, driver);
-  return driver;
+/** Records trusted input, which is the user's unless an action is running. @param {HeldTab} tab */
+export function noteTrustedInput(tab) {
+  const activity = tab.stateFor(Activity);
+  activity.hasUserInput = !activity.runningActions;
 }
 
-/** A page has had real input. During an action, that is the agent's own. @param {string} id */
-export function noteRealInput(id) {
-  const driver = driverOf(id);
-  driver.isPersons = !driver.actions;
+/** @param {HeldTab} tab */
+export function isAgentInControl(tab) {
+  const { runningActions, lastActionAt, hasUserInput } = tab.stateFor(Activity);
+  return runningActions > 0 || (!hasUserInput && (!tab.stored.shared || Date.now() - lastActionAt < SHARED_MS));
 }
-
-/** @param {import("./held-tabs.js").HeldTab} tab */
-export function isAgentsDoing(tab) {
-  const { actions, actedAt, isPersons } = driverOf(tab.id);
-  return actions > 0 || (!isPersons && (!tab.stored.shared || Date.now() - actedAt < SHARED_MS));
-}
-
-/** @param {string} id */
-export const forgetDriver = (id) => void drivers.delete(id);

@@ -1,18 +1,10 @@
 // The tabs that agents hold, under ids of our own. Every other tab is the user's, and is ignored.
-import { platform } from "../../platform/current.js";
-import { emit } from "../hub/connection.js";
-import { forgetDriver } from "./agent-activity.js";
+import { Emitter } from "../../lib/emitter.js";
 import { CommandError } from "../../lib/errors.js";
+import { webOriginOf } from "../../lib/http.js";
+import { platform } from "../../platform/current.js";
 
 /**
- * @typedef {{type: "started" | "committed" | "rerouted" | "loading" | "complete" | "closed", url?: string}
- *   | {type: "failed", url?: string, error: string}
- *   | {type: "parsed", url: string}
- *   | {type: "answered", url: string, status: number}
- *   | {type: "challenged", url: string, challenge: Challenge}
- *   | {type: "download", url: string, download: Download}} LoadEvent
- * `rerouted` is a change of URL within one document.
- *
  * @typedef {object} StoredTab
  * @property {string} id
  * @property {number} browserId
@@ -24,8 +16,8 @@ import { CommandError } from "../../lib/errors.js";
  * @property {string} [sizedFor] the origin for which an agent has set its size
  * @property {import("../features/downloads/queue.js").Queued[]} [downloads]
  * @property {boolean} [wasSized]
- * @property {import("../features/viewport/index.js").Place} [movedFrom]
- * @property {import("../documents/early-scripts.js").EarlyCall[]} [early]
+ * @property {import("../../platform/window-sizer.js").Place} [movedFrom]
+ * @property {EarlyCall[]} [early]
  * @property {import("../features/popups/stand-ins.js").Opener} [standsIn] set on a tab that stands in for a popup
  * @property {unknown} [backup] the hub's record of the tab's owner and revocations, kept for the next hub
  * @property {boolean} [wasShown] set on a popup that the user has brought to the front
@@ -38,33 +30,39 @@ const byId = new Map();
 /** @type {Map<number, HeldTab>} */
 const byBrowserId = new Map();
 
-/** Fires `change` when what must be stored has changed, and `held` and the cause of each release, with the tab. */
-export const heldTabsChanges = new EventTarget();
+export const tabEvents = {
+  /** @type {Emitter<[HeldTab]>} */
+  held: new Emitter(),
+  /** The tab has closed, or the user has taken it back. @type {Emitter<[HeldTab, "closed" | "taken back"]>} */
+  released: new Emitter(),
+  /** The set of tabs has changed, or what is stored about one. */
+  changed: new Emitter(),
+  /** A message about a tab, for the hub. @type {Emitter<[object]>} */
+  message: new Emitter(),
+};
 
-/** A page may change its title and its path without end. The hub hears of that this often. */
+/** A page can change its title and path in a loop, so the hub gets such changes at most this often. */
 const REPORT_MS = 250;
 
-/** @param {{url?: string, title?: string}} state */
-function standingOf(state) {
-  const place = state.url?.startsWith("http") ? URL.parse(state.url)?.origin : state.url;
-  return JSON.stringify({ ...state, title: undefined, url: place });
+/** The part of a tab's state that the guard depends on. @param {{url?: string, title?: string}} state */
+function guardedPartOf(state) {
+  return JSON.stringify({ ...state, title: undefined, url: webOriginOf(state.url) ?? state.url });
 }
 
 export class HeldTab {
   /** @type {string | undefined} */ url;
   /** @type {string | undefined} */ title;
-  /** Why the page did not load, while the tab shows an error page. @type {string | undefined} */ loadError;
-  /** Where the agent last sent the tab, or had a receipt for. @type {string | undefined} */ wantedOrigin;
-  /** The URL that the agent last sent it to. @type {string | undefined} */ wantedUrl;
-  /** Until the load with which we opened it has ended. */ isOpening = false;
-  /** Whether the load under way has had its response. */ #isAnswered = false;
+
+  /** The origin to which the agent last sent the tab, or for which it last had a receipt. @type {string | undefined} */ wantedOrigin;
+  /** The URL to which the agent last sent the tab. @type {string | undefined} */ wantedUrl;
+
   discarded = false;
   crashed = false;
   /** The id of a top document whose port closed without its goodbye. @type {string | undefined} */ lostDocument;
-  /** By frame id. @type {Map<number, import("../documents/links.js").DocumentLink>} */ documents = new Map();
-  /** @type {Set<(event: LoadEvent) => void>} */ watchers = new Set();
+  /** By frame id. @type {Map<number, DocumentLink>} */ documents = new Map();
+  /** @type {Map<Function, unknown>} */ #states = new Map();
   #reported = "";
-  #standing = "";
+  #reportedGuarded = "";
   #reportedAt = 0;
   #timer = 0;
 
@@ -81,12 +79,16 @@ export class HeldTab {
     return this.stored.browserId;
   }
 
-  /** Whether its first load may be a download, for which browsers close the tab. */
-  get mayVanish() {
-    return this.isOpening && this.#isAnswered;
+  /**
+   * Returns this tab's instance of a feature's state class. It is made on first use, and ends with the tab.
+   * @template State @template {unknown[]} Args @param {new (...args: Args) => State} Type @param {Args} args
+   */
+  stateFor(Type, ...args) {
+    if (!this.#states.has(Type)) this.#states.set(Type, new Type(...args));
+    return /** @type {State} */ (this.#states.get(Type));
   }
 
-  /** What the hub knows of a tab. */
+  /** The tab's state, as it is sent to the hub. */
   get state() {
     const { id, opener, shared } = this.stored;
     const { url, title, discarded, crashed } = this;
@@ -95,20 +97,23 @@ export class HeldTab {
     return { id, url, title, discarded, crashed, opener, shared, sandboxed, inherited };
   }
 
-  /** Takes in what the browser or the document says, and tells the hub if it is news. @param {{url?: string, title?: string, discarded?: boolean, status?: string}} seen */
+  /**
+   * Records what the browser or the document reports, and tells the hub if anything has changed.
+   * @param {{url?: string, title?: string, discarded?: boolean, status?: string}} seen
+   */
   observe({ url, title, discarded = false, status }) {
     const isLost = !!this.lostDocument && this.lostDocument === this.stored.documentId;
     const crashed = !discarded && (status === "unloaded" || (platform.hidesCrashes && status === "complete" && isLost));
     Object.assign(this, { url, title, discarded, crashed });
-    // Only a change that the guard doesn't go by may wait.
-    const isMinor = this.#standing === standingOf(this.state);
+    // A change that the guard depends on is sent at once.
+    const isMinor = this.#reportedGuarded === guardedPartOf(this.state);
     const wait = this.#reportedAt + REPORT_MS - Date.now();
     if (isMinor && wait > 0) this.#timer ||= setTimeout(() => this.#tellHub(), wait);
     else this.#tellHub();
   }
 
-  /** Before a reply, which the hub may complete with the tab's title and URL. */
-  catchUp() {
+  /** Sends a delayed state report now. Call it before a reply, to which the hub may add the tab's title and URL. */
+  flushState() {
     if (this.#timer) this.#tellHub();
   }
 
@@ -118,25 +123,18 @@ export class HeldTab {
     const { state } = this;
     const text = JSON.stringify(state);
     if (text === this.#reported || byId.get(this.id) !== this) return;
-    [this.#reported, this.#standing, this.#reportedAt] = [text, standingOf(state), Date.now()];
-    emit({ type: "tab", tab: state });
+    [this.#reported, this.#reportedGuarded, this.#reportedAt] = [text, guardedPartOf(state), Date.now()];
+    tabEvents.message.emit({ type: "tab", tab: state });
   }
 
-  /** Has the next reply on this tab mention something. @param {string} text */
+  /** Adds a note to the next reply on this tab. @param {string} text */
   note(text) {
-    emit({ type: "note", tab: this.id, text });
+    tabEvents.message.emit({ type: "note", tab: this.id, text });
   }
 
   /** Tells the hub what the page has done. @param {TabEvent} event */
   report(event) {
-    emit({ type: "event", tab: this.id, event });
-  }
-
-  /** @param {LoadEvent} event */
-  announce(event) {
-    if (event.type === "answered") this.#isAnswered = true;
-    if (event.type === "committed" && event.url !== "about:blank") this.#isAnswered = false;
-    for (const watcher of this.watchers) watcher(event);
+    tabEvents.message.emit({ type: "event", tab: this.id, event });
   }
 
   /** @param {Partial<StoredTab>} change */
@@ -144,19 +142,18 @@ export class HeldTab {
     byBrowserId.delete(this.browserId);
     Object.assign(this.stored, change);
     byBrowserId.set(this.browserId, this);
-    heldTabsChanges.dispatchEvent(new Event("change"));
+    tabEvents.changed.emit();
   }
 
   /** @param {"closed" | "taken back"} cause */
   release(cause) {
     if (!byId.delete(this.id)) return;
     byBrowserId.delete(this.browserId);
-    forgetDriver(this.id);
-    emit({ type: "ended", tab: this.id, cause });
+
+    tabEvents.message.emit({ type: "ended", tab: this.id, cause });
     for (const document of this.documents.values()) document.drop();
-    this.announce({ type: "closed" });
-    heldTabsChanges.dispatchEvent(new CustomEvent(cause, { detail: this }));
-    heldTabsChanges.dispatchEvent(new Event("change"));
+    tabEvents.released.emit(this, cause);
+    tabEvents.changed.emit();
   }
 }
 
@@ -165,7 +162,7 @@ export function hold(stored) {
   const tab = new HeldTab(stored);
   byId.set(tab.id, tab);
   tab.store({});
-  heldTabsChanges.dispatchEvent(new CustomEvent("held", { detail: tab }));
+  tabEvents.held.emit(tab);
   return tab;
 }
 
@@ -179,7 +176,7 @@ export function heldTab(id) {
 /** @param {number | undefined} browserId */
 export const heldTabAt = (browserId) => (browserId === undefined ? undefined : byBrowserId.get(browserId));
 
-/** @param {string} id */
-export const catchUp = (id) => byId.get(id)?.catchUp();
+/** @param {string | undefined} id */
+export const findTab = (id) => byId.get(id ?? "");
 
 export const heldTabs = () => [...byId.values()];

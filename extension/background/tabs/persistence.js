@@ -1,24 +1,24 @@
-// Carries the held tabs over an unloaded background. Browsers reuse tab numbers after a restart, so the
-// stored numbers count only with proof that this is the same run of the browser.
+// Stores the held tabs, so that they survive an unloaded background. Browsers reuse tab numbers after a restart, so the
+// stored numbers are used only with proof that the browser has not restarted.
+import { randomHex } from "../../lib/crypto.js";
+import { coalesced } from "../../lib/queue.js";
+import { within } from "../../lib/time.js";
 import { api } from "../../platform/api.js";
 import { platform } from "../../platform/current.js";
-import { randomHex } from "../../lib/crypto.js";
-import { heldTabAt, heldTabs, heldTabsChanges, hold } from "./held-tabs.js";
-import { within } from "../../lib/time.js";
+import { heldTabAt, heldTabs, hold, tabEvents } from "./held-tabs.js";
 
 const FORMAT = 1;
 const ANSWER_MS = 2000;
 
 /**
- * @typedef {import("./held-tabs.js").StoredTab} StoredTab
  * @typedef {{tab: Omit<StoredTab, "browserId">, url: string, since: number}} Opening
  * @typedef {{version: number, run: string, tabs: StoredTab[], openings?: Opening[]}} Stored
  */
 
-/** Tabs that the browser has been asked for, and has yet to give a number. @type {Set<Opening>} */
+/** Tabs that we have asked the browser for, and whose numbers we don't know yet. @type {Set<Opening>} */
 const openings = new Set();
 
-/** Names this run of the browser. */
+/** A random id for this run of the browser. */
 export let run = "";
 
 export async function restoreHeldTabs() {
@@ -27,12 +27,12 @@ export async function restoreHeldTabs() {
   run = stored && proved ? stored.run : randomHex(16);
   for (const tab of proved ?? []) hold(tab);
   for (const opening of (proved && stored?.openings) || []) await finishOpening(opening);
-  heldTabsChanges.addEventListener("change", saveHeldTabs);
+  tabEvents.changed.on(saveHeldTabs);
   await Promise.all([platform.runMarker.set(run), saveHeldTabs()]);
 }
 
 /**
- * Stores what a tab will be known by, should the background stop before `open` has held it.
+ * Stores enough to find the tab again, in case the background stops before `open` has held it.
  * @template T @param {Opening["tab"]} tab @param {string} url @param {() => Promise<T>} open
  */
 export async function whileOpening(tab, url, open) {
@@ -46,7 +46,7 @@ export async function whileOpening(tab, url, open) {
   }
 }
 
-/** Only a tab that came to that very URL just then, and that nobody has looked at since, is ours. @param {Opening} opening */
+/** Holds the tab of an interrupted opening: the one that got that URL at that time, and has not been shown since. @param {Opening} opening */
 async function finishOpening({ tab, url, since }) {
   const found = (await within(ANSWER_MS, api.tabs.query({ active: false })))?.find(
     ({ id, lastAccessed = 0, ...seen }) =>
@@ -58,7 +58,7 @@ async function finishOpening({ tab, url, since }) {
   if (found?.id !== undefined) hold({ ...tab, browserId: found.id });
 }
 
-/** The stored tabs under the numbers that they have now, or nothing if this may be another run. @param {Stored} stored */
+/** Returns the stored tabs with their current numbers, or undefined if the browser may have restarted. @param {Stored} stored */
 async function provedTabs({ run, tabs }) {
   if ((await platform.runMarker.get()) === run) return tabs;
   if (!tabs.some((tab) => tab.documentId)) return undefined;
@@ -67,7 +67,7 @@ async function provedTabs({ run, tabs }) {
   const found = tabs.filter((tab) => numbers.has(tab.documentId));
   if (!found.length) return undefined;
   if (found.every((tab) => numbers.get(tab.documentId) === tab.browserId)) return tabs;
-  // Safari numbers its tabs anew, so there each must vouch for itself.
+  // Safari renumbers its tabs, so there only the tabs whose documents were found are kept.
   return found.map((tab) => ({ ...tab, browserId: /** @type {number} */ (numbers.get(tab.documentId)) }));
 }
 
@@ -84,13 +84,13 @@ async function tabNumbersByDocument() {
   return numbers;
 }
 
-/** Comes after the events that woke the background, one of which may have given a tab a new number. */
+/** Releases the tabs that have closed. Call it after the events that woke the background, which may renumber a tab. */
 export const checkHeldTabs = () => Promise.all(heldTabs().map(check));
 
-/** @param {import("./held-tabs.js").HeldTab} tab */
+/** @param {HeldTab} tab */
 async function check(tab) {
   const { browserId } = tab;
-  // No answer is not "closed": Safari holds this call while it asks the user about the site.
+  // A timeout does not mean that the tab has closed: Safari delays this call while it asks the user about the site.
   const seen = await within(
     ANSWER_MS,
     api.tabs.get(browserId).catch(() => null),
@@ -100,16 +100,8 @@ async function check(tab) {
   else tab.observe(seen ?? {});
 }
 
-/** @type {Promise<void> | undefined} */
-let queuedSave;
-let lastSave = Promise.resolve();
-
-/** Resolves once the present state is stored. Changes that come during a write share the next one. */
-export function saveHeldTabs() {
-  const write = () => {
-    queuedSave = undefined;
-    const held = { version: FORMAT, run, tabs: heldTabs().map((tab) => tab.stored), openings: [...openings] };
-    return platform.storage.set({ held });
-  };
-  return (queuedSave ??= lastSave = lastSave.then(write, write));
-}
+/** Resolves once the current state is stored. */
+export const saveHeldTabs = coalesced(() => {
+  const held = { version: FORMAT, run, tabs: heldTabs().map((tab) => tab.stored), openings: [...openings] };
+  return platform.storage.set({ held });
+});

@@ -1,14 +1,10 @@
-// Swallows trusted input for as long as background/document-shield.js keeps the port open. The operating system
-// sends input to a window, and not to a document.
-var shield = /** @type {{lower: () => void, obey: (password: string) => void} | undefined} */ (
-  /** @type {any} */ (globalThis).shield
-);
-shield?.lower?.();
-shield = (() => {
+// The input shield. Trusted input goes to a tab or a window, and not to a document. So while it is on its way, every
+// document of the tab swallows it, except the one that the agent's command gives the password.
+
+/** @param {number} expiry the shield lets input through after this time, in epoch milliseconds */
+function raiseShield(expiry) {
   const POINTER = ["over", "enter", "move", "down", "up"].flatMap((type) => [`pointer${type}`, `mouse${type}`]);
   const KEYS = ["keydown", "keypress", "keyup", "beforeinput", "textInput", "paste", "copy", "cut"];
-  /** @type {typeof chrome} */
-  const api = /** @type {any} */ (globalThis).browser?.runtime?.id ? /** @type {any} */ (globalThis).browser : chrome;
   const lowered = new AbortController();
   const options = { capture: true, signal: lowered.signal };
   const lower = () => lowered.abort();
@@ -16,14 +12,12 @@ shield = (() => {
   /** @param {Event} event */
   function swallow(event) {
     if (!event.isTrusted) return;
+    if (Date.now() > expiry) return lower();
     event.preventDefault();
     event.stopImmediatePropagation();
   }
 
-  const port = api.runtime.connect({ name: "shield" });
-  port.onDisconnect.addListener(lower);
   for (const type of [...POINTER, "click", "dblclick", ...KEYS]) addEventListener(type, swallow, options);
   addEventListener("pagehide", (event) => event.isTrusted && lower(), options);
-  return { lower, obey: (/** @type {string} */ password) => addEventListener(password, lower, options) };
-})();
-undefined;
+  return { lower, lowerOn: (/** @type {string} */ password) => addEventListener(password, lower, options) };
+}

@@ -1,32 +1,32 @@
-// Pictures through the debugger, which reaches a background tab where it is.
-import { devtools } from "./debugger.js";
+// Screenshots through the debugger, which works on a background tab.
 import { messageOf } from "../../lib/errors.js";
-import { oncePainted } from "../first-paint.js";
-import { pastNeighbours } from "./other-extensions.js";
 import { QUALITY } from "../../lib/images.js";
 import { unlessAborted, within } from "../../lib/time.js";
-import { whilePainting } from "./background-rendering.js";
+import { retryUntilPainted } from "../first-paint.js";
+import { withScreencast } from "./background-rendering.js";
+import { sendCommand } from "./debugger.js";
+import { withDebuggerAccess } from "./other-extensions.js";
 import { nudge } from "./sizer.js";
 
 const STUCK_MS = 1000;
 
-/** How Chromium's newer way, `CDPScreenshotNewSurface`, fails until a document is painted. @param {unknown} error */
+/** With `CDPScreenshotNewSurface`, Chromium gives this error until a document is painted. @param {unknown} error */
 const isUnpainted = (error) => /Unable to capture/.test(messageOf(error));
 
-/** @param {import("../../background/documents/page.js").Page} page @param {object} [options] @returns {Promise<string>} */
+/** @param {Page} page @param {object} [options] @returns {Promise<string>} */
 function shoot(page, options) {
   const settings = { format: "jpeg", quality: QUALITY, optimizeForSpeed: true, ...options };
-  const capture = async () => (await devtools(page.tab, "Page.captureScreenshot", settings)).data;
-  return whilePainting(page, () => oncePainted(capture, isUnpainted));
+  const take = async () => (await sendCommand(page.tab, "Page.captureScreenshot", settings)).data;
+  return withScreencast(page, () => retryUntilPainted(take, isUnpainted));
 }
 
 /**
- * Now and then the picture of a hidden tab with frames never comes, until the tab is shown or changes its size.
- * A picture of an area changes the size by itself.
- * @param {import("../../background/documents/page.js").Page} page
+ * A screenshot of a hidden tab with frames sometimes hangs until the tab is shown or resized, so this resizes it. A
+ * screenshot of an area resizes the tab by itself.
+ * @param {Page} page
  */
 async function shootViewport(page) {
-  // The wait grows, so that a page that is merely slow gets its turn.
+  // The wait doubles, so that a page that is only slow can finish.
   for (let ms = STUCK_MS; ; ms *= 2) {
     const shot = shoot(page);
     const picture = await within(ms, shot);
@@ -35,19 +35,19 @@ async function shootViewport(page) {
   }
 }
 
-/** @type {import("../../background/features/screenshots/index.js").Camera} */
+/** @type {import("../common.js").Camera} */
 export const camera = {
-  around: (page, work) => pastNeighbours(page.tab, work),
+  around: (page, work) => withDebuggerAccess(page.tab, work),
 
   viewport: shootViewport,
 
   async area(page, { whole, density }, { x, y, width, height }, scale) {
     // The debugger measures in pixels that the user's zoom has enlarged.
-    const { zoom = 1 } = (await devtools(page.tab, "Page.getLayoutMetrics")).cssVisualViewport;
+    const { zoom = 1 } = (await sendCommand(page.tab, "Page.getLayoutMetrics")).cssVisualViewport;
     const clip = { x: (x - whole.x) * zoom, y: y * zoom, width: width * zoom, height: height * zoom };
     return shoot(page, { clip: { ...clip, scale: scale / density }, captureBeyondViewport: true });
   },
 
   print: async ({ tab, signal }) =>
-    (await unlessAborted(signal, devtools(tab, "Page.printToPDF", { printBackground: true }))).data,
+    (await unlessAborted(signal, sendCommand(tab, "Page.printToPDF", { printBackground: true }))).data,
 };

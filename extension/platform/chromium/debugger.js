@@ -1,16 +1,27 @@
 // Chromium's debugger, attached to a held tab when first needed.
-import { api } from "../api.js";
+import { Emitter } from "../../lib/emitter.js";
 import { messageOf } from "../../lib/errors.js";
+import { api } from "../api.js";
 
-/** By the browser's tab number. @type {Map<number, Promise<void>>} */
+/** By the browser's tab number. @type {Map<number, {tab: HeldTab, attached: Promise<void>}>} */
 const attachments = new Map();
 
-/** Tabs in which the user has dismissed the debugger. @type {Set<number | undefined>} */
+/** Every tab's DevTools protocol events. @type {Emitter<[tabId: number, method: string, params: any]>} */
+export const debuggerEvents = new Emitter();
+
+/** The browser or the user has detached the debugger from a tab. @type {Emitter<[tab: HeldTab, reason: string]>} */
+export const debuggerDetached = new Emitter();
+
+/** Tabs in which the user has dismissed the debugger. @type {Set<number>} */
 const dismissed = new Set();
 
-api.debugger?.onDetach.addListener(({ tabId }, reason) => {
-  if (tabId !== undefined) attachments.delete(tabId);
+api.debugger.onEvent.addListener(({ tabId = -1 }, method, params) => void debuggerEvents.emit(tabId, method, params));
+
+api.debugger.onDetach.addListener(({ tabId = -1 }, reason) => {
+  const tab = attachments.get(tabId)?.tab;
+  attachments.delete(tabId);
   if (reason === "canceled_by_user") dismissed.add(tabId);
+  if (tab) debuggerDetached.emit(tab, reason);
 });
 
 /** @param {number} tabId */
@@ -28,35 +39,26 @@ async function attach(tabId) {
 }
 
 /**
- * Sends a DevTools protocol command. It goes to the tab, not to a document: bracket it.
- * @param {import("../../background/tabs/held-tabs.js").HeldTab} tab @param {string} method @param {Record<string, unknown>} [params]
+ * Sends a DevTools protocol command. It goes to the tab and not to a document, so use `Page.bracket`.
+ * @param {HeldTab} tab @param {string} method @param {Record<string, unknown>} [params]
  * @returns {Promise<any>}
  */
-export async function devtools({ browserId: tabId }, method, params) {
-  if (!attachments.has(tabId)) attachments.set(tabId, attach(tabId));
-  await attachments.get(tabId);
+export async function sendCommand(tab, method, params) {
+  const tabId = tab.browserId;
+  const attached = attachments.get(tabId)?.attached ?? attach(tabId);
+  attachments.set(tabId, { tab, attached });
+  await attached;
   return api.debugger.sendCommand({ tabId }, method, params);
 }
 
-/**
- * Passes on a tab's DevTools protocol events, until the function that it returns is called.
- * @param {import("../../background/tabs/held-tabs.js").HeldTab} tab @param {(method: string, params: any) => void} listener
- */
-export function listen(tab, listener) {
-  /** @param {chrome.debugger.Debuggee} source @param {string} method @param {object} [params] */
-  const onEvent = ({ tabId }, method, params) => tabId === tab.browserId && listener(method, params);
-  api.debugger.onEvent.addListener(onEvent);
-  return () => api.debugger.onEvent.removeListener(onEvent);
-}
-
-/** Ends all that the debugger does to a tab that is no longer ours. @param {import("../../background/tabs/held-tabs.js").HeldTab} tab */
+/** Detaches from a tab that is no longer held, which ends all emulation. @param {HeldTab} tab */
 export async function detach({ browserId: tabId }) {
   attachments.delete(tabId);
-  await api.debugger?.detach({ tabId }).catch(() => {}); // Most tabs were never attached.
+  await api.debugger.detach({ tabId }).catch(() => {}); // Most tabs were never attached.
 }
 
-/** The user can dismiss the debugger at any time. @param {import("../../background/tabs/held-tabs.js").HeldTab} tab */
+/** Whether the debugger is attached now. The user can dismiss it at any time. @param {HeldTab} tab */
 export const isAttached = (tab) => attachments.has(tab.browserId);
 
-/** Then it comes back only for a tool that needs it. @param {import("../../background/tabs/held-tabs.js").HeldTab} tab */
+/** After the user has dismissed the debugger, it attaches again only for a tool that needs it. @param {HeldTab} tab */
 export const wasDismissed = (tab) => dismissed.has(tab.browserId);

@@ -1,20 +1,35 @@
-import { camera } from "./camera.js";
-import { preload } from "./preload.js";
-import { allowSeveralDownloads } from "./automatic-downloads.js";
-import { fence } from "../../background/features/fence/rules-only.js";
-import { sizer } from "./sizer.js";
-import { inContext, isInContext } from "./context.js";
 import { common } from "../common.js";
+import { emulateFocusFor, withEmulatedFocus } from "./background-rendering.js";
+import { camera } from "./camera.js";
+import { hasContexts, inContext, isInContext } from "./context.js";
+import { debuggerEvents, detach, isAttached, sendCommand, wasDismissed } from "./debugger.js";
+import { inputSender } from "./input.js";
+import { withDebuggerAccess } from "./other-extensions.js";
+import { preload, startPreload } from "./preload.js";
+import { sizer } from "./sizer.js";
 
-/** @type {import("../common.js").Platform} */
+export const devtools = {
+  send: sendCommand,
+  events: debuggerEvents,
+  isAttached,
+  wasDismissed,
+  detach,
+  withDebuggerAccess,
+  withEmulatedFocus,
+  emulateFocusFor,
+  inputSender,
+};
+
+/** @type {Platform} */
 export const platform = {
   ...common,
   name: "chromium",
-  hasDebugger: true,
+  start: startPreload,
+  devtools,
   camera,
-  fence,
   preload,
   sizer,
-  allowSeveralDownloads,
+  promptsForMultipleDownloads: true,
+  hasContexts,
   ...(isInContext && inContext),
 };

@@ -1,15 +1,16 @@
-// Trusted input through Chromium's debugger, which needs no tab in front.
-import { api } from "../api.js";
-import { InputShield } from "./shield.js";
-import { isLost, pastNeighbours, wasCutOff } from "./other-extensions.js";
+// Trusted input through Chromium's debugger, which works on a background tab.
+import { shieldPassword } from "../../lib/crypto.js";
 import { sleep, within } from "../../lib/time.js";
-import { whileAsIfInFront } from "./background-rendering.js";
+import { api } from "../api.js";
+import { withEmulatedFocus } from "./background-rendering.js";
+import { isLost, wasCutOff, withDebuggerAccess } from "./other-extensions.js";
+import { DebuggerShield } from "./shield.js";
 
 const LANDING_MS = 2000;
-/** No event says when input has arrived whose debugger has left. */
+/** How long to wait for input after the debugger has detached. No event says that it has arrived. */
 const CUT_OFF_MS = 200;
 const MODIFIERS = { altKey: 1, ctrlKey: 2, metaKey: 4, shiftKey: 8 };
-/** On a Mac these come from the menu, not from the keys. @type {Record<string, string>} */
+/** On macOS these shortcuts are menu commands, so key events alone don't trigger them. @type {Record<string, string>} */
 const EDITS = { a: "selectAll", c: "copy", v: "paste", x: "cut", z: "undo", Z: "redo" };
 
 /** @typedef {[method: string, params: Record<string, unknown>]} Step */
@@ -47,35 +48,38 @@ const STEPS = {
   insert: ({ text }) => [["Input.insertText", { text }]],
 };
 
-/** @param {import("../../background/documents/page.js").Page} page @returns {import("../../background/features/input/index.js").Sender} */
-export function debuggerSender(page) {
+/** @param {Page} page @returns {import("../common.js").InputSender} */
+export function inputSender(page) {
   const { tab } = page;
   /** @type {Promise<unknown>} */
   let inFlight = Promise.resolve();
-  let shield = new InputShield(tab);
-  const { password } = shield;
+  const password = shieldPassword();
+  let shield = new DebuggerShield(tab, password);
   let isOver = false;
 
-  /** A shield ends with the debugger's attachment, which another extension's frame can cost us at any moment. */
+  /**
+   * Raises a new shield. One ends when the debugger detaches, which another extension's frame can cause at any time.
+   */
   const begin = () =>
-    pastNeighbours(tab, async () => {
+    withDebuggerAccess(tab, async () => {
       await shield.end();
       if (isOver) return;
-      const own = (shield = new InputShield(tab, password));
-      await whileAsIfInFront(page, () => own.begin());
+      const own = (shield = new DebuggerShield(tab, password));
+      await withEmulatedFocus(page, () => own.begin());
     });
 
   return {
     shield: () => ({ password, begin, end: () => ((isOver = true), shield.end()) }),
     async send(input) {
       if (!shield.isUp) return begin().then(() => false);
-      // All in one task, so that the lease covers the last as well as the first. None attaches the debugger anew.
-      const sent = STEPS[input.kind](input).map((step) => api.debugger?.sendCommand({ tabId: tab.browserId }, ...step));
+      // All events are sent in one task, so that `sendBy` holds for the last one too. None of them attaches the
+      // debugger.
+      const sent = STEPS[input.kind](input).map((step) => api.debugger.sendCommand({ tabId: tab.browserId }, ...step));
       const outcomes = await (inFlight = Promise.allSettled(sent));
       const errors = outcomes.flatMap((outcome) => (outcome.status === "rejected" ? [outcome.reason] : []));
       for (const error of errors) if (!isLost(error)) throw error;
       if (errors.length === sent.length && !errors.some(wasCutOff)) return begin().then(() => false);
-      // The page says what has arrived.
+      // The page reports which events have arrived.
       if (errors.length) await sleep(CUT_OFF_MS);
       return true;
     },

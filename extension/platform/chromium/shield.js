@@ -1,67 +1,40 @@
-// The debugger sends input to a tab, not to a document. So while it is on its way, every document of the tab,
-// present or to come, swallows trusted input, except the one that is given the password.
-import { api } from "../api.js";
-import { randomHex } from "../../lib/crypto.js";
-import { devtools } from "./debugger.js";
+// Raises the input shield (page/input/shield.js) in all current and new documents of one tab, through the debugger.
+// Unlike a content script, this reaches every frame, and no other tab.
 import { within } from "../../lib/time.js";
+import { api, readFile } from "../api.js";
+import { sendCommand } from "./debugger.js";
 
 const WORLD = "Tabwarden";
-/** A frame that is busy for longer takes no input meanwhile either. */
+/** How long to wait for a frame. One that is busy for longer can't handle input meanwhile either. */
 const FRAME_MS = 1000;
-/** Should the background die, the user gets the tab's input back all the same. */
+/** The shield ends by itself after this long, in case the background is killed. */
 const EXPIRY_MS = 30_000;
 const ATTACH = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true, filter: [{ type: "iframe" }] };
 
-/** Runs in each document, in a world of its own and ahead of the page's scripts. @param {string} password @param {number} expiry */
-function raiseShield(password, expiry) {
-  const lowered = new AbortController();
-  const options = { capture: true, signal: lowered.signal };
-  const pointer = ["over", "enter", "move", "down", "up"].flatMap((type) => [`pointer${type}`, `mouse${type}`]);
-  const others = [
-    "click",
-    "dblclick",
-    "keydown",
-    "keypress",
-    "keyup",
-    "beforeinput",
-    "textInput",
-    "paste",
-    "copy",
-    "cut",
-  ];
-  /** @param {Event} event */
-  function swallow(event) {
-    if (!event.isTrusted || Date.now() > expiry) return;
-    event.preventDefault();
-    event.stopImmediatePropagation();
-  }
-  for (const type of [...pointer, ...others]) addEventListener(type, swallow, options);
-  for (const type of [password, "pagehide"])
-    addEventListener(type, (event) => (type === password || event.isTrusted) && lowered.abort(), options);
-}
+/** The shield's source. It runs in each document, in its own isolated world and before the page's scripts. */
+const SHIELD = readFile("page/input/shield.js");
 
 /** @param {string} password */
 const lowerShield = (password) => dispatchEvent(new Event(password));
 
-/** @param {Function} script @param {unknown[]} args */
-const everywhere = (script, ...args) => ({
-  source: `(${script})(...${JSON.stringify(args)})`,
-  worldName: WORLD,
-  runImmediately: true,
-});
+/** @param {string} source */
+const everywhere = (source) => ({ source, worldName: WORLD, runImmediately: true });
 
-/** The end of each tab's last shield. @type {WeakMap<import("../../background/tabs/held-tabs.js").HeldTab, Promise<unknown>>} */
-const endings = new WeakMap();
+class LastShield {
+  /** Settles once the tab's last shield is fully removed. @type {Promise<unknown> | undefined} */
+  ending;
+}
 
-export class InputShield {
-  /** From its beginning until the debugger leaves the tab. */
+export class DebuggerShield {
+  /** True from `begin` until the debugger detaches. */
   isUp = false;
-  /** For the top and each frame in another process: what gives its script's id. @type {Map<string | undefined, Promise<any>>} */
+  /** The pending id of our script, by session: the top frame's, and each out-of-process frame's. @type {Map<string | undefined, Promise<any>>} */
   #scripts = new Map();
   #hasEnded = false;
+  #shieldSource = "";
 
-  /** @param {import("../../background/tabs/held-tabs.js").HeldTab} tab */
-  constructor(tab, password = `tabwarden:${randomHex(16)}`) {
+  /** @param {HeldTab} tab @param {string} password */
+  constructor(tab, password) {
     this.tab = tab;
     this.password = password;
   }
@@ -69,7 +42,7 @@ export class InputShield {
   /** @param {chrome.debugger.Debuggee} source */
   #onDetach = ({ tabId }) => void (tabId === this.tab.browserId && (this.isUp = false));
 
-  /** Without the debugger, the documents that are shielded already would stay so until the expiry. */
+  /** Lowers the shield after the debugger has detached. It would otherwise stay up until it expires. */
   #lowerByScript() {
     const target = { tabId: this.tab.browserId, allFrames: true };
     const script = { target, func: lowerShield, args: /** @type {[string]} */ ([this.password]) };
@@ -84,7 +57,8 @@ export class InputShield {
 
   /** @param {string | undefined} sessionId */
   #enter(sessionId) {
-    const source = everywhere(raiseShield, this.password, Date.now() + EXPIRY_MS);
+    const raise = `raiseShield(${Date.now() + EXPIRY_MS}).lowerOn(${JSON.stringify(this.password)})`;
+    const source = everywhere(`${this.#shieldSource}\n${raise}`);
     const steps = [
       this.#send(sessionId, "Page.addScriptToEvaluateOnNewDocument", source),
       this.#send(sessionId, "Page.enable"),
@@ -103,20 +77,21 @@ export class InputShield {
     this.#send(params.sessionId, "Runtime.runIfWaitingForDebugger");
   };
 
-  /** The browser holds these commands back during a navigation, so none is under way when this returns. */
+  /** Chromium delays these commands during a navigation, so none is under way when this returns. */
   async begin() {
-    await endings.get(this.tab);
-    await devtools(this.tab, "Page.enable");
+    this.#shieldSource = await SHIELD;
+    await this.tab.stateFor(LastShield).ending;
+    await sendCommand(this.tab, "Page.enable");
     if (this.#hasEnded) return;
-    api.debugger?.onEvent.addListener(this.#onEvent);
+    api.debugger.onEvent.addListener(this.#onEvent);
     api.debugger.onDetach.addListener(this.#onDetach);
     this.isUp = true;
     this.#enter(undefined);
-    // Each answer may bring further frames, which the loop then meets.
+    // Each answer may add more frames to the map, and the loop reaches those too.
     for (const [sessionId, entered] of this.#scripts) await (sessionId ? within(FRAME_MS, entered) : entered);
   }
 
-  /** Resolves once a page that stays hears again. One that is loading does so as it arrives. */
+  /** Resolves once the current page takes input again. A page that is loading does so when it commits. */
   async end() {
     this.#hasEnded = true;
     if (!this.#scripts.size) return;
@@ -125,7 +100,7 @@ export class InputShield {
       const remove = ({ identifier }) =>
         this.#send(sessionId, "Page.removeScriptToEvaluateOnNewDocument", { identifier });
       const removed = remove(await entered);
-      const lifting = everywhere(lowerShield, this.password);
+      const lifting = everywhere(`(${lowerShield})(${JSON.stringify(this.password)})`);
       await Promise.all([
         removed,
         this.#send(sessionId, "Page.addScriptToEvaluateOnNewDocument", lifting).then(remove),
@@ -140,7 +115,7 @@ export class InputShield {
         api.debugger.onEvent.removeListener(this.#onEvent);
         api.debugger.onDetach.removeListener(this.#onDetach);
       });
-    endings.set(this.tab, ending);
+    this.tab.stateFor(LastShield).ending = ending;
     await within(FRAME_MS, ending);
   }
 }

@@ -1,8 +1,7 @@
 import { common } from "../common.js";
 import { camera } from "./camera.js";
-import { fence } from "../../background/features/fence/blocking.js";
-import { preload } from "./preload.js";
-import "./json-as-text.js";
+import { showJsonAsText } from "./json-as-text.js";
+import { preload, startPreload } from "./preload.js";
 
 /** Firefox gives a load's failure as a bare number. @type {Record<string, string>} */
 const LOAD_ERRORS = {
@@ -40,16 +39,21 @@ function errorInUrl(url) {
   return { url: query.get("u"), error };
 }
 
-/** @type {import("../common.js").Platform} */
+/** @type {Platform} */
 export const platform = {
   ...common,
   name: "firefox",
   camera,
-  fence,
   preload,
+  start(host) {
+    showJsonAsText(host);
+    startPreload(host);
+  },
+  replaceHistoryEntry: { loadReplace: true },
   // A listener that can't cancel hears of a response only after its download has started.
   requests: { ...common.requests, canCancel: true, resumesDownloads: false },
   describeLoadError,
   errorInUrl,
   afterFailureMs: 3000,
+  hidesCrashes: true,
 };

@@ -1,27 +1,26 @@
-// Firefox lets us hold back the body of a held tab's next page, until its document has had the early calls.
-import { callsOf } from "../../background/documents/early-scripts.js";
-import { heldOrClaimed, isClaiming } from "../../background/loading/browser-events.js";
-import { heldTabs, heldTabsChanges } from "../../background/tabs/held-tabs.js";
+// In Firefox, the body of a held tab's next page is delayed until its document has had the early calls.
+import { findHeader, isAttachment, WEB_URLS, withoutFragment } from "../../lib/http.js";
 import { within } from "../../lib/time.js";
 import { api } from "../api.js";
 
-/** For a response that no document comes of. */
+/** The longest delay, for a response that never becomes a document. */
 const HOLD_MS = 5000;
 const webRequest = /** @type {any} */ (api.webRequest);
 
-/** What lets each held body go. @type {Map<string, (value?: unknown) => void>} */
+/** @type {Host} */
+let host;
+
+/** The function that releases each delayed body. @type {Map<string, (value?: unknown) => void>} */
 const held = new Map();
 
 /** @param {number} tabId @param {number} frameId @param {string} url */
-const keyOf = (tabId, frameId, url) => `${tabId} ${frameId} ${url.split("#")[0]}`;
+const keyOf = (tabId, frameId, url) => `${tabId} ${frameId} ${withoutFragment(url)}`;
 
 /** @param {{statusCode: number, responseHeaders: {name: string, value: string}[]}} response */
 function isPage({ statusCode, responseHeaders }) {
-  /** @param {string} wanted */
-  const header = (wanted) => responseHeaders.find(({ name }) => name.toLowerCase() === wanted)?.value ?? "";
+  const header = (/** @type {string} */ name) => findHeader(responseHeaders, name)?.value ?? "";
   const isRedirect = statusCode >= 300 && statusCode < 400 && header("location");
-  const isDownload = /^\s*attachment/i.test(header("content-disposition"));
-  return !isRedirect && !isDownload && /^$|html|svg/i.test(header("content-type"));
+  return !isRedirect && !isAttachment(responseHeaders) && /^$|html|svg/i.test(header("content-type"));
 }
 
 /** @param {string} requestId @param {string} key */
@@ -42,24 +41,30 @@ async function holdBody(requestId, key) {
 
 /** @param {any} response */
 async function onResponse(response) {
-  const tab = isPage(response) && (await heldOrClaimed(response.tabId));
-  if (tab && callsOf(tab).length) holdBody(response.requestId, keyOf(response.tabId, response.frameId, response.url));
+  const tab = isPage(response) && (await host.heldOrPending(response.tabId));
+  if (tab && host.earlyCallsOf(tab).length)
+    holdBody(response.requestId, keyOf(response.tabId, response.frameId, response.url));
 }
 
-/** The user's pages wait for the listener too, so it is there only while it has work. */
-function listen(isNeeded = heldTabs().length > 0 || isClaiming()) {
+/** Adds or removes the listener. It delays the user's pages too, so it is there only while it is needed. */
+function listen(isNeeded = host.heldTabs().length > 0 || host.isBuffering()) {
   const event = webRequest.onHeadersReceived;
   if (!isNeeded) return event.removeListener(onResponse);
-  const documents = { urls: ["http://*/*", "https://*/*"], types: ["main_frame", "sub_frame"] };
+  const documents = { urls: WEB_URLS, types: ["main_frame", "sub_frame"] };
   return event.hasListener(onResponse) || event.addListener(onResponse, documents, ["blocking", "responseHeaders"]);
 }
 
-/** @type {import("../../background/documents/early-scripts.js").Preload} */
+/** @type {import("../common.js").Preload} */
 export const preload = {
   files: [],
   isFirstInFrames: true,
   update: async () => {},
   around: (load) => (listen(true), load()),
   done: (tab, frameId, url) => held.get(keyOf(tab.browserId, frameId, url))?.(),
-  watch: () => heldTabsChanges.addEventListener("change", () => listen()),
 };
+
+/** @param {Host} given */
+export function startPreload(given) {
+  host = given;
+  host.tabEvents.changed.on(() => listen());
+}

@@ -11,7 +11,7 @@
     try {
       const { at, calls } = JSON.parse(sessionStorage.getItem("tabwarden:calls") ?? "{}");
       if (calls) sessionStorage.removeItem("tabwarden:calls");
-      return calls?.filter((/** @type {any} */ call) => !call.isPassing || Date.now() - at < FRESH_MS);
+      return calls?.filter((/** @type {any} */ call) => !call.isTransient || Date.now() - at < FRESH_MS);
     } catch {
       return undefined; // A sandboxed page has no storage.
     }

@@ -1,14 +1,12 @@
-// Safari only captures what a window shows. So our tab comes to the front of its window for a moment, and a
-// picture counts only if it was there throughout. The window itself is never focused.
-import { oncePainted } from "../first-paint.js";
-import { inFront } from "../foreground.js";
-import { QUALITY, blankSheet, encode, fromDataUrl, place } from "../../lib/images.js";
+// Safari takes screenshots only of a window's active tab. So our tab is activated for a moment, and a screenshot counts
+// only if it stayed active throughout. The window itself is never focused.
+import { base64Of, createCanvas, encode, place, QUALITY } from "../../lib/images.js";
 import { unlessAborted } from "../../lib/time.js";
 import { api } from "../api.js";
+import { retryUntilPainted } from "../first-paint.js";
+import { inForeground } from "../foreground.js";
 
-/** @typedef {import("../../background/documents/page.js").Page} Page */
-
-/** How to take a picture, for each tab that is in front. @type {Map<object, () => Promise<string>>} */
+/** The function that takes a screenshot, for each tab that is in the foreground. @type {Map<object, () => Promise<string>>} */
 const shutters = new Map();
 
 /** @type {WeakSet<Page>} */
@@ -21,27 +19,27 @@ function warnOfStalePicture(page) {
   warned.add(page);
 }
 
-/** @param {import("../foreground.js").Front} front */
-async function capture({ windowId, isUndisturbed }) {
+/** @param {import("../foreground.js").Foreground} front */
+async function takeScreenshot({ windowId, isUndisturbed }) {
   const url = await api.tabs.captureVisibleTab(windowId, { format: "jpeg", quality: QUALITY });
-  if (await isUndisturbed()) return fromDataUrl(url);
+  if (await isUndisturbed()) return base64Of(url);
   throw new Error("The user switched tabs during the screenshot, so it was dropped. Try again.");
 }
 
 /** @template T @param {Page} page @param {() => Promise<T>} work */
 const withShutter = (page, work) =>
-  inFront(page, async (front) => {
+  inForeground(page, async (front) => {
     if (!(await page.call("view.painted"))) warnOfStalePicture(page);
-    shutters.set(page.tab, () => unlessAborted(page.signal, capture(front)));
+    shutters.set(page.tab, () => unlessAborted(page.signal, takeScreenshot(front)));
     return work().finally(() => shutters.delete(page.tab));
   });
 
 /** @param {Page} page */
 const shoot = ({ tab }) => /** @type {() => Promise<string>} */ (shutters.get(tab))();
 
-/** @type {import("../../background/features/screenshots/index.js").Camera} */
+/** @type {import("../common.js").Camera} */
 export const camera = {
-  // Measuring too, since a tab takes its window's size only as it comes to the front.
+  // This covers measuring too, since a tab takes its window's size only when it is activated.
   around: withShutter,
 
   async viewport(page) {
@@ -49,19 +47,20 @@ export const camera = {
     return shoot(page);
   },
 
-  // Such a tab can't say when it is painted, and Safari's words for a picture that comes too early are not known.
-  closedViewer: (tab, signal) =>
-    inFront({ tab, signal }, (front) =>
-      oncePainted(
-        () => unlessAborted(signal, capture(front)),
+  // Such a tab can't report its first paint, and Safari's error for an early screenshot is not known, so any is
+  // retried.
+  unscriptableViewer: (tab, signal) =>
+    inForeground({ tab, signal }, (front) =>
+      retryUntilPainted(
+        () => unlessAborted(signal, takeScreenshot(front)),
         () => !signal.aborted && front.isUndisturbed(),
       ),
     ),
 
   async area(page, view, area, scale) {
-    const sheet = blankSheet(area.width * scale, area.height * scale);
+    const context = createCanvas(area.width * scale, area.height * scale);
     // The last tile overlaps the one before it, and must not cover the first's fixed elements.
-    sheet.globalCompositeOperation = "destination-over";
+    context.globalCompositeOperation = "destination-over";
     const [across, down] = [Math.floor(view.shown.width), Math.floor(view.shown.height)];
     let tiles = 0;
     try {
@@ -69,12 +68,12 @@ export const camera = {
         for (let x = area.x; x < area.x + Math.max(area.width - 1, 1); x += across) {
           const { isPainted, shown } = await page.call("view.scroll", { x, y, hideFixed: ++tiles === 2 });
           if (!isPainted) warnOfStalePicture(page);
-          await place(sheet, area, await shoot(page), { ...view, shown });
+          await place(context, area, await shoot(page), { ...view, shown });
         }
       }
     } finally {
-      await page.tidy("view.restore");
+      await page.cleanUp("view.restore");
     }
-    return encode(sheet);
+    return encode(context);
   },
 };

@@ -2,15 +2,16 @@
 import { api } from "../api.js";
 import { common } from "../common.js";
 import { camera } from "./camera.js";
-import { preload } from "./preload.js";
 import { keepRunning } from "./keep-running.js";
+import { preload, startPreload } from "./preload.js";
 
 const RUN_PREFIX = "run ";
 
-/** @type {import("../common.js").Platform} */
+/** @type {Platform} */
 export const platform = {
   ...common,
   name: "safari",
+  start: startPreload,
   camera,
   preload,
   keepRunning,
@@ -18,6 +19,7 @@ export const platform = {
   // `tabs.create` with a URL has been seen to stall, or to fail after making the tab.
   opensBlank: true,
   hasDownloads: false,
+  hasTabRules: false,
   requests: {
     ...common.requests,
     types: ["main_frame", "sub_frame"],
@@ -41,7 +43,7 @@ export const platform = {
     },
   },
 
-  // Only events put off the unload, which comes after 30 s. No alarm is more frequent than that, so two take turns.
+  // Safari unloads the background after 30 s without an event. No alarm repeats faster than that, so two alternate.
   stayAwake() {
     api.alarms.create("wake", { delayInMinutes: 0.5, periodInMinutes: 0.5 });
     api.alarms.create("wake between", { delayInMinutes: 0.75, periodInMinutes: 0.5 });

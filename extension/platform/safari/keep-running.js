@@ -2,8 +2,6 @@
 // does, for as long as its answer is awaited.
 import { api } from "../api.js";
 
-/** @typedef {import("../../background/documents/links.js").DocumentLink} DocumentLink */
-
 /** As long as page/gate/frame-clock.js goes on after a command. */
 const LINGER_MS = 30_000;
 /** Each script lasts for two of these, so that there is no gap. */

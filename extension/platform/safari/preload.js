@@ -1,15 +1,14 @@
-// Safari runs a script ahead of a page's own only if it is registered for a URL, in every tab. So the script first
-// finds out whether its document is ours (page/claim.js), and in any other it does nothing.
+// Safari runs a script before a page's own only if it is registered for a URL, in every tab. So the script first checks
+// whether its document is in a held tab (platform/page/safari-restore-calls.js), and otherwise does nothing.
 import { randomHex } from "../../lib/crypto.js";
-import { RELAY, callsOf, dialogsCall, filesOf } from "../../background/documents/early-scripts.js";
-import { ifHeld } from "../../background/loading/browser-events.js";
-import { heldTabs, heldTabsChanges } from "../../background/tabs/held-tabs.js";
+import { WEB_URLS } from "../../lib/http.js";
+import { createQueue } from "../../lib/queue.js";
+import { scriptsOf } from "../../page/bundles.js";
 import { api } from "../api.js";
 
-/** For a load whose end we never hear of. */
+/** A load whose end is never reported stops being expected after this long. */
 const EXPECT_MS = 10_000;
-const CLAIM = "platform/page/safari-restore-calls.js";
-const EVERYWHERE = ["http://*/*", "https://*/*"];
+const RESTORE_CALLS = "platform/page/safari-restore-calls.js";
 
 /** @typedef {"top" | "frames" | "popup"} Expected */
 
@@ -18,16 +17,18 @@ const expected = new Map();
 /** The sites that held tabs have shown, as patterns. @type {Set<string>} */
 const sites = new Set();
 let registered = { json: "[]", ids: /** @type {string[]} */ ([]) };
-/** @type {Promise<unknown>} */
-let queue = Promise.resolve();
+/** @type {Host} */
+let host;
+const enqueue = createQueue();
 
 /** @returns {chrome.scripting.RegisteredContentScript[]} */
 function wanted() {
+  const { earlyCallsOf, dialogsCall, filesOf, heldTabs } = host;
   const kinds = [...new Set([...expected.values()].map(({ kind }) => kind))].sort();
-  const calls = [dialogsCall(), ...heldTabs().flatMap(callsOf)];
+  const calls = [dialogsCall(), ...heldTabs().flatMap(earlyCallsOf)];
   const files = kinds.includes("popup") ? filesOf(calls, "standIn") : filesOf(calls);
   const hints = kinds.map((kind) => `platform/page/safari-expect-${kind}.js`);
-  const matches = hints.length ? EVERYWHERE : [...sites];
+  const matches = hints.length ? WEB_URLS : [...sites];
   const common = {
     matches,
     runAt: /** @type {const} */ ("document_start"),
@@ -35,13 +36,13 @@ function wanted() {
     persistAcrossSessions: false,
   };
   const scripts = [
-    { ...common, id: "relay", js: [RELAY] },
-    { ...common, id: "early", js: [...hints, CLAIM, ...files], world: /** @type {const} */ ("MAIN") },
+    { ...common, id: "relay", js: scriptsOf("channel").isolated },
+    { ...common, id: "early", js: [...hints, RESTORE_CALLS, ...files], world: /** @type {const} */ ("MAIN") },
   ];
   return matches.length ? scripts : [];
 }
 
-/** The new scripts come before the old ones go. An update in place leaves a moment with neither. */
+/** Registers the new scripts before removing the old ones. An update in place leaves a moment with neither. */
 async function register() {
   const scripts = wanted();
   if (JSON.stringify(scripts) === registered.json) return;
@@ -52,9 +53,8 @@ async function register() {
   if (ids.length) await api.scripting.unregisterContentScripts({ ids });
 }
 
-/** Without the scripts, the calls still come as a document commits. @param {() => Promise<unknown>} step */
-const enqueue = (step) => (queue = queue.then(step).catch(console.warn));
-const update = () => enqueue(register);
+/** If registering fails, the calls are still injected when a document commits. */
+const update = () => enqueue(register).catch(console.warn);
 
 /** @param {unknown} key @param {Expected} kind */
 function expect(key, kind) {
@@ -75,7 +75,7 @@ function noteSite(url) {
   if (parsed?.protocol.startsWith("http")) sites.add(`${parsed.protocol}//${parsed.hostname}/*`);
 }
 
-/** @type {import("../../background/documents/early-scripts.js").Preload} */
+/** @type {import("../common.js").Preload} */
 export const preload = {
   files: ["platform/page/safari-save-calls.js"],
   update,
@@ -94,29 +94,26 @@ export const preload = {
     noteSite(url);
     if (!forget(`${tab.id} ${frameId}`)) update();
   },
-
-  watch() {
-    // Those of an earlier background.
-    enqueue(() => api.scripting.unregisterContentScripts());
-    api.webNavigation.onBeforeNavigate.addListener(({ tabId, frameId, url }) =>
-      ifHeld(tabId, (tab) => {
-        if (tab.stored.shared || !url.startsWith("http")) return;
-        expect(`${tab.id} ${frameId}`, frameId ? "frames" : tab.stored.standsIn ? "popup" : "top");
-        if (!frameId) expect(tab.id, "frames");
-      }),
-    );
-    api.webNavigation.onErrorOccurred.addListener(({ tabId, frameId }) =>
-      ifHeld(tabId, (tab) => forget(`${tab.id} ${frameId}`)),
-    );
-    api.tabs.onUpdated.addListener(
-      (tabId, { status }) => status === "complete" && ifHeld(tabId, (tab) => forget(tab.id)),
-    );
-    heldTabsChanges.addEventListener("change", () => {
-      if (!heldTabs().length) sites.clear();
-      for (const tab of heldTabs()) noteSite(tab.url);
-      for (const key of expected.keys())
-        if (typeof key === "string" && !heldTabs().some(({ id }) => key.startsWith(id))) forget(key);
-      update();
-    });
-  },
 };
+
+/** @param {Host} given */
+export function startPreload(given) {
+  host = given;
+  // An earlier background may have left scripts registered.
+  enqueue(() => api.scripting.unregisterContentScripts()).catch(console.warn);
+  host.onFrameLoad("started", (tab, { frameId, url }) => {
+    if (tab.stored.shared || !url.startsWith("http")) return;
+    expect(`${tab.id} ${frameId}`, frameId ? "frames" : tab.stored.standsIn ? "popup" : "top");
+    if (!frameId) expect(tab.id, "frames");
+  });
+  host.onFrameLoad("failed", (tab, { frameId }) => forget(`${tab.id} ${frameId}`));
+  host.onFrameLoad("complete", (tab) => forget(tab.id));
+  host.tabEvents.changed.on(() => {
+    const tabs = host.heldTabs();
+    if (!tabs.length) sites.clear();
+    for (const tab of tabs) noteSite(tab.url);
+    for (const key of expected.keys())
+      if (typeof key === "string" && !tabs.some(({ id }) => key.startsWith(id))) forget(key);
+    update();
+  });
+}

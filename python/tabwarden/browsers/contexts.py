@@ -15,7 +15,7 @@ from tabwarden.errors import BrowserError
 from tabwarden.state.identities import Cookie, Login
 
 WORKER = "background/main.js"
-FIRST_PAGE = "platform/chromium-context.html"
+FIRST_PAGE = "platform/chromium/context.html"
 STORAGE_SCRIPT = SOURCE / "platform/page/site-storage.js"
 MAX_INDEXED_DB_LENGTH = 8_000_000
 """Of one origin's databases, as JSON text."""

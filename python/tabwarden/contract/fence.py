@@ -4,7 +4,7 @@ from typing import Literal
 
 from tabwarden.contract.arguments import Args
 from tabwarden.contract.commands import Control
-from tabwarden.contract.tabs import Arrival, OnTab, Open
+from tabwarden.contract.tabs import Arrival, OnTab
 
 Reach = Literal["closed", "assets", "open"]
 """`assets`: any request but that for a tab's own page."""
@@ -26,15 +26,10 @@ class Raise(OnTab):
     """The names of fences to take off the tab."""
 
 
-class OpenFenced(Open):
-    fence: Fence
-
-
 UPDATE = Control[Fence, None]("fence.update", while_paused=True)
 """For the tabs that have this fence. It fails in a browser that can't keep one."""
 RAISE = Control[Raise, list[str]]("fence.raise", while_paused=True)
 """Adds a fence to those that the tab has, and returns the names of them all."""
 LOWER = Control[Named, None]("fence.lower", while_paused=True)
-OPEN_FENCED = Control[OpenFenced, Arrival]("tabs.openFenced")
 RESUME = Control[OnTab, Arrival | None]("fence.resume")
 """Loads the page that was last blocked, unless a form posted to it."""

@@ -25,4 +25,4 @@ class Handing(Args):
 
 
 DECIDE = Control[SiteQuestion, SiteAnswer]("person.decide", while_paused=True)
-TAKE_TURN = Control[Handing, Literal["done", "declined"]]("person.takeTurn")
+HAND_OFF = Control[Handing, Literal["done", "declined"]]("person.handOff")

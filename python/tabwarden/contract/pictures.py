@@ -52,9 +52,9 @@ class Shot(TypedDict):
     """The scrolling pane that it shows whole. `corner` is then for the points in that."""
 
 
-SCREENSHOT = Read[Screenshot, Shot | str]("capture.screenshot", gives_bytes=True)
+SCREENSHOT = Read[Screenshot, Shot | str]("screenshots.take", gives_bytes=True)
 """An older extension gives only the picture."""
-PDF = Act[Args, Printed | Pictured]("capture.pdf", gives_bytes=True)
+PDF = Act[Args, Printed | Pictured]("screenshots.pdf", gives_bytes=True)
 RESIZE = Act[Resize, list[int]]("viewport.set")
 RESET_SIZE = Act[Args, list[int]]("viewport.reset")
 

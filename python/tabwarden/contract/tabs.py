@@ -52,14 +52,6 @@ class FindWork(OnTab):
 Work = Literal["found", "none", "no answer"]
 
 
-class Open(Args):
-    id: str
-    url: str
-    container: str | None = None
-    backup: OwnershipCopy | None = None
-
-
-OPEN = Control[Open, Arrival]("tabs.open")
 LOCATE = Control[OnTab, None]("tabs.locate", while_paused=True)
 CLOSE = Control[OnTab, None]("tabs.close", while_paused=True)
 STORE_OWNERSHIP = Control[StoreOwnership, None]("tabs.storeOwnership", while_paused=True)
@@ -128,10 +120,10 @@ class Report(TypedDict):
     allSites: bool
 
 
-DELIVER_RECEIPT = Control[Delivery, None]("handover.deliver", while_paused=True)
-LET_GO = Control[OnTab, None]("handover.letGo", while_paused=True)
-USERS_TABS = Control[Args, list[UsersTab]]("handover.listUsersTabs")
-ADOPT = Control[Adopt, None]("handover.adopt")
+DELIVER_RECEIPT = Control[Delivery, None]("sharing.deliver", while_paused=True)
+LET_GO = Control[OnTab, None]("sharing.letGo", while_paused=True)
+USERS_TABS = Control[Args, list[UsersTab]]("sharing.listUsersTabs")
+ADOPT = Control[Adopt, None]("sharing.adopt")
 REPORT = Control[Args, Report]("extension.report", while_paused=True)
 RELOAD_EXTENSION = Control[Args, None]("extension.reload")
 

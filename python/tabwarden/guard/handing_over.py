@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from tabwarden.contract.person import TAKE_TURN, Handing
+from tabwarden.contract.person import HAND_OFF, Handing
 from tabwarden.core import Verdict
 from tabwarden.desktop.processes import is_headless
 from tabwarden.errors import BrowserError, Refusal, TabwardenError, pasteable
@@ -28,7 +28,7 @@ class HandOver(TabService):
         tab.is_with_person = True
         try:
             outcome = await link.send(
-                TAKE_TURN, Handing(tab=tab.wire_id, session=self._call.session.id, message=message), ms / 1000
+                HAND_OFF, Handing(tab=tab.wire_id, session=self._call.session.id, message=message), ms / 1000
             )
         except BrowserError as error:
             raise self._explain(error, ms) from None

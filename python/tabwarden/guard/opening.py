@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from tabwarden.contract.events import Challenge, Download
-from tabwarden.contract.fence import OPEN_FENCED, OpenFenced
-from tabwarden.contract.tabs import OPEN, Arrival, Open, OwnershipCopy
+from tabwarden.contract.opening import OPEN, Open
+from tabwarden.contract.tabs import Arrival, OwnershipCopy
 from tabwarden.core import Access, Origin
 from tabwarden.errors import BrowserError, PartialResult, Refusal, TabwardenError, outcome_unknown, pasteable
 from tabwarden.guard import refusals
@@ -93,13 +93,10 @@ async def _open_by(call: Call, way: Way, url: str) -> Opened:
         require_room_in_hub(hub, session.token)
         tab = hub.tabs.create(name, link.introduction.run, session.id, way.identity)
     backup = OwnershipCopy(ownership=tab.ownership, time=time.time())
-    request = Open(id=tab.wire_id, url=url, container=way.container, backup=backup)
+    request = Open(id=tab.wire_id, url=url, container=way.container, backup=backup, fence=fence)
     try:
         async with tab.turn:
-            if fence:
-                arrival = await link.send(OPEN_FENCED, OpenFenced(**dict(request), fence=fence), LOAD_S)
-            else:
-                arrival = await link.send(OPEN, request, LOAD_S)
+            arrival = await link.send(OPEN, request, LOAD_S)
     except BrowserError as error:
         if error.code in {"unknown", "timeout"}:
             raise outcome_unknown(f"{error} So: outcome unknown. See {pasteable('list_tabs')}") from None

@@ -1,46 +1,48 @@
-// Console and network capture live in a document. This starts them again in the tab's next document of that origin,
-// and keeps what the earlier ones caught, until the tab leaves the origin.
-import { api } from "../../../platform/api.js";
+// Console and network capture end with their document. This restarts them in the tab's next document of that origin,
+// and keeps the earlier documents' entries until the tab leaves the origin.
 import { platform } from "../../../platform/current.js";
-import { carryPageCommands } from "../../hub/commands.js";
-import { callsOf, dropCalls, filesOf, keepCall } from "../../documents/early-scripts.js";
-import { ifHeld } from "../../loading/browser-events.js";
-import { onNews } from "../../documents/hook-messages.js";
+import { addEarlyCall, earlyCallsOf, filesOf, removeEarlyCalls } from "../../documents/early-scripts.js";
+import { onHookMessage } from "../../documents/hook-messages.js";
 import { withPage } from "../../documents/page.js";
+import { definePageOperation } from "../../hub/commands.js";
+import { onLoad } from "../../loading/browser-events.js";
 
-/** As in the page. */
+/** The same limits as in the page scripts. */
 const MAX_ENTRIES = { console: 2000, network: 5000 };
-/** Of one backlog's JSON. Bodies are kept in its newer half. */
+/** The limit on one backlog's JSON. Only its newer half keeps bodies. */
 const MAX_LENGTH = 4_000_000;
 const MAX_BACKLOGS = 16;
 const LATE_IN_FRAMES =
   "In this browser, capture can miss the first script of a frame's next page. To see that, open its URL in a tab.";
 
 /**
- * @typedef {import("../../tabs/held-tabs.js").HeldTab} HeldTab
  * @typedef {keyof typeof MAX_ENTRIES} Family
- * @typedef {{entries: any[], dropped: number}} Backlog what a frame's earlier documents caught, in their own words
+ * @typedef {{entries: any[], dropped: number}} Backlog the entries of a frame's earlier documents, which the page can forge
  * @typedef {{tab: HeldTab, frameId: number, origin?: string, sandboxed: boolean}} Place
  */
 
-/** @type {WeakMap<HeldTab, Map<string, Backlog>>} */
-const captures = new WeakMap();
+class Capture {
+  /** @type {Map<string, Backlog>} */ backlogs = new Map();
+}
+
+/** @param {HeldTab} tab */
+const backlogsOf = (tab) => tab.stateFor(Capture).backlogs;
 
 /** @param {Family} family @param {Place} place */
 const keyOf = (family, { frameId, origin, sandboxed }) => `${frameId} ${origin} ${sandboxed} ${family}`;
 
 /** @param {Family} family @param {Place} place @returns {Backlog} */
-const backlogOf = (family, place) => captures.get(place.tab)?.get(keyOf(family, place)) ?? { entries: [], dropped: 0 };
+const backlogOf = (family, place) => backlogsOf(place.tab).get(keyOf(family, place)) ?? { entries: [], dropped: 0 };
 
 /** @param {Family} family @param {Place} place */
-const isLasting = (family, { tab, frameId, origin }) =>
-  callsOf(tab).some(
+const isKeptOn = (family, { tab, frameId, origin }) =>
+  earlyCallsOf(tab).some(
     (call) => call.name === `${family}.start` && call.origin === origin && !!call.inFrames === (frameId !== 0),
   );
 
-/** @param {Family} family @param {import("../../documents/page.js").Page} page */
-async function makeLasting(family, { tab, link, expected }) {
-  if (link.sandboxed || isLasting(family, link)) return;
+/** @param {Family} family @param {Page} page */
+async function keepOn(family, { tab, link, expected }) {
+  if (link.sandboxed || isKeptOn(family, link)) return;
   const call = {
     name: `${family}.start`,
     origin: link.origin,
@@ -48,7 +50,7 @@ async function makeLasting(family, { tab, link, expected }) {
     top: "top" in expected ? expected.top : link.origin,
   };
   await link.load({ main: filesOf([call]) });
-  await keepCall(tab, call);
+  await addEarlyCall(tab, call);
   if (call.inFrames && !platform.preload.isFirstInFrames) tab.note(LATE_IN_FRAMES);
 }
 
@@ -71,13 +73,12 @@ function newest(family, entries) {
   return kept.reverse();
 }
 
-/** @param {Family} family @param {Place} place @param {any[]} caught @param {number} dropped */
-function addToBacklog(family, place, caught, dropped) {
+/** @param {Family} family @param {Place} place @param {any[]} added @param {number} dropped */
+function addToBacklog(family, place, added, dropped) {
   const earlier = backlogOf(family, place);
-  const all = [...earlier.entries, ...caught];
+  const all = [...earlier.entries, ...added];
   const entries = newest(family, all);
-  const backlogs = captures.get(place.tab) ?? new Map();
-  captures.set(place.tab, backlogs);
+  const backlogs = backlogsOf(place.tab);
   backlogs.delete(keyOf(family, place));
   backlogs.set(keyOf(family, place), { entries, dropped: earlier.dropped + dropped + all.length - entries.length });
   if (backlogs.size <= MAX_BACKLOGS) return;
@@ -86,33 +87,33 @@ function addToBacklog(family, place, caught, dropped) {
   place.tab.note(`${oldest.entries.length} captured entries of an earlier page or frame were dropped.`);
 }
 
-/** Goes on from a page command's result. @param {string} name @param {(page: import("../../documents/page.js").Page, result: any, args: any) => Promise<unknown>} next */
+/** Passes a page command's result through `next`. @param {string} name @param {(page: Page, result: any, args: any) => Promise<unknown>} next */
 const afterPageCall = (name, next) =>
-  carryPageCommands(`page.call ${name}`, (request, command) =>
+  definePageOperation(`page.call ${name}`, (request, command) =>
     withPage(request.target, command, async (page) =>
       next(page, await page.call(request.name, request.args), request.args),
     ),
   );
 
 /**
- * Has a command start a lasting capture, and give what `join` makes of its result and the backlog.
+ * Makes a page command keep capture on across documents, and return what `join` makes of its result and the backlog.
  * @param {Family} family @param {string} name @param {(found: any, backlog: Backlog, args: any) => unknown} join
  */
-function lasting(family, name, join) {
+function withBacklog(family, name, join) {
   afterPageCall(`${family}.${name}`, async (page, found, args) => {
-    // The result is true even if its page has left since.
-    await makeLasting(family, page).catch((error) => page.link.isOpen && Promise.reject(error));
+    // The result is valid even if its page has left since.
+    await keepOn(family, page).catch((error) => page.link.isOpen && Promise.reject(error));
     return join(found, backlogOf(family, page.link), args ?? {});
   });
 }
 
 for (const family of /** @type {Family[]} */ (["console", "network"])) {
-  lasting(family, "start", (wasOn) => wasOn);
+  withBacklog(family, "start", (wasOn) => wasOn);
   afterPageCall(`${family}.clear`, async ({ tab, link }) => {
-    captures.get(tab)?.delete(keyOf(family, link));
+    backlogsOf(tab).delete(keyOf(family, link));
   });
-  onNews(`${family} caught`, ({ entries, dropped }, place) => {
-    if (!Array.isArray(entries) || place.sandboxed || !isLasting(family, place)) return;
+  onHookMessage(`${family} caught`, ({ entries, dropped }, place) => {
+    if (!Array.isArray(entries) || place.sandboxed || !isKeptOn(family, place)) return;
     addToBacklog(family, place, entries.map(Object), Number.isSafeInteger(dropped) ? dropped : 0);
   });
 }
@@ -127,7 +128,7 @@ function joined(family, found, backlog, isWanted) {
   return { ...found, entries, dropped: backlog.dropped + found.dropped + all.length - entries.length };
 }
 
-lasting("console", "read", (found, backlog, { level }) =>
+withBacklog("console", "read", (found, backlog, { level }) =>
   joined("console", found, backlog, (entry) => !level || entry.level === level),
 );
 
@@ -135,19 +136,14 @@ lasting("console", "read", (found, backlog, { level }) =>
 const requests = (found, backlog, { filter = "" }) =>
   joined("network", found, backlog, ({ url }) => String(url).includes(filter));
 
-lasting("network", "exchanges", requests);
-lasting("network", "read", (found, backlog, args) => {
+withBacklog("network", "exchanges", requests);
+withBacklog("network", "read", (found, backlog, args) => {
   const all = requests(found, backlog, args);
   return { ...all, entries: all.entries.slice(-args.limit).map(withoutBodies) };
 });
 
-api.webNavigation.onCommitted.addListener(({ tabId, frameId, url }) =>
-  ifHeld(tabId, (tab) => {
-    if (frameId !== 0) return;
-    const origin = URL.parse(url)?.origin;
-    const backlogs = captures.get(tab);
-    // The frames have gone with the page.
-    for (const key of backlogs?.keys() ?? []) if (!key.startsWith(`0 ${origin} `)) backlogs?.delete(key);
-    dropCalls(tab, ({ top }) => !!top && top !== origin);
-  }),
-);
+onLoad("committed", (tab, { origin }) => {
+  // The frames have gone with the page.
+  for (const key of backlogsOf(tab).keys()) if (!key.startsWith(`0 ${origin} `)) backlogsOf(tab).delete(key);
+  removeEarlyCalls(tab, ({ top }) => !!top && top !== origin);
+});

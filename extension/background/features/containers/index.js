@@ -1,33 +1,27 @@
 // In Firefox each identity is a container. It keeps its own storage, and the hub keeps its session cookies.
+import { createQueue } from "../../../lib/queue.js";
 import { api } from "../../../platform/api.js";
 import { define } from "../../hub/commands.js";
 
 /** Tells our containers from the user's. */
-const MARK = " (Tabwarden)";
+const SUFFIX = " (Tabwarden)";
 
 /** @typedef {{name: string, cookieStoreId: string}} Container @typedef {Record<string, any>} Cookie */
 
 const { contextualIdentities, cookies } = /** @type {any} */ (api);
 
-/** @type {Promise<unknown>} */
-let last = Promise.resolve();
-
-/** So that none is removed by a list that is older than it. @template T @param {() => Promise<T>} work */
-function inTurn(work) {
-  const done = last.then(work, work);
-  last = done;
-  return done;
-}
+/** Serializes changes, so that a cleanup can't delete a container that was made after it listed them. */
+const enqueue = createQueue();
 
 /** @returns {Promise<Container[]>} */
 const ours = async () =>
-  (await contextualIdentities.query({})).filter((/** @type {Container} */ { name }) => name.endsWith(MARK));
+  (await contextualIdentities.query({})).filter((/** @type {Container} */ { name }) => name.endsWith(SUFFIX));
 
 /** @param {string} storeId @returns {Promise<Cookie[]>} */
 const cookiesIn = (storeId) => cookies.getAll({ storeId, partitionKey: {}, firstPartyDomain: null });
 
 /** @param {Cookie} cookie */
-function placeOf({ name, domain, path, secure, partitionKey, firstPartyDomain }) {
+function cookieDetails({ name, domain, path, secure, partitionKey, firstPartyDomain }) {
   const host = domain.replace(/^\./, "");
   const url = `http${secure ? "s" : ""}://${host.includes(":") && !host.startsWith("[") ? `[${host}]` : host}${path}`;
   return { url, name, partitionKey, firstPartyDomain };
@@ -48,7 +42,7 @@ const keyOf = ({ name, domain, path, partitionKey, firstPartyDomain }) =>
 async function setCookie(storeId, cookie) {
   const { value, domain, hostOnly, path, secure, httpOnly, sameSite, expirationDate } = cookie;
   const traits = { value, path, secure, httpOnly, sameSite, expirationDate, ...(!hostOnly && { domain }) };
-  await cookies.set({ ...placeOf(cookie), ...traits, storeId });
+  await cookies.set({ ...cookieDetails(cookie), ...traits, storeId });
 }
 
 /** @param {Container} container */
@@ -61,17 +55,17 @@ async function remove({ cookieStoreId }) {
 /** @param {string} name @returns {Promise<Container>} */
 async function create(name) {
   const container = await contextualIdentities.create({ name, color: "turquoise", icon: "fingerprint" });
-  // After a crash, Firefox can give out the number of a container that it had not yet written down.
+  // After a crash, Firefox can reuse the id of a container that it had not saved, along with its cookies.
   const storeId = container.cookieStoreId;
-  await Promise.all((await cookiesIn(storeId)).map((cookie) => cookies.remove({ ...placeOf(cookie), storeId })));
+  await Promise.all((await cookiesIn(storeId)).map((cookie) => cookies.remove({ ...cookieDetails(cookie), storeId })));
   return container;
 }
 
 /** @param {BackgroundCommands["containers.open"]["args"]} request */
 async function open({ name, cookies: stored, isNew }) {
-  const earlier = (await ours()).find((each) => each.name === name + MARK);
+  const earlier = (await ours()).find((each) => each.name === name + SUFFIX);
   if (earlier && isNew) await remove(earlier);
-  const container = (earlier && !isNew ? earlier : await create(name + MARK)).cookieStoreId;
+  const container = (earlier && !isNew ? earlier : await create(name + SUFFIX)).cookieStoreId;
   const present = new Set((await cookiesIn(container)).map(keyOf));
   const lost = stored.filter((cookie) => !present.has(keyOf(cookie)) && !(cookie.expirationDate < Date.now() / 1000));
   const results = await Promise.allSettled(lost.map((cookie) => setCookie(container, cookie)));
@@ -80,12 +74,12 @@ async function open({ name, cookies: stored, isNew }) {
 
 /** @param {string[]} names */
 async function keepOnly(names) {
-  for (const each of await ours()) if (!names.includes(each.name.slice(0, -MARK.length))) await remove(each);
+  for (const each of await ours()) if (!names.includes(each.name.slice(0, -SUFFIX.length))) await remove(each);
 }
 
 define("containers", {
-  open: (request) => inTurn(() => open(request)),
-  keepOnly: ({ names }) => inTurn(() => keepOnly(names)),
+  open: (request) => enqueue(() => open(request)),
+  keepOnly: ({ names }) => enqueue(() => keepOnly(names)),
   async cookies({ container }) {
     const found = await cookiesIn(container);
     return (await ours()).some(({ cookieStoreId }) => cookieStoreId === container) ? found : null;

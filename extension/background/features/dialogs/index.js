@@ -1,66 +1,72 @@
-// Reports a page's dialogs, and carries the agent's answer on to the page that an action leads to. In Chromium the
-// debugger also hears of each dialog that no hook was in time for, and it is answered here.
+// Reports a page's dialogs, and passes the agent's answer on to the page that an action leads to. In Chromium, it also
+// answers through the debugger any dialog that opened before the page's hooks were in place.
+import { originOf } from "../../../lib/http.js";
 import { api } from "../../../platform/api.js";
 import { platform } from "../../../platform/current.js";
-import { devtools, isAttached, wasDismissed } from "../../../platform/chromium/debugger.js";
+import { addEarlyCall, removeEarlyCalls } from "../../documents/early-scripts.js";
+import { onHookMessage } from "../../documents/hook-messages.js";
+import { isLeaving, tabLeaving } from "../../documents/leaving.js";
 import { pageMessages } from "../../documents/links.js";
-import { dropCalls, keepCall } from "../../documents/early-scripts.js";
-import { ifHeld } from "../../loading/browser-events.js";
-import { heldTabsChanges } from "../../tabs/held-tabs.js";
-import { onNews } from "../../documents/hook-messages.js";
+import { loadOf, onFrameLoad, onLoad } from "../../loading/browser-events.js";
+import { tabEvents } from "../../tabs/held-tabs.js";
+import { ifHeld } from "../../tabs/pending-tabs.js";
 
 const CARRY = "dialogs.carry";
 const MAX_LENGTH = 500;
 /** Dialogs that follow each other this closely, this often, come from a loop. */
-const ENDLESS = { count: 25, gapMs: 1000 };
-const WITHOUT_END =
+const LOOP = { count: 25, gapMs: 1000 };
+const LOOP_NOTE =
   "The page asks again and again as it loads, and can't go on until it is answered. Close the tab. Then open another " +
   "page of the site, call safari_handle_dialog there, and navigate to this one.";
 
 /**
- * @typedef {import("../../tabs/held-tabs.js").HeldTab} HeldTab
  * @typedef {{id: string, accept: boolean, text?: string, times: number}} Answer
- * @typedef {{type: string, message: string, accepted: boolean, wasArmed: boolean}} Raised
+ * @typedef {{type: string, message: string, accepted: boolean, wasArmed: boolean}} Dialog
  */
 
-/** The latest answer, the origin that it is for, and that of the tab's page then. @type {WeakMap<HeldTab, {answer: Answer, origin: string, top?: string}>} */
-const carried = new WeakMap();
-/** @type {WeakMap<HeldTab, {last: number, count: number}>} */
-const streaks = new WeakMap();
-/** Tabs that the agent is sending elsewhere, or closing. @type {WeakSet<HeldTab>} */
-const leaving = new WeakSet();
-
-/** @param {string | undefined} url */
-const originOf = (url) => URL.parse(url ?? "")?.origin;
-
-/** @param {HeldTab} tab */
-function spread(tab) {
-  const { answer: args, origin } = carried.get(tab) ?? {};
-  if (args) keepCall(tab, { name: CARRY, args, origin, isPassing: true });
+class Dialogs {
+  /** The agent's latest answer, the origin that it is for, and the top origin at that time. @type {{answer: Answer, origin: string, top?: string} | undefined} */
+  armed;
+  lastOpenedAt = 0;
+  /** How many native dialogs have opened in quick succession. */
+  inARow = 0;
 }
 
 /** @param {HeldTab} tab */
-function forget(tab) {
-  if (carried.delete(tab)) dropCalls(tab, ({ name }) => name === CARRY);
+const dialogsOf = (tab) => tab.stateFor(Dialogs);
+
+const { devtools } = platform;
+
+/** @param {HeldTab} tab */
+function sendAnswer(tab) {
+  const { answer: args, origin } = dialogsOf(tab).armed ?? {};
+  if (args) addEarlyCall(tab, { name: CARRY, args, origin, isTransient: true });
+}
+
+/** @param {HeldTab} tab */
+function dropAnswer(tab) {
+  if (!dialogsOf(tab).armed) return;
+  dialogsOf(tab).armed = undefined;
+  removeEarlyCalls(tab, ({ name }) => name === CARRY);
 }
 
 pageMessages.set("answer set", ({ answer }, { tab, origin, sandboxed }) => {
-  forget(tab);
+  dropAnswer(tab);
   if (sandboxed || tab.stored.shared) return;
-  carried.set(tab, { answer, origin, top: originOf(tab.url) });
-  spread(tab);
+  dialogsOf(tab).armed = { answer, origin, top: originOf(tab.url) };
+  sendAnswer(tab);
 });
 
 /**
- * All but `origin` and `isTop` is the page's word.
- * @param {HeldTab} tab @param {{dialog?: Raised, answer?: {id: string, times: number}}} news
+ * Reports a dialog, and counts down the answer that it used. The page can forge all but `origin` and `isTop`.
+ * @param {HeldTab} tab @param {{dialog?: Dialog, answer?: {id: string, times: number}}} message
  * @param {string | undefined} origin @param {boolean} isTop
  */
 function record(tab, { dialog, answer }, origin, isTop) {
-  const own = carried.get(tab)?.answer;
+  const own = dialogsOf(tab).armed?.answer;
   if (own && own.id === answer?.id && answer.times < own.times) {
     own.times = Math.max(answer.times, 0);
-    spread(tab);
+    sendAnswer(tab);
   }
   if (!dialog) return;
   if (dialog.type === "print") return tab.note("The page asked to print, which was skipped. See safari_save_pdf.");
@@ -75,18 +81,9 @@ function record(tab, { dialog, answer }, origin, isTop) {
   });
 }
 
-onNews("dialog", (news, { tab, origin, frameId }) => record(tab, news, origin, frameId === 0));
+onHookMessage("dialog", (message, { tab, origin, frameId }) => record(tab, message, origin, frameId === 0));
 
-api.webNavigation.onCommitted.addListener(({ tabId, frameId, url }) =>
-  ifHeld(tabId, (tab) => frameId === 0 && originOf(url) !== carried.get(tab)?.top && forget(tab)),
-);
-
-/** Has "Leave this page?" accepted during `work`, where only the debugger can. @template T @param {HeldTab} tab @param {() => Promise<T>} work */
-export function whileLeaving(tab, work) {
-  if (platform.hasDebugger && !isAttached(tab)) listenTo(tab);
-  leaving.add(tab);
-  return work().finally(() => leaving.delete(tab));
-}
+onLoad("committed", (tab, { origin }) => origin !== dialogsOf(tab).armed?.top && dropAnswer(tab));
 
 /** @param {HeldTab} tab */
 async function isInFrontOfUser(tab) {
@@ -95,46 +92,46 @@ async function isInFrontOfUser(tab) {
 }
 
 /** Counts a dialog, and returns how many have come in a row. @param {HeldTab} tab */
-function lengthen(tab) {
-  const { last, count } = streaks.get(tab) ?? { last: 0, count: 0 };
-  const streak = { last: Date.now(), count: Date.now() - last < ENDLESS.gapMs ? count + 1 : 1 };
-  streaks.set(tab, streak);
-  return streak.count;
+function countDialog(tab) {
+  const dialogs = dialogsOf(tab);
+  if (Date.now() - dialogs.lastOpenedAt >= LOOP.gapMs) dialogs.inARow = 0;
+  dialogs.lastOpenedAt = Date.now();
+  return ++dialogs.inARow;
 }
 
 /** @param {HeldTab} tab @param {{url: string, type: string, message: string, defaultPrompt?: string}} dialog */
 async function answerNative(tab, { url, type, message, defaultPrompt }) {
-  const isLeaveGuard = type === "beforeunload";
-  if (isLeaveGuard && leaving.has(tab)) return devtools(tab, "Page.handleJavaScriptDialog", { accept: true });
-  // A command that waits for a page has set this one off. Chromium brings a tab to the front for a leave guard.
-  if (!tab.watchers.size && (await isInFrontOfUser(tab))) {
+  const isBeforeUnload = type === "beforeunload";
+  if (isBeforeUnload && isLeaving(tab)) return devtools?.send(tab, "Page.handleJavaScriptDialog", { accept: true });
+  // While a command awaits a load, the dialog is the agent's, although Chromium activates a tab for `beforeunload`.
+  if (!loadOf(tab).isAwaited && (await isInFrontOfUser(tab))) {
     return tab.note("The page has a dialog open in front of the user, who is to answer it.");
   }
   const origin = url.startsWith("about:") ? undefined : originOf(url);
-  const set = carried.get(tab);
+  const set = dialogsOf(tab).armed;
   const answer = set && set.origin === origin && set.answer.times ? set.answer : undefined;
   const accept = !!answer?.accept;
-  const dialog = { type, message: isLeaveGuard ? "Leave this page?" : message, accepted: accept, wasArmed: !!answer };
-  const inARow = lengthen(tab);
-  if (answer || inARow <= ENDLESS.count)
+  const dialog = { type, message: isBeforeUnload ? "Leave this page?" : message, accepted: accept, wasArmed: !!answer };
+  const inARow = countDialog(tab);
+  if (answer || inARow <= LOOP.count)
     record(tab, { dialog, answer: answer && { ...answer, times: answer.times - 1 } }, origin, false);
-  if (inARow === ENDLESS.count && !answer) tab.note(WITHOUT_END);
-  return devtools(tab, "Page.handleJavaScriptDialog", { accept, promptText: answer?.text ?? defaultPrompt });
+  if (inARow === LOOP.count && !answer) tab.note(LOOP_NOTE);
+  return devtools?.send(tab, "Page.handleJavaScriptDialog", { accept, promptText: answer?.text ?? defaultPrompt });
 }
 
-/** Without the debugger, Chromium itself dismisses a hidden tab's dialogs. @param {HeldTab} tab */
+/** Attaches the debugger. Without it, Chromium dismisses a hidden tab's dialogs by itself. @param {HeldTab} tab */
 function listenTo(tab) {
-  if (!tab.stored.shared && !wasDismissed(tab)) devtools(tab, "Page.enable").catch(() => {});
+  if (!tab.stored.shared && !devtools?.wasDismissed(tab)) devtools?.send(tab, "Page.enable").catch(() => {});
 }
 
-if (platform.hasDebugger) {
-  heldTabsChanges.addEventListener("held", (event) => listenTo(/** @type {CustomEvent<HeldTab>} */ (event).detail));
-  api.webNavigation.onBeforeNavigate.addListener(({ tabId }) =>
-    ifHeld(tabId, (tab) => isAttached(tab) || listenTo(tab)),
-  );
-  api.debugger?.onEvent.addListener(({ tabId }, method, dialog) => {
-    if (method !== "Page.javascriptDialogOpening" || tabId === undefined) return;
-    // It fails if the dialog has gone, with its page or by the user's hand.
-    ifHeld(tabId, (tab) => tab.stored.shared || answerNative(tab, /** @type {any} */ (dialog)).catch(() => {}));
+if (devtools) {
+  const listenIfDetached = (/** @type {HeldTab} */ tab) => devtools.isAttached(tab) || listenTo(tab);
+  tabEvents.held.on(listenTo);
+  tabLeaving.on(listenIfDetached);
+  onFrameLoad("started", listenIfDetached);
+  devtools.events.on((tabId, method, dialog) => {
+    if (method !== "Page.javascriptDialogOpening") return;
+    // Answering fails if the user has closed the dialog, or its page has gone.
+    ifHeld(tabId, (tab) => tab.stored.shared || answerNative(tab, dialog).catch(() => {}));
   });
 }

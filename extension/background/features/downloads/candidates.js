@@ -1,45 +1,39 @@
-// Finds out which tab a download comes from. Browsers don't say, so each download is matched by its URL with a lead:
-// a response that became no page, or a page's word that it saves a file. The user's tabs leave leads too, so that a
-// download of theirs is never taken for an agent's.
+// Browsers don't say which tab a download came from. So this records candidates: responses that became no page, and
+// files that a page said it would save. The user's tabs have candidates too, so that an agent never gets their files.
+import { Emitter } from "../../../lib/emitter.js";
+import { within } from "../../../lib/time.js";
 import { api } from "../../../platform/api.js";
 import { platform } from "../../../platform/current.js";
 import { pageMessages } from "../../documents/links.js";
-import { isAgentsDoing, noteRealInput } from "../../tabs/agent-activity.js";
-import { ifHeld } from "../../loading/browser-events.js";
+import { loadOf } from "../../loading/browser-events.js";
+import { responseReceived } from "../../loading/responses.js";
+import { isAgentInControl, noteTrustedInput } from "../../tabs/agent-activity.js";
+import { ifHeld } from "../../tabs/pending-tabs.js";
+import { attributeToAgent, keyOf } from "./attribution.js";
 import { suggestedName } from "./file-names.js";
-import { responseWatchers } from "../../loading/responses.js";
-import { within } from "../../../lib/time.js";
 
-/** A browser starts a download within moments of its lead, or not at all. */
-const LEAD_MS = 10_000;
-/** A link's server may take this long to answer. */
-const LINK_MS = 300_000;
-/** Downloads start in the order of their responses. Of leads further apart than this, the first may be a dead one. */
-const IN_ORDER_MS = 3000;
-/** A reply waits this long for the browser to start a download, so as to name it. */
+/** A browser starts a download this soon after its response, or not at all. */
+const STALE_MS = 10_000;
+/** A download link's server may take this long to respond. */
+const STALE_LINK_MS = 300_000;
+/** An action's reply waits this long for the browser to start a download. */
 const START_MS = 2000;
-const MAX_LEADS = 500;
-/** Chromium cuts a `data:` URL short. */
-const MAX_KEY_LENGTH = 1000;
+const MAX_CANDIDATES = 500;
 
-/**
- * @typedef {import("../../tabs/held-tabs.js").HeldTab} HeldTab
- * @typedef {import("../../loading/responses.js").ServerResponse} ServerResponse
- */
+/** @typedef {import("../../loading/responses.js").ServerResponse} ServerResponse */
 
-export class Lead {
+export class Candidate {
   at = Date.now();
-  /** Set if the agent is behind it. @type {HeldTab | undefined} */ tab;
-  /** The origins that the file comes from or through, and those of the pages that asked for it. @type {string[]} */
-  sources = [];
-  /** Whether the agent has named the URL itself. */ isWanted = false;
-  isMentioned = false;
-  /** @type {PromiseWithResolvers<void>} */ ended = Promise.withResolvers();
+  /** Set only if the agent is behind the request. @type {HeldTab | undefined} */ tab;
+  /** Every origin that asked for, redirected or served the file. @type {string[]} */ sources = [];
+  /** Whether the agent navigated to this URL itself. */ isAgentsUrl = false;
+  /** Whether the hub has been told of it. */ isReported = false;
+  /** @type {PromiseWithResolvers<void>} */ removed = Promise.withResolvers();
 
   /**
    * @param {number} browserId @param {string} url
-   * @param {{frameId?: number, response?: ServerResponse, attribute?: string, initiator?: string}} clues
-   *   `attribute`: a link's `download`
+   * @param {{frameId?: number, response?: ServerResponse, attribute?: string, initiator?: string}} details
+   *   `attribute` is a link's `download` attribute
    */
   constructor(browserId, url, { frameId, response, attribute, initiator }) {
     this.browserId = browserId;
@@ -49,136 +43,108 @@ export class Lead {
     this.response = response;
     this.attribute = attribute;
     this.name = suggestedName({ url, attribute, disposition: response?.header("content-disposition") });
-    this.heldId = openers.get(browserId) ?? browserId;
-    ifHeld(this.heldId, (tab) => this.#belongTo(tab, initiator));
+    /** The number of the tab that would get the file. */
+    this.ownerId = openers.get(browserId) ?? browserId;
+    ifHeld(this.ownerId, (tab) => this.#attributeTo(tab, initiator));
   }
 
   /** @param {HeldTab} tab @param {string} [initiator] */
-  #belongTo(tab, initiator) {
-    const urls = [...(this.response?.via ?? []), this.url];
-    this.isWanted = keyOf(urls[0]) === keyOf(tab.wantedUrl ?? "") && !isPage(initiator);
-    if (!this.isWanted && (!isAgentsDoing(tab) || (this.#isTyped(initiator) && !tab.watchers.size))) return;
-    const askers = this.isWanted ? [] : [tab.url, initiator ?? frameUrls.get(tab)?.get(this.frameId ?? 0)];
-    const origins = [...urls, ...askers].map((url) => URL.parse(url ?? "")?.origin);
-    this.sources = [...new Set(origins)].filter((origin) => origin?.startsWith("http")).map(String);
-    this.tab = tab;
+  #attributeTo(tab, initiator) {
+    const { frameUrls, isAwaited: isLoadAwaited } = loadOf(tab);
+    const request = {
+      urls: [...(this.response?.via ?? []), this.url],
+      initiator,
+      frameUrl: frameUrls.get(this.frameId ?? 0),
+      mayBeTyped: platform.requests.namesInitiator && this.response?.type === "main_frame",
+    };
+    const { url, wantedUrl } = tab;
+    const found = attributeToAgent(request, { url, wantedUrl, isAgentInControl: isAgentInControl(tab), isLoadAwaited });
+    if (found) Object.assign(this, found, { tab });
   }
 
-  /** No page asked for it, so it comes from the address bar, unless an agent is waiting for a load. @param {string} [initiator] */
-  #isTyped(initiator) {
-    return platform.requests.namesInitiator && this.response?.type === "main_frame" && !isPage(initiator);
+  /** Whether the link or the server has said that this is a file to save. */
+  get isFile() {
+    return this.attribute !== undefined || !!this.response?.isAttachment;
   }
 
   get isStale() {
-    return Date.now() - this.at > (this.attribute === undefined || this.response ? LEAD_MS : LINK_MS);
+    return Date.now() - this.at > (this.attribute === undefined || this.response ? STALE_MS : STALE_LINK_MS);
   }
 }
 
-/** @param {string} url */
-export const keyOf = (url) => url.split("#")[0].slice(0, MAX_KEY_LENGTH);
-
-/** A sandboxed page is "null". @param {string} [initiator] */
-const isPage = (initiator) => !!initiator && !/^(chrome|moz|safari-web)-extension:/.test(initiator);
-
-/** Of new tabs that have shown no page yet. What they download is their opener's. @type {Map<number, number>} */
+/** The opener of each new tab that has shown no page yet, and so gets its downloads. @type {Map<number, number>} */
 const openers = new Map();
 
 api.webNavigation.onCreatedNavigationTarget?.addListener(({ tabId, sourceTabId }) => openers.set(tabId, sourceTabId));
 api.tabs.onRemoved.addListener((browserId) => openers.delete(browserId));
 
-/** By frame id. Where the browser names no initiator, a frame's page counts as it. @type {WeakMap<HeldTab, Map<number, string>>} */
-const frameUrls = new WeakMap();
+/** The oldest first. @type {Candidate[]} */
+export let candidates = [];
 
-/** The oldest first. @type {Lead[]} */
-let leads = [];
+/** A listener that returns true cancels the candidate's request. @type {Emitter<[Candidate]>} */
+export const candidateAdded = new Emitter();
 
-/** Hear of each new lead. One that returns true has its request cancelled. @type {Set<(lead: Lead) => boolean | void>} */
-export const leadWatchers = new Set();
-
-/** @param {Lead} lead */
-function add(lead) {
-  leads = [...leads.filter(({ isStale }) => !isStale).slice(1 - MAX_LEADS), lead];
-  return [...leadWatchers].map((watcher) => watcher(lead)).includes(true);
+/** @param {Candidate} candidate */
+function add(candidate) {
+  candidates = [...candidates.filter(({ isStale }) => !isStale).slice(1 - MAX_CANDIDATES), candidate];
+  return candidateAdded.emit(candidate);
 }
 
-/** Removes the leads that pass `test`, and gives them. @param {(lead: Lead) => boolean} test */
-export function takeLeads(test) {
-  const taken = leads.filter(test);
-  leads = leads.filter((lead) => !taken.includes(lead));
-  for (const lead of taken) lead.ended.resolve();
+/** Removes and returns the candidates that pass `test`. @param {(candidate: Candidate) => boolean} test */
+export function takeCandidates(test) {
+  const taken = candidates.filter(test);
+  candidates = candidates.filter((each) => !taken.includes(each));
+  for (const { removed } of taken) removed.resolve();
   return taken;
 }
 
-/**
- * Takes the lead of a download that the browser has started. Where it can't be told, gives the rivals as `doubtful`.
- * @param {string} url @param {number} size or less than 1, if unknown
- * @returns {{lead?: Lead, doubtful?: Lead[]}}
- */
-export function matchLead(url, size) {
-  const all = leads.filter((lead) => lead.key === keyOf(url) && !lead.isStale);
-  const answered = narrowed(all, ({ response }) => !!response);
-  const rivals = narrowed(answered, ({ response }) => size > 0 && Number(response?.header("content-length")) === size);
-  const [first] = rivals;
-  if (!first) return {};
-  const isAlone = rivals.every(({ browserId, tab }) => browserId === first.browserId && tab === first.tab);
-  const isInOrder = rivals.every(({ tab, response, at }) => tab && response && at - first.at < IN_ORDER_MS);
-  if (isAlone || isInOrder || !url.startsWith("http")) return { lead: takeLeads((lead) => lead === first)[0] };
-  return { doubtful: takeLeads((lead) => rivals.includes(lead)) };
-}
+/** The files that a tab's pages have asked to save, and that the browser has not started. @param {HeldTab} tab */
+export const unstartedFiles = (tab) => candidates.filter((each) => each.tab === tab && each.isFile);
 
-/** Those that pass the test, or all if none does. @param {Lead[]} all @param {(lead: Lead) => boolean} test */
-const narrowed = (all, test) => (all.some(test) ? all.filter(test) : all);
-
-/** The files that a tab's pages have asked to save, and that the browser has not started on. @param {HeldTab} tab */
-export const unstarted = (tab) =>
-  leads.filter((lead) => lead.tab === tab && (lead.attribute !== undefined || isAttachment(lead.response)));
-
-/** @param {ServerResponse} [response] */
-export const isAttachment = (response) => /^\s*attachment/i.test(response?.header("content-disposition") ?? "");
-
-/** Waits for the downloads that an action has asked for, so that its reply names them. @param {HeldTab} tab */
-export async function mentionDownloads(tab) {
-  const fresh = () => unstarted(tab).filter(({ isMentioned }) => !isMentioned);
-  if (!fresh().length) return;
+/** Waits for the downloads that an action has requested to start, so that its reply names them. @param {HeldTab} tab */
+export async function reportRequestedDownloads(tab) {
+  const unreported = () => unstartedFiles(tab).filter(({ isReported }) => !isReported);
   const until = Date.now() + START_MS;
-  // A link's lead ends when its response takes its place.
-  while (fresh().length && Date.now() < until) await within(until - Date.now(), fresh()[0].ended.promise);
-  for (const lead of fresh()) {
-    lead.isMentioned = true;
-    tab.report({ kind: "download", name: lead.name, sources: lead.sources });
+  // A link's candidate is removed when its response replaces it.
+  while (unreported().length && Date.now() < until) await within(until - Date.now(), unreported()[0].removed.promise);
+  for (const candidate of unreported()) {
+    candidate.isReported = true;
+    tab.report({ kind: "download", name: candidate.name, sources: candidate.sources });
   }
 }
 
-responseWatchers.add((response) => {
+responseReceived.on((response) => {
   const { browserId, frameId, url, via, status, initiator } = response;
   const keys = [...via, url].map(keyOf);
-  /** @param {Lead} lead */
-  const isAnswered = (lead) => lead.browserId === browserId && !lead.response && keys.includes(lead.key);
-  const link = leads.find((lead) => isAnswered(lead) && lead.attribute !== undefined);
-  takeLeads((lead) => lead === link || (isAnswered(lead) && lead.attribute === undefined));
+  /** @param {Candidate} each */
+  const isAnswered = (each) => each.browserId === browserId && !each.response && keys.includes(each.key);
+  const link = candidates.find((each) => isAnswered(each) && each.attribute !== undefined);
+  takeCandidates((each) => each === link || (isAnswered(each) && each.attribute === undefined));
   if ([204, 205].includes(status) && !link) return false;
-  const lead = new Lead(browserId, url, { frameId, response, initiator, attribute: link?.attribute });
-  lead.isMentioned = !!link?.isMentioned;
-  return add(lead);
+  const candidate = new Candidate(browserId, url, { frameId, response, initiator, attribute: link?.attribute });
+  candidate.isReported = !!link?.isReported;
+  return add(candidate);
 });
 
-// A `blob:` URL, and a file from a service worker, have no response that we would see.
-for (const event of [api.webNavigation.onBeforeNavigate, api.webNavigation.onErrorOccurred]) {
-  event.addListener(({ tabId, frameId, url }) => {
-    if (!(event === api.webNavigation.onBeforeNavigate ? /^(http|blob)/ : /^blob/).test(url)) return;
-    const isKnown = leads.some((lead) => lead.browserId === tabId && lead.key === keyOf(url));
-    if (!isKnown) add(new Lead(tabId, url, { frameId }));
-  });
+/** @param {{tabId: number, frameId: number, url: string}} navigation */
+function addUnlessKnown({ tabId, frameId, url }) {
+  const isKnown = candidates.some((each) => each.browserId === tabId && each.key === keyOf(url));
+  if (!isKnown) add(new Candidate(tabId, url, { frameId }));
 }
 
+// These listen to the browser itself, since the user's tabs have no load tracker.
+// `webRequest` sees no response for a `blob:` URL, or for a file from a service worker.
+api.webNavigation.onBeforeNavigate.addListener(
+  (details) => /^(http|blob)/.test(details.url) && addUnlessKnown(details),
+);
+api.webNavigation.onErrorOccurred.addListener((details) => details.url.startsWith("blob") && addUnlessKnown(details));
 api.webNavigation.onCommitted.addListener(({ tabId, frameId, url }) => {
   if (frameId === 0 && url !== "about:blank") openers.delete(tabId);
-  ifHeld(tabId, (tab) => frameUrls.set(tab, ((frameId && frameUrls.get(tab)) || new Map()).set(frameId, url)));
-  takeLeads((lead) => lead.browserId === tabId && lead.frameId === frameId && lead.key === keyOf(url));
+  takeCandidates((each) => each.browserId === tabId && each.frameId === frameId && each.key === keyOf(url));
 });
 
 pageMessages.set("download", ({ url, name }, { tab, origin }) => {
-  add(new Lead(tab.browserId, String(url), { attribute: String(name), initiator: origin }));
+  add(new Candidate(tab.browserId, String(url), { attribute: String(name), initiator: origin }));
 });
 
-pageMessages.set("real input", (_message, { tab }) => noteRealInput(tab.id));
+pageMessages.set("real input", (_message, { tab }) => noteTrustedInput(tab));

@@ -1,4 +1,4 @@
-// The name that a site gives a download.
+// Works out a download's file name.
 
 const MAX_LENGTH = 200;
 
@@ -7,11 +7,11 @@ function unescaped(text) {
   try {
     return decodeURIComponent(text);
   } catch {
-    return text; // Its percent signs are no escapes.
+    return text; // Its percent signs are literal.
   }
 }
 
-/** From a `Content-Disposition` header (RFC 6266). @param {string} header */
+/** Reads the file name in a `Content-Disposition` header (RFC 6266). @param {string} header */
 function nameInDisposition(header) {
   const extended = /\bfilename\*\s*=\s*"?[\w-]+'[\w-]*'([^;"\s]+)/i.exec(header);
   const [, quoted, bare] = /\bfilename\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;]*))/i.exec(header) ?? [];
@@ -19,7 +19,7 @@ function nameInDisposition(header) {
 }
 
 /**
- * In the browsers' order: the server's word, the link's, and then the URL's.
+ * Picks a name as browsers do: the server's, then the link's, then the URL's.
  * @param {{url: string, disposition?: string | null, attribute?: string}} clues
  */
 export function suggestedName({ url, disposition, attribute }) {

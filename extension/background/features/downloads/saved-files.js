@@ -1,67 +1,70 @@
-// Downloads where the browser has an API for them: it saves the file, and tells us where.
+// Downloads in browsers with a downloads API, which save the file and report its path.
 import { api } from "../../../platform/api.js";
 import { platform } from "../../../platform/current.js";
-import { isAttachment, keyOf, leadWatchers, matchLead, takeLeads } from "./candidates.js";
 import { loadPairing } from "../../hub/pairing.js";
-import { downloadChanges, enqueue, queueOf, signalChange } from "./queue.js";
-import { ifHeld } from "../../loading/browser-events.js";
-import { savedName } from "./file-names.js";
 import { heldTabAt } from "../../tabs/held-tabs.js";
+import { ifHeld } from "../../tabs/pending-tabs.js";
+import { keyOf, matchDownload } from "./attribution.js";
+import { candidateAdded, candidates, takeCandidates } from "./candidates.js";
+import { savedName } from "./file-names.js";
+import { downloadsAbandoned, downloadsChanged, enqueue, queueOf } from "./queue.js";
 
-/** How long after the browser's event a page's word on a `blob:` or `data:` file may come. */
-const WORD_MS = 10_000;
-const DOUBT = "another tab fetched the same URL at the same moment, and the browser does not say which file is whose";
+/** A page's message about a `blob:` or `data:` file may arrive this long after the browser's event. */
+const MESSAGE_MS = 10_000;
+const AMBIGUOUS =
+  "another tab fetched the same URL at the same moment, and the browser does not say which file is whose";
 
-/** Downloads that wait for that word. @type {Set<chrome.downloads.DownloadItem>} */
-const strays = new Set();
+/** Downloads that are waiting for such a message. @type {Set<chrome.downloads.DownloadItem>} */
+const unmatched = new Set();
 
-/** Returns whether the download had a lead. @param {chrome.downloads.DownloadItem} item */
+/** Queues a download for its tab. Returns whether it matched a candidate. @param {chrome.downloads.DownloadItem} item */
 function match({ id, url, finalUrl, totalBytes }) {
-  const { lead, doubtful = [] } = matchLead(finalUrl || url, totalBytes);
-  for (const each of doubtful) enqueue(each, { error: DOUBT });
-  if (!lead) return false;
-  if (lead.tab) enqueue(lead, { number: id });
-  else ifHeld(lead.heldId, () => enqueue(lead, { number: id })); // A new tab may be about to be held.
+  const { match: candidate, ambiguous = [] } = matchDownload(candidates, finalUrl || url, totalBytes);
+  takeCandidates((each) => each === candidate || ambiguous.includes(each));
+  for (const each of ambiguous) enqueue(each, { error: AMBIGUOUS });
+  if (!candidate) return false;
+  if (candidate.tab) enqueue(candidate, { number: id });
+  else ifHeld(candidate.ownerId, () => enqueue(candidate, { number: id })); // A new tab may be about to be held.
   return true;
 }
 
 /** @param {chrome.downloads.DownloadItem} item */
 function onCreated(item) {
-  // Chromium also tells of old downloads, as it reads its history.
-  if (item.byExtensionId || Date.now() - Date.parse(item.startTime) > WORD_MS * 6) return;
+  // Chromium also reports old downloads as it loads its history.
+  if (item.byExtensionId || Date.now() - Date.parse(item.startTime) > MESSAGE_MS * 6) return;
   if (match(item) || item.url.startsWith("http")) return;
-  strays.add(item);
-  setTimeout(() => strays.delete(item), WORD_MS);
+  unmatched.add(item);
+  setTimeout(() => unmatched.delete(item), MESSAGE_MS);
 }
 
-/** @param {import("./candidates.js").Lead} lead */
-function onLead(lead) {
-  const stray = [...strays].find(({ url }) => keyOf(url) === lead.key);
-  if (stray && match(stray)) strays.delete(stray);
-  // Firefox would make no download of a refused file, but open a tab with an error page.
-  const { tab, response, attribute } = lead;
-  const isFile = attribute !== undefined || isAttachment(response);
+/** @param {import("./candidates.js").Candidate} candidate */
+function onCandidate(candidate) {
+  const item = [...unmatched].find(({ url }) => keyOf(url) === candidate.key);
+  if (item && match(item)) unmatched.delete(item);
+  // For an error status, Firefox would start no download, but open a tab with an error page.
+  const { tab, response, isFile } = candidate;
   if (!platform.requests.canCancel || !tab || !response || !isFile) return false;
   if (response.status < 400 || response.header("www-authenticate")) return false;
-  takeLeads((each) => each === lead);
-  enqueue(lead, { error: `the server answered ${response.status}` });
+  takeCandidates((each) => each === candidate);
+  enqueue(candidate, { error: `the server answered ${response.status}` });
   return true;
 }
 
-/** Firefox lists a download whose connection broke as running, for good. @param {chrome.webRequest.OnErrorOccurredDetails} details */
+/** Firefox lists a download whose connection broke as running forever. @param {chrome.webRequest.OnErrorOccurredDetails} details */
 function onBroken({ tabId, requestId, error }) {
   const tab = heldTabAt(tabId);
   const queued = tab && queueOf(tab).find((each) => each.requestId === requestId);
   if (queued) queued.error ??= error;
   else
-    for (const lead of takeLeads((each) => each.response?.requestId === requestId && isAttachment(each.response)))
-      enqueue(lead, { error });
-  signalChange();
+    for (const candidate of takeCandidates(
+      (each) => each.response?.requestId === requestId && each.response.isAttachment,
+    ))
+      enqueue(candidate, { error });
+  downloadsChanged.emit();
 }
 
-/** Deletes downloads from a launched browser's profile. In the user's browser they stay. @param {Event} event */
-async function onAbandoned(event) {
-  const downloads = /** @type {CustomEvent<import("./queue.js").Queued[]>} */ (event).detail;
+/** Deletes downloads from a launched browser's profile. In the user's browser they stay. @param {import("./queue.js").Queued[]} downloads */
+async function onAbandoned(downloads) {
   if (!downloads.length || !(await loadPairing())?.launched) return;
   for (const { number } of downloads) {
     const item = number === undefined ? undefined : await platform.findDownload(number);
@@ -70,12 +73,12 @@ async function onAbandoned(event) {
   }
 }
 
-export const files = {
-  follow() {
+export const savedFiles = {
+  start() {
     api.downloads?.onCreated.addListener(onCreated);
-    api.downloads.onChanged.addListener(signalChange);
-    downloadChanges.addEventListener("abandoned", onAbandoned);
-    leadWatchers.add(onLead);
+    api.downloads.onChanged.addListener(() => downloadsChanged.emit());
+    downloadsAbandoned.on(onAbandoned);
+    candidateAdded.on(onCandidate);
     if (platform.requests.resumesDownloads) return;
     api.webRequest.onErrorOccurred.addListener(onBroken, { urls: ["<all_urls>"], types: platform.requests.types });
   },

@@ -1,35 +1,33 @@
-// Runs an agent's script in the page's own world, by the first way that the page's policy leaves open.
-import { platform } from "../../../platform/current.js";
-import { define } from "../../hub/commands.js";
-import { devtools } from "../../../platform/chromium/debugger.js";
+// Runs an agent's script in the page's main world: by `eval`, or if the page's CSP forbids that, through the debugger
+// or an interpreter.
 import { hasCode, messageOf } from "../../../lib/errors.js";
+import { platform } from "../../../platform/current.js";
 import { withPage } from "../../documents/page.js";
-import { programOf, readScript } from "./parse.js";
+import { define } from "../../hub/commands.js";
+import { parseScript, programOf } from "./parse.js";
 
 const INTERPRETER = { main: ["vendor/sval.js"] };
 
-/** @typedef {import("../../documents/page.js").Page} Page */
-
-/** Documents whose policy forbids `eval`. @type {WeakSet<import("../../documents/links.js").DocumentLink>} */
+/** Documents whose CSP forbids `eval`. @type {WeakSet<DocumentLink>} */
 const withoutEval = new WeakSet();
 
 /**
  * Compiles the script through the debugger and leaves it with the page script, which starts it behind the gate.
  * The handle is taken inside a bracket, and a handle dies with its document, so no other page sees the script.
- * @param {Page} page @param {string} body
+ * @param {Devtools} devtools @param {Page} page @param {string} body
  */
-async function compileWithDebugger(page, body) {
+async function compileWithDebugger(devtools, page, body) {
   const objectGroup = "evaluate";
   const { result } = await page.bracket(() =>
-    devtools(page.tab, "Runtime.evaluate", { expression: "this", objectGroup }),
+    devtools.send(page.tab, "Runtime.evaluate", { expression: "this", objectGroup }),
   );
   await page.bracket(() =>
-    devtools(page.tab, "Runtime.callFunctionOn", {
+    devtools.send(page.tab, "Runtime.callFunctionOn", {
       objectId: result.objectId,
       functionDeclaration: `function () { this[Symbol.for("tabwarden")].compiled = async () => {${body}\n}; }`,
     }),
   );
-  await devtools(page.tab, "Runtime.releaseObjectGroup", { objectGroup });
+  await devtools.send(page.tab, "Runtime.releaseObjectGroup", { objectGroup });
 }
 
 /** @param {Page} page @param {string} script */
@@ -39,11 +37,11 @@ async function evaluate(page, script) {
     if (!outcome.forbidden) return outcome;
     withoutEval.add(page.link);
   }
-  const { body } = readScript(script);
+  const { body } = parseScript(script);
   let obstacle = "";
-  if (platform.hasDebugger && page.link.frameId === 0) {
-    // Nothing has run yet, so if the debugger is taken or barred, the interpreter can still serve.
-    obstacle = await compileWithDebugger(page, body).then(
+  if (platform.devtools && page.link.frameId === 0) {
+    // Nothing has run yet, so the interpreter can still be used if the debugger is unavailable.
+    obstacle = await compileWithDebugger(platform.devtools, page, body).then(
       () => "",
       (error) => ` (${messageOf(error)})`,
     );
@@ -61,7 +59,7 @@ async function evaluate(page, script) {
 define("script", {
   async evaluate({ target, script, inList }, command) {
     const outcome = await withPage(target, command, (page) => evaluate(page, script)).catch((error) => {
-      if (hasCode(error, "failed")) readScript(script); // It names the place of a syntax error, and `eval` does not.
+      if (hasCode(error, "failed")) parseScript(script); // It names the place of a syntax error, and `eval` does not.
       throw error;
     });
     if (!inList) return outcome.text;

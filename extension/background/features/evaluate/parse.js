@@ -1,6 +1,6 @@
-// Reads an agent's script without running it, so that it can then run exactly once.
-import { parse } from "../../../vendor/acorn.js";
+// Parses an agent's script without running it, so that it then runs exactly once.
 import { messageOf } from "../../../lib/errors.js";
+import { parse } from "../../../vendor/acorn.js";
 
 /**
  * @typedef {object} Script
@@ -38,11 +38,11 @@ function lastExpressions(node) {
   }
 }
 
-/** Most scripts need no reading before `eval`. @param {string} text */
-export const programOf = (text) => (/^\s*\{|\b(await|return)\b/.test(text) ? readScript(text).program : text);
+/** The code to pass to `eval`. Most scripts need no parsing for that. @param {string} text */
+export const programOf = (text) => (/^\s*\{|\b(await|return)\b/.test(text) ? parseScript(text).program : text);
 
 /** @param {string} text @returns {Script} */
-export function readScript(text) {
+export function parseScript(text) {
   // As a console does, take `{a: 1}` for an object and not for a block.
   const asObject = `(${text.replace(/;\s*$/, "")}\n)`;
   const isObject = text.trimStart().startsWith("{") && !(tryParse(asObject, true) instanceof Error);

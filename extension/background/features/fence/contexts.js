@@ -1,31 +1,30 @@
-// The workers of all browser contexts share one list of rules, and a rule on a site's workers or on unknown tabs
-// holds in them all. So each context tells the first worker its part, and that alone writes the rules.
-import { api } from "../../../platform/api.js";
-import { hasContexts, isInContext } from "../../../platform/chromium/context.js";
-import { platform } from "../../../platform/current.js";
-import { define } from "../../hub/commands.js";
+// In Chromium, the backgrounds of all browser contexts share one list of rules, and a rule on a site's workers or on
+// unknown tabs applies in all of them. So each sends its part to the default profile's background, which alone writes
+// the rules.
 import { randomHex } from "../../../lib/crypto.js";
 import { messageOf } from "../../../lib/errors.js";
-import { enforceAgain } from "./index.js";
-import { install, ownPart, shareRules } from "./fenced-tabs.js";
 import { within } from "../../../lib/time.js";
+import { api } from "../../../platform/api.js";
+import { platform } from "../../../platform/current.js";
+import { define } from "../../hub/commands.js";
+import { applyRulesWith, install, ownPart } from "./enforce.js";
 
 const [PART, DONE] = ["fence part ", "fence done "];
 const ANSWER_MS = 8000;
 
 /**
- * @typedef {import("./fenced-tabs.js").Part} Part
+ * @typedef {import("./enforce.js").Part} Part
  * @typedef {{serial: string, error?: string}} Done
  */
 
-/** A worker that fences no tab has no fenced tab's popup either. @returns {Promise<Part>} */
+/** This background's part. If it fences no tab, none of its tabs can be a fenced tab's popup, so all are known. @returns {Promise<Part>} */
 async function wholePart() {
   const all = ownPart().tabs.length ? [] : await api.tabs.query({});
   const part = ownPart();
   return part.tabs.length ? part : { ...part, known: all.flatMap(({ id }) => id ?? []) };
 }
 
-async function tellFirstWorker() {
+async function sendPart() {
   const [name, part, serial] = [await platform.identity(), await wholePart(), randomHex(8)];
   /** @type {PromiseWithResolvers<Done>} */
   const answer = Promise.withResolvers();
@@ -35,7 +34,7 @@ async function tellFirstWorker() {
   try {
     await api.storage.session.set({ [PART + name]: { ...part, serial } });
     const done = await within(ANSWER_MS, answer.promise);
-    if (!done || done.error) throw new Error(done?.error ?? "The extension's first worker did not answer.");
+    if (!done || done.error) throw new Error(done?.error ?? "The default profile's background did not answer.");
   } finally {
     api.storage.session.onChanged.removeListener(listener);
   }
@@ -72,9 +71,10 @@ async function keepParts({ names }) {
   await api.storage.session.remove(keys.filter((key) => key.startsWith("fence ") && !kept.has(key)));
 }
 
-if (hasContexts) shareRules(isInContext ? tellFirstWorker : writeForAll);
-
-if (hasContexts && !isInContext) {
+/** @param {() => void} enforceAgain called in the default profile's background when another's part has changed */
+export function shareRules(enforceAgain) {
+  applyRulesWith(platform.isInContext ? sendPart : writeForAll);
+  if (platform.isInContext) return;
   define("contexts", { keepOnly: keepParts });
   api.storage.session.onChanged.addListener((changes) => {
     if (Object.keys(changes).some((key) => key.startsWith(PART))) enforceAgain();

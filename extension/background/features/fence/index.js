@@ -1,38 +1,40 @@
 // The fence: a tab and its popups send no request to an origin that the policy doesn't open. See docs/fence.md.
-import { api } from "../../../platform/api.js";
-import { hasContexts } from "../../../platform/chromium/context.js";
-import { platform } from "../../../platform/current.js";
-import { define } from "../../hub/commands.js";
 import { CommandError, messageOf } from "../../../lib/errors.js";
-import { ifHeld } from "../../loading/browser-events.js";
-import { webUrlOf } from "./sites.js";
-import * as state from "./fenced-tabs.js";
+import { api } from "../../../platform/api.js";
+import { platform } from "../../../platform/current.js";
+import { LoadWatch } from "../../documents/load-watch.js";
+import { define } from "../../hub/commands.js";
+import { emitLoad } from "../../loading/browser-events.js";
+import { heldTab, heldTabAt, tabEvents } from "../../tabs/held-tabs.js";
+import { ifHeld } from "../../tabs/pending-tabs.js";
+import { shareRules } from "./contexts.js";
+import { enforce, restoreFencedTabs, strategy } from "./enforce.js";
 import {
   addHost,
-  enforce,
   fencedTabs,
   fences,
   knownTabs,
   NO_TAB,
   reportBlocked,
+  tabAllows,
   tableOf,
-  tabLets,
+  tabsWithHost,
 } from "./fenced-tabs.js";
-import { heldTab, heldTabAt, heldTabsChanges } from "../../tabs/held-tabs.js";
-import { LoadWatch } from "../../documents/load-watch.js";
+import { webUrlOf } from "./sites.js";
 
-/** What a page sends as it closes can be on its way for this long. */
+/** A closed tab stays fenced this long, since requests that it made as it closed may be pending. */
 const LINGER_MS = 30_000;
 const EVERYWHERE = { urls: ["http://*/*", "https://*/*", "ws://*/*", "wss://*/*"] };
 
 /**
- * @typedef {import("../../tabs/held-tabs.js").HeldTab} HeldTab
  * @typedef {BackgroundCommands["fence.raise"]["args"]["fence"]} Fence
  * @typedef {{tabId: number, url: string, type: string, method: string, initiator?: string, originUrl?: string}} Request
  */
 
-/** The last page that each tab was kept from. @type {WeakMap<HeldTab, Request>} */
-const blockedPages = new WeakMap();
+class BlockedPage {
+  /** The last top-level request that the fence blocked in the tab. @type {Request | undefined} */
+  request;
+}
 
 /** @type {PromiseWithResolvers<void>} */
 const restored = Promise.withResolvers();
@@ -46,29 +48,29 @@ export function fencesOf(id) {
   return (tab?.fences ?? []).map((name) => ({ name, sites: tableOf(name) }));
 }
 
-/** For a change that no command waits for. The rules from before stay if it fails. */
+/** Enforces a change that no command waits for. If that fails, the earlier rules stay. */
 const enforceSoon = () =>
   enforce().catch((error) => {
     for (const number of fencedTabs.keys()) heldTabAt(number)?.note(`The fence is out of date: ${messageOf(error)}`);
   });
 
-/** After a change in another background. */
-export const enforceAgain = () => restored.promise.then(enforceSoon);
+/** Resolves once a new tab's opener would have been reported: the browser sends both events before any later answer. */
+const flushEvents = () => api.runtime.getPlatformInfo();
 
-/** Nothing listens to requests while no tab is fenced. @param {boolean} isNeeded */
+/** Adds or removes the request listener, which is needed only while some tab is fenced. @param {boolean} isNeeded */
 function listen(isNeeded) {
   const event = /** @type {any} */ (api.webRequest.onBeforeRequest);
   if (!isNeeded) {
     knownTabs.clear();
     event.removeListener(onRequest);
   } else if (!event.hasListener(onRequest)) {
-    event.addListener(onRequest, EVERYWHERE, platform.fence?.holdsRequests ? ["blocking"] : []);
+    event.addListener(onRequest, EVERYWHERE, platform.requests.canCancel ? ["blocking"] : []);
   }
 }
 
-async function learnTabs() {
+async function markAllTabsKnown() {
   const tabs = await api.tabs.query({});
-  await platform.fence?.ready();
+  await flushEvents();
   for (const { id } of tabs) if (id !== undefined) knownTabs.add(id);
 }
 
@@ -79,7 +81,7 @@ async function learnTabs() {
 export async function raiseFences(tab, added, without = []) {
   const number = tab.browserId;
   const frames = (await api.webNavigation.getAllFrames({ tabId: number })) ?? [];
-  if (!knownTabs.size) await learnTabs();
+  if (!knownTabs.size) await markAllTabsKnown();
   const before = fencedTabs.get(number);
   const own = before ?? { hosts: [], fences: [] };
   const earlier = own.fences;
@@ -89,15 +91,15 @@ export async function raiseFences(tab, added, without = []) {
   fencedTabs.set(number, own);
   knownTabs.add(number);
   listen(true);
-  await platform.fence?.visit(own, tab.url ?? "");
-  await enforceOr(() =>
+  await strategy.visit?.(own, tab.url ?? "");
+  await enforceOrUndo(() =>
     before ? (own.fences = earlier.filter((name) => fences.has(name))) : fencedTabs.delete(number),
   );
   return own.fences;
 }
 
-/** Rules that the browser refuses must not spoil every later change. @param {() => unknown} undo */
-async function enforceOr(undo) {
+/** Undoes a change whose rules the browser refuses, or every later change would fail too. @param {() => unknown} undo */
+async function enforceOrUndo(undo) {
   try {
     await enforce();
   } catch (error) {
@@ -107,7 +109,7 @@ async function enforceOr(undo) {
   }
 }
 
-/** @param {(tab: state.FencedTab, number: number) => boolean} test */
+/** @param {(tab: import("./fenced-tabs.js").FencedTab, number: number) => boolean} test */
 function lower(test) {
   for (const [number, tab] of fencedTabs) if (test(tab, number)) fencedTabs.delete(number);
   const used = new Set([...fencedTabs.values()].flatMap((tab) => tab.fences));
@@ -134,12 +136,12 @@ function inherit(from, number) {
   enforceSoon();
 }
 
-/** Resolves once the rules take a new tab for what it is: a fenced tab's popup, or none. @param {number} number */
-async function settle(number) {
+/** Resolves once the rules know whether a new tab is a fenced tab's popup. @param {number} number */
+async function classify(number) {
   await restored.promise;
-  // The rules of another background would take it for a popup too.
-  if (!fencedTabs.size) return hasContexts ? enforceSoon() : undefined;
-  await platform.fence?.ready();
+  // Another background's rules would also treat it as a popup.
+  if (!fencedTabs.size) return platform.hasContexts ? enforceSoon() : undefined;
+  await flushEvents();
   knownTabs.add(number);
   await enforceSoon();
 }
@@ -147,80 +149,79 @@ async function settle(number) {
 /** @param {HeldTab} tab @param {Request} request */
 function onBlockedPage(tab, request) {
   const { url } = request;
-  blockedPages.set(tab, request);
+  tab.stateFor(BlockedPage).request = request;
   tab.report({ kind: "blocked", origin: String(webUrlOf(url)?.origin), isPage: true });
-  if (platform.fence?.showsErrorPage) return;
-  // To the browser the load was merely stopped, and whoever waits for it would wait for a sequel.
-  tab.announce({ type: "failed", url, error: "blocked" });
-  tab.announce({ type: "complete", url });
+  if (!platform.requests.canCancel) return; // The browser only sees a stopped load, so a command that awaits it would wait for more events.
+  emitLoad(tab, { type: "failed", frameId: 0, url, error: "blocked" });
+  emitLoad(tab, { type: "complete", url });
 }
 
-/** The fenced tabs that a request may be the doing of. @param {Request} request */
+/** The fenced tabs that may have caused a request. @param {Request} request */
 function tabsBehind({ tabId, type, initiator, originUrl }) {
   if (tabId !== NO_TAB) return [...fencedTabs].filter(([number]) => number === tabId);
   const source = (initiator ?? originUrl ?? "").replace(/^blob:/, "");
-  // A shared worker that was made from a `data:` URL is of no site, so it may be any tab's.
-  if (platform.fence?.holdsRequests && type !== "speculative" && /^(data:|$)/.test(source)) return [...fencedTabs];
-  return state.tabsOver(URL.parse(source)?.hostname ?? "");
+  // A shared worker from a `data:` URL has no site, so it may belong to any tab.
+  if (platform.requests.canCancel && type !== "speculative" && /^(data:|$)/.test(source)) return [...fencedTabs];
+  return tabsWithHost(URL.parse(source)?.hostname ?? "");
 }
 
-/** The rules do the blocking. This tells of it, and follows where fenced tabs go. @param {Request} request */
-function judge(request) {
+/** Reports a request that the rules block, and records the hosts that fenced tabs load. @param {Request} request */
+function checkRequest(request) {
   const { tabId, url, type } = request;
   const [isPage, tabs] = [type === "main_frame", tabsBehind(request)];
-  if (tabs.some(([, tab]) => !tabLets(tab, url, isPage))) {
+  if (tabs.some(([, tab]) => !tabAllows(tab, url, isPage))) {
     if (isPage) ifHeld(tabId, (tab) => onBlockedPage(tab, request));
     if (!isPage || !heldTabAt(tabId)) for (const [number] of tabs) reportBlocked(number, url);
     return { cancel: true };
   }
   const own = fencedTabs.get(tabId);
   if (!own || !["main_frame", "sub_frame", "object"].includes(type) || !addHost(own, url)) return undefined;
-  return Promise.resolve(isPage && platform.fence?.visit(own, url))
+  return Promise.resolve(isPage && strategy.visit?.(own, url))
     .then(enforceSoon)
     .then(() => ({}));
 }
 
 /** @param {Request} request */
 function onRequest(request) {
-  if (knownTabs.has(request.tabId)) return fencedTabs.has(request.tabId) ? judge(request) : undefined;
-  return (request.tabId === NO_TAB ? restored.promise : settle(request.tabId)).then(() => judge(request));
+  if (knownTabs.has(request.tabId)) return fencedTabs.has(request.tabId) ? checkRequest(request) : undefined;
+  return (request.tabId === NO_TAB ? restored.promise : classify(request.tabId)).then(() => checkRequest(request));
 }
 
-/** @param {Promise<unknown>} heldTabsRestored @returns {Promise<void>} once the fences of an earlier background stand */
-export async function keepFences(heldTabsRestored) {
-  if (!platform.fence) return;
-  // Only a listener from the start has Firefox hold requests back for a background that is waking.
-  if (platform.fence.holdsRequests) listen(true);
-  platform.fence.watch(settle);
-  const stored = heldTabsRestored.then(state.restoreFencedTabs);
+/** @param {Promise<unknown>} heldTabsRestored @returns {Promise<void>} resolves once an earlier background's fences are in force */
+export async function restoreFences(heldTabsRestored) {
+  if (!platform.hasTabRules) return;
+  // Firefox delays requests for a waking background only if the listener was added at startup.
+  if (platform.requests.canCancel) listen(true);
+  strategy.start?.(classify);
+  if (platform.hasContexts) shareRules(() => restored.promise.then(enforceSoon));
+  const stored = heldTabsRestored.then(restoreFencedTabs);
   api.webNavigation.onCreatedNavigationTarget?.addListener(({ sourceTabId, tabId }) =>
     stored.then(() => inherit(sourceTabId, tabId)),
   );
-  api.tabs.onCreated.addListener(({ id }) => id !== undefined && settle(id));
+  api.tabs.onCreated.addListener(({ id }) => id !== undefined && classify(id));
   api.tabs.onReplaced?.addListener((added, removed) => stored.then(() => inherit(removed, added)));
   api.tabs.onRemoved.addListener((number) => stored.then(() => onClosed(number)));
-  heldTabsChanges.addEventListener("taken back", (event) => {
-    const tab = /** @type {CustomEvent<HeldTab>} */ (event).detail;
-    if (!isFenced(tab)) return;
+  tabEvents.released.on((tab, cause) => {
+    if (cause !== "taken back" || !isFenced(tab)) return;
     lower(({ opener }, number) => number === tab.browserId || (opener === tab.browserId && !heldTabAt(number)));
   });
   await stored;
   listen(fencedTabs.size > 0);
   if (fencedTabs.size) {
-    await learnTabs();
+    await markAllTabsKnown();
     for (const number of fencedTabs.keys()) if (!knownTabs.has(number)) onClosed(number);
     await enforceSoon(); // Reloading the extension drops its rules.
   }
   restored.resolve();
 }
 
-/** Trusted input lets a page open popups. @template T @param {HeldTab} tab @param {() => Promise<T>} work */
+/** Wraps trusted input, which lets a page open popups. @template T @param {HeldTab} tab @param {() => Promise<T>} work */
 export function withGesture(tab, work) {
   const own = fencedTabs.get(tab.browserId);
-  return own && platform.fence ? platform.fence.withGesture(own, work) : work();
+  return own && strategy.withGesture ? strategy.withGesture(own, work, enforce) : work();
 }
 
-/** The browser drops the rules with the extension, and a page can wait for that. */
+/** Refuses a reload of the extension while tabs are fenced. It would drop the rules, and a page could wait for that. */
 export function requireNoFence() {
   if ([...fencedTabs.values()].every(({ closedAt }) => closedAt)) return;
   const reason = "Reloading the extension would open the fence for a moment, so nothing was reloaded.";
@@ -229,11 +230,11 @@ export function requireNoFence() {
 
 define("fence", {
   async update({ name, sites }) {
-    if (!platform.fence) throw new Error("Safari can't bind network rules to one tab.");
+    if (!platform.hasTabRules) throw new Error("Safari can't bind network rules to one tab.");
     const before = fences.get(name);
     if (!before) return;
     fences.set(name, sites);
-    await enforceOr(() => fences.set(name, before));
+    await enforceOrUndo(() => fences.set(name, before));
   },
 
   raise: ({ tab, fence, without }) => raiseFences(heldTab(tab), [fence], without),
@@ -245,9 +246,9 @@ define("fence", {
 
   async resume({ tab: id }, { deadline }) {
     const tab = heldTab(id);
-    const { url, method } = blockedPages.get(tab) ?? {};
+    const { url, method } = tab.stateFor(BlockedPage).request ?? {};
     if (!url || method !== "GET") return undefined;
-    blockedPages.delete(tab);
+    tab.stateFor(BlockedPage).request = undefined;
     const watch = new LoadWatch(tab);
     try {
       await api.tabs.update(tab.browserId, { url });

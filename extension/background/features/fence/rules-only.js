@@ -1,14 +1,14 @@
-// Chromium holds no request back for us, so the rules must cover a popup before it exists. And a few kinds of
-// connection pass its rules by, which headers on a fenced tab's documents turn off.
-import { everyType, rulesOf, socketSourcesOf, TOP_PRIORITY, TOP_RANK } from "./rules.js";
-import { strictestOf } from "./sites.js";
-import { enforce, fencedTabs, NO_TAB, reportBlocked, tabLets } from "./fenced-tabs.js";
+// The fence without blocking `webRequest`, as in Chromium. The rules must cover a popup before it exists. A few kinds
+// of connection bypass the rules, so response headers on a fenced tab's documents turn those off.
 import { api } from "../../../platform/api.js";
-import { hasContexts } from "../../../platform/chromium/context.js";
+import { platform } from "../../../platform/current.js";
+import { fencedTabs, NO_TAB, reportBlocked, tabAllows } from "./fenced-tabs.js";
+import { rulesOf, socketSourcesOf, TOP_PRIORITY, TOP_RANK } from "./rules.js";
+import { strictestOf } from "./sites.js";
 
 /** A page may open a popup for five seconds after a click. */
 const GESTURE_MS = 6000;
-/** On the page's own origin. A rule blocks it, so only we hear a report. */
+/** The path for CSP reports, on the page's own origin. A rule blocks it, so only we see a report. */
 const REPORTS = "/.tabwarden-fence";
 
 /**
@@ -20,7 +20,7 @@ const REPORTS = "/.tabwarden-fence";
 /** The fenced tab of each trusted input that still counts as a click. @type {Set<{tab: FencedTab}>} */
 const gestures = new Set();
 
-/** New tabs, and from when the rules knew each, until it starts a load after that. @type {Map<number, number>} */
+/** When the rules first covered each new tab. An entry lasts until the tab starts a load after that. @type {Map<number, number>} */
 const newTabs = new Map();
 
 /**
@@ -45,39 +45,39 @@ function headersFor({ sites, condition }, resourceTypes) {
 /** @param {Scope[]} tabs @param {Scope[]} workers @param {number[]} known @param {Scope["sites"][]} openers @returns {Rule[]} */
 function rules(tabs, workers, known, openers) {
   if (!tabs.length) return [];
-  // A tab that we don't know yet is fenced as a worker is, by the site that asks.
-  const strangers = workers.map(({ condition: { initiatorDomains }, ...scope }) => ({
+  // A tab that we don't know yet is fenced like a worker, by the site that makes the request.
+  const unknownTabs = workers.map(({ condition: { initiatorDomains }, ...scope }) => ({
     ...scope,
     condition: { initiatorDomains, excludedTabIds: known },
   }));
-  // A sandboxed frame is of no site. So while one could open a popup, every new tab counts as one.
+  // A sandboxed frame has no site. So while one could open a popup, every new tab is treated as a popup.
   const condition = { excludedTabIds: [NO_TAB, ...known], excludedInitiatorDomains: [api.runtime.id] };
-  const newcomers = openers.length ? [{ sites: strictestOf(openers), rank: TOP_RANK, condition }] : [];
+  const newTabScopes = openers.length ? [{ sites: strictestOf(openers), rank: TOP_RANK, condition }] : [];
   return [
-    ...[...strangers, ...newcomers].flatMap(rulesOf),
+    ...[...unknownTabs, ...newTabScopes].flatMap((scope) => rulesOf(scope, platform.resourceTypes())),
     ...tabs.map((scope) => headersFor(scope, ["main_frame", "sub_frame", "object", "script"])),
     ...workers.map((scope) => headersFor(scope, ["script"])),
     {
       action: { type: "block" },
       priority: TOP_PRIORITY + 2,
-      condition: { urlFilter: `${REPORTS}|`, resourceTypes: everyType() },
+      condition: { urlFilter: `${REPORTS}|`, resourceTypes: platform.resourceTypes() },
     },
   ];
 }
 
 /**
- * A tab of the user's that was taken for a popup loads again.
+ * Reloads a new tab of the user's that the rules blocked as a possible popup.
  * @param {{tabId: number, frameId: number, url: string, error?: string}} failure
- * @param {(number: number) => Promise<void>} settle
+ * @param {(number: number) => Promise<void>} classify
  */
-async function onFailedLoad({ tabId, frameId, url, error }, settle) {
+async function onFailedLoad({ tabId, frameId, url, error }, classify) {
   if (frameId !== 0 || error !== "net::ERR_BLOCKED_BY_CLIENT" || !newTabs.delete(tabId)) return;
-  await settle(tabId);
+  await classify(tabId);
   const own = fencedTabs.get(tabId);
-  if (!own || tabLets(own, url, true)) await api.tabs.reload(tabId).catch(() => {}); // It may have closed.
+  if (!own || tabAllows(own, url, true)) await api.tabs.reload(tabId).catch(() => {}); // It may have closed.
 }
 
-/** A socket that the header has stopped never became a request. @param {chrome.webRequest.OnBeforeRequestDetails} report */
+/** Reports a WebSocket that our CSP header blocked, which `webRequest` never sees. @param {chrome.webRequest.OnBeforeRequestDetails} report */
 function onReport({ tabId, requestBody }) {
   const text = new TextDecoder().decode(requestBody?.raw?.[0]?.bytes);
   const url = /"blocked-uri":"(wss?:[^"]*)"/.exec(text)?.[1];
@@ -85,27 +85,23 @@ function onReport({ tabId, requestBody }) {
   return undefined;
 }
 
-/** @type {import("./fenced-tabs.js").FencePlatform} */
-export const fence = {
-  holdsRequests: false,
-  showsErrorPage: true,
+/** @type {import("./enforce.js").Strategy} */
+export const rulesOnly = {
   rules,
   openers: () => [
     ...[...fencedTabs.values()].filter((tab) => tab.mayOpenPopups && !tab.closedAt),
     ...[...gestures].map(({ tab }) => tab),
   ],
-  // The browser tells of a new tab and of its opener in one task.
-  ready: () => api.runtime.getPlatformInfo(),
 
   async visit(tab, primaryUrl) {
     const event = api.webRequest.onBeforeRequest;
     const reports = { urls: [`*://*${REPORTS}`], types: /** @type {"csp_report"[]} */ (["csp_report"]) };
     if (!event.hasListener(onReport)) event.addListener(onReport, reports, ["requestBody"]);
     if (!primaryUrl.startsWith("http")) return;
-    tab.mayOpenPopups ||= (await api.contentSettings.popups.get({ primaryUrl })).setting === "allow";
+    tab.mayOpenPopups ||= (await api.contentSettings?.popups.get({ primaryUrl }))?.setting === "allow";
   },
 
-  async withGesture(tab, work) {
+  async withGesture(tab, work, enforce) {
     const gesture = { tab };
     const isCovered = () => [...gestures].some((each) => each.tab === tab);
     const wasCovered = isCovered();
@@ -118,11 +114,11 @@ export const fence = {
     }
   },
 
-  watch(settle) {
+  start(classify) {
     api.tabs.onCreated.addListener(async ({ id }) => {
       if (id === undefined) return;
       newTabs.set(id, Infinity);
-      await settle(id);
+      await classify(id);
       if (newTabs.has(id)) newTabs.set(id, Date.now());
     });
     api.tabs.onRemoved.addListener((id) => newTabs.delete(id));
@@ -130,7 +126,7 @@ export const fence = {
       if (frameId === 0 && timeStamp > (newTabs.get(tabId) ?? Infinity)) newTabs.delete(tabId);
     });
     api.webNavigation.onErrorOccurred.addListener(
-      (failure) => (fencedTabs.size || hasContexts) && onFailedLoad(failure, settle),
+      (failure) => (fencedTabs.size || platform.hasContexts) && onFailedLoad(failure, classify),
     );
   },
 };

@@ -1,6 +1,5 @@
-// Turns tables of sites into the browser's own rules, which hold whether or not the background runs.
-import { api } from "../../../platform/api.js";
-import { ALIASES, patternsOver, portsOf, SCHEMES } from "./sites.js";
+// Turns a table of sites into declarativeNetRequest rules, which apply even while the background is unloaded.
+import { ALIASES, portsOf, SCHEMES, wildcardsOf } from "./sites.js";
 
 /**
  * @typedef {import("./sites.js").Sites} Sites
@@ -19,12 +18,9 @@ export const TOP_RANK = 200;
 const BAND = 4 * (TOP_RANK + 1);
 export const TOP_PRIORITY = BAND * (TOP_RANK + 1);
 
-/** A rule that names none leaves out a tab's own page. */
-export const everyType = () => Object.values(api.declarativeNetRequest.ResourceType);
-
 /**
- * `requestDomains` takes in subdomains, and the browser limits the size of an expression. So an exact host is told
- * from its subdomains by the number of its labels.
+ * Builds a rule's `regexFilter`. `requestDomains` includes subdomains, and the browser limits the size of a regex. So
+ * an exact host is told from its subdomains by its number of labels.
  * @param {string} key `scheme:port` @param {number} exactLabels 0 for any host
  */
 function expressionFor(key, exactLabels) {
@@ -35,15 +31,18 @@ function expressionFor(key, exactLabels) {
   return `^(http|ws)${scheme === "https" ? "s" : ""}://([^/]*@)?${host}${end}/`;
 }
 
-/** Whether the wider patterns say the same of all its ports. @param {Sites} sites @param {string} host @param {string} key */
+/**
+ * Whether a wildcard above the host already gives the same answer for all ports of this scheme.
+ * @param {Sites} sites @param {string} host @param {string} key
+ */
 function isInherited(sites, host, key) {
-  const wider = patternsOver(host).find((pattern) => pattern !== host);
+  const wider = wildcardsOf(host).find((pattern) => pattern !== host);
   if (!wider || !key.endsWith("*")) return false;
   const ofScheme = Object.entries(portsOf(sites, wider)).filter(([each]) => each.startsWith(key.slice(0, -1)));
   return ofScheme.every(([, reach]) => reach === sites[host][key]);
 }
 
-/** Hosts of one shape share a rule, since a browser takes only so many. @param {Sites} sites */
+/** Groups the hosts that can share a rule, since browsers limit the number of rules. @param {Sites} sites */
 function groupsOf(sites) {
   const entries = Object.entries(sites).flatMap(([host, ports]) => {
     const domain = host.replace(/^\*\.?/, "");
@@ -56,13 +55,16 @@ function groupsOf(sites) {
   return [...groups.values()].map((group) => ({ ...group[0].shape, domains: group.map(({ domain }) => domain) }));
 }
 
-/** @param {Scope} scope @returns {Rule[]} */
-export function rulesOf({ sites, condition, rank }) {
+/**
+ * @param {Scope} scope @param {NonNullable<Condition["resourceTypes"]>} allTypes a rule that names no types skips `main_frame`
+ * @returns {Rule[]}
+ */
+export function rulesOf({ sites, condition, rank }, allTypes) {
   /** @type {(type: "allow" | "block", priority: number, more: Condition) => Rule} */
   const rule = (type, priority, more) => ({
     action: { type },
     priority: rank * BAND + priority + 1,
-    condition: { resourceTypes: everyType(), ...condition, ...more },
+    condition: { resourceTypes: allTypes, ...condition, ...more },
   });
   const rules = groupsOf(sites).flatMap(({ isExact, labels, key, reach, domains }) => {
     const priority = 4 * (isExact ? TOP_RANK : Math.min(labels, TOP_RANK - 1)) + (key.endsWith("*") ? 0 : 1);
@@ -73,13 +75,13 @@ export function rulesOf({ sites, condition, rank }) {
     if (reach !== "assets") return [rule(reach === "open" ? "allow" : "block", priority, where)];
     return [
       rule("block", priority, { ...where, resourceTypes: ["main_frame"] }),
-      rule("allow", priority, { ...where, resourceTypes: everyType().filter((type) => type !== "main_frame") }),
+      rule("allow", priority, { ...where, resourceTypes: allTypes.filter((type) => type !== "main_frame") }),
     ];
   });
   return [...rules, rule("block", BAND - 2, { regexFilter: ALIASES })];
 }
 
-/** Where a content security policy can let sockets go. It has no way to except a host. @param {Sites} sites */
+/** The CSP sources to which WebSockets may connect. CSP can't exclude a host from a wildcard. @param {Sites} sites */
 export function socketSourcesOf(sites) {
   return Object.entries(sites).flatMap(([host, ports]) =>
     SCHEMES.flatMap((scheme) =>
@@ -88,15 +90,4 @@ export function socketSourcesOf(sites) {
         .map((key) => `${scheme.replace("http", "ws")}://${host}:${key.split(":")[1]}`),
     ),
   );
-}
-
-/** @type {number[] | undefined} */
-let installed;
-
-/** In one step, so that there is no moment without rules. @param {Rule[]} rules */
-export async function replaceRules(rules) {
-  const removeRuleIds = installed ?? (await api.declarativeNetRequest.getSessionRules()).map(({ id }) => id);
-  const addRules = rules.map((rule, index) => ({ ...rule, id: index + 1 }));
-  await api.declarativeNetRequest.updateSessionRules({ removeRuleIds, addRules });
-  installed = addRules.map(({ id }) => id);
 }

@@ -1,4 +1,4 @@
-// Where a fence lets requests go. The hub works that out from the policy, and sends it as a table.
+// Reads a fence's table of sites, which the hub derives from the policy.
 
 /**
  * By host (`*`, `*.example.com` or `example.com`), and then by `scheme:port` or `scheme:*`. The closest host alone
@@ -7,23 +7,23 @@
  * @typedef {Sites[string][string]} Reach
  */
 
-/** From the narrowest. @type {Reach[]} */
+/** From the strictest to the most open. @type {Reach[]} */
 const REACHES = ["closed", "assets", "open"];
 export const SCHEMES = /** @type {const} */ (["http", "https"]);
 
-/** Other names of a host, such as `example.com.` and `[::ffff:7f00:1]`. They are closed in every fence. */
+/** Matches other spellings of a host, such as `example.com.` and `[::ffff:7f00:1]`. Every fence blocks them. */
 export const ALIASES = String.raw`^[a-z]+://([^/]*@)?([^/@]*\.|\[::ffff:[^/]*\])(:[0-9]+)?/`;
 const IS_ALIAS = new RegExp(ALIASES);
 
 /** `a.example` gives `*.a.example`, `*.example` and `*`. @param {string} host */
-export function patternsOver(host) {
+export function wildcardsOf(host) {
   const labels = host.split(".").filter((label) => label !== "*");
   return [...labels.map((_, index) => `*.${labels.slice(index).join(".")}`), "*"];
 }
 
 /** @param {Sites} sites @param {string} host or a pattern */
 export const portsOf = (sites, host) =>
-  sites[[host, ...patternsOver(host)].find((key) => Object.hasOwn(sites, key)) ?? "*"];
+  sites[[host, ...wildcardsOf(host)].find((key) => Object.hasOwn(sites, key)) ?? "*"];
 
 /** @param {Sites[string]} ports @param {string} key */
 const reachAt = (ports, key) => ports[key] ?? ports[`${key.split(":")[0]}:*`];
@@ -32,7 +32,7 @@ const reachAt = (ports, key) => ports[key] ?? ports[`${key.split(":")[0]}:*`];
 export const webUrlOf = (url) => (/^(http|ws)s?:/.test(url) ? URL.parse(url.replace(/^ws/, "http")) : null);
 
 /** @param {Sites} sites @param {string} url @param {boolean} isPage whether a tab is to show it */
-export function lets(sites, url, isPage) {
+export function allows(sites, url, isPage) {
   const parsed = webUrlOf(url);
   if (!parsed) return true;
   const port = parsed.port || (parsed.protocol === "https:" ? 443 : 80);
@@ -40,7 +40,7 @@ export function lets(sites, url, isPage) {
   return !IS_ALIAS.test(url) && (reach === "open" || (reach === "assets" && !isPage));
 }
 
-/** What all of them let through. @param {Sites[]} tables @returns {Sites} */
+/** Merges tables into one that allows only what all of them allow. @param {Sites[]} tables @returns {Sites} */
 export function strictestOf(tables) {
   /** @param {object[]} objects */
   const keysOf = (objects) => [...new Set(objects.flatMap(Object.keys))];

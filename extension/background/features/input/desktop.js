@@ -1,43 +1,41 @@
-// Trusted input through the operating system, where there is no debugger. Only the hub can post it, so it keeps
-// asking what to post while the command runs.
-import { api } from "../../../platform/api.js";
-import { define } from "../../hub/commands.js";
-import { DocumentShield } from "./shield.js";
-import { inFront } from "../../../platform/foreground.js";
-import { requireScreen } from "../toolbar/prompts.js";
+// Trusted input through the operating system, in browsers without a debugger. Only the hub can post it, so while the
+// command runs, the hub polls `desktop.next` for what to post.
+import { shieldPassword } from "../../../lib/crypto.js";
 import { sleep, unlessAborted, within } from "../../../lib/time.js";
+import { api } from "../../../platform/api.js";
+import { inForeground } from "../../../platform/foreground.js";
+import { define } from "../../hub/commands.js";
+import { ContentScriptShield } from "./shield.js";
 
-/** How long after its lease the input may still arrive. */
+/** Input may still arrive this long after its `sendBy` time. */
 const LANDING_MS = 500;
 const FOCUS_MS = 2000;
-/** Roughly, for a window whose page does not reach its lower right corner. */
+/** An estimate, used when the viewport does not reach the window's lower right corner. */
 const TOOLBAR_HEIGHT = 90;
 const ABOVE_THE_PAGE = -8;
 
-/**
- * @typedef {import("../../documents/page.js").Page} Page
- * @typedef {Extract<BackgroundCommands["desktop.next"]["result"], {kind: string}>} Post
- */
+/** @typedef {Extract<BackgroundCommands["desktop.next"]["result"], {kind: string}>} Post */
 
 /** By the hub's name for each. @type {Map<string, Turn>} */
 const turns = new Map();
 
 define("desktop", { next: async ({ turn, ...outcome }) => (await turns.get(turn)?.next(outcome)) ?? null });
 
-/** The hub's hold on the display, for one command. */
+/** A turn is the hub's exclusive use of the display, for one command. */
 export class Turn {
   /** @type {PromiseWithResolvers<Post | null>} */
   #wanted = Promise.withResolvers();
   /** @type {PromiseWithResolvers<{wasSent?: boolean, error?: string | null}> | undefined} */
   #outcome;
 
-  /** @param {string} name */
-  constructor(name) {
+  /** @param {string} name @param {() => void} requireNoPrompt throws if the user is answering a prompt of ours */
+  constructor(name, requireNoPrompt) {
     this.name = name;
+    this.requireNoPrompt = requireNoPrompt;
     turns.set(name, this);
   }
 
-  /** Takes the outcome of the last post, and gives the next. @param {{wasSent?: boolean, error?: string | null}} outcome */
+  /** Takes the outcome of the last post, and returns the next post. @param {{wasSent?: boolean, error?: string | null}} outcome */
   async next(outcome) {
     if (outcome.wasSent !== undefined) this.#outcome?.resolve(outcome);
     const post = await this.#wanted.promise;
@@ -45,7 +43,7 @@ export class Turn {
     return post;
   }
 
-  /** Whether it was sent. @param {Partial<Post>} post @param {AbortSignal} signal */
+  /** Has the hub post input, and returns whether it was sent. @param {Partial<Post>} post @param {AbortSignal} signal */
   async post(post, signal) {
     signal.throwIfAborted();
     this.#outcome = Promise.withResolvers();
@@ -79,8 +77,8 @@ async function focus(windowId) {
   }
 }
 
-/** Where the viewport may start on the screen, the likeliest first. @param {Page} top @param {number} windowId */
-async function survey(top, windowId) {
+/** Estimates where the viewport starts on the screen, the likeliest position first. @param {Page} top @param {number} windowId */
+async function measureViewport(top, windowId) {
   const [view, zoom, { left = 0, top: upper = 0, width = 0, height = 0 }] = await Promise.all([
     top.call("screen.viewport"),
     api.tabs.getZoom(top.tab.browserId),
@@ -101,18 +99,18 @@ async function survey(top, windowId) {
  * @param {(sender: import("./index.js").Sender, keep: () => void) => Promise<T>} work
  */
 export async function throughDesktop(page, turn, work) {
-  requireScreen();
+  turn.requireNoPrompt();
   const users = (await api.windows.getLastFocused()).id;
   await turn.post({ kind: "raise" }, page.signal);
-  return inFront(page, async (front) => {
+  return inForeground(page, async (front) => {
     const { windowId } = front;
-    /** @type {Awaited<ReturnType<typeof survey>> | undefined} */
+    /** @type {Awaited<ReturnType<typeof measureViewport>> | undefined} */
     let place;
     let [last, quietAt] = [{ x: 0, y: 0 }, 0];
 
     /** @param {any} input @param {Page} top */
     async function locate({ kind, x, y, miss }, top) {
-      const { corners, zoom, density } = (place ??= await survey(top, windowId));
+      const { corners, zoom, density } = (place ??= await measureViewport(top, windowId));
       if (miss === "unseen" && corners.length > 1) corners.push(...corners.splice(0, 1));
       else if (miss?.x !== undefined) corners[0] = { x: corners[0].x - miss.x * zoom, y: corners[0].y - miss.y * zoom };
       last = kind === "leave" ? { x: last.x, y: ABOVE_THE_PAGE } : { x, y };
@@ -121,17 +119,17 @@ export async function throughDesktop(page, turn, work) {
 
     /** @type {import("./index.js").Sender} */
     const sender = {
-      shield: () => new DocumentShield(page.tab),
+      shield: () => new ContentScriptShield(page.tab, shieldPassword()),
       async send(input, sendBy, top) {
         const { kind, count, strokes } = input;
         const point = kind === "keys" ? {} : await locate(input, top);
         if ((await Promise.all([front.isUndisturbed(), isFocused(windowId)])).includes(false))
           throw new Error("Another tab or window is in front, so the input was not sent. Try again.");
-        requireScreen();
+        turn.requireNoPrompt();
         quietAt = sendBy + LANDING_MS;
         return turn.post({ kind: kind === "leave" ? "move" : kind, ...point, count, strokes, sendBy }, page.signal);
       },
-      // A page that stays has waited for its input.
+      // A page that is still there has already waited for its input.
       landed: async () => (page.signal.aborted ? sleep(Math.max(quietAt - Date.now(), 0)) : undefined),
     };
 

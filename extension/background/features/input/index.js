@@ -1,40 +1,36 @@
-// Input that a page can't tell from a person's. page/input/trusted.js leads, and asks for each step here.
+// Trusted input, which a page can't tell from the user's. page/input/trusted.js decides what to send, and requests each
+// step from here.
+import { CommandError, hasCode, messageOf } from "../../../lib/errors.js";
+import { sleep, unlessAborted, within } from "../../../lib/time.js";
 import { platform } from "../../../platform/current.js";
 import { ancestorsOf, boxInTop, revealFrames } from "../../documents/ancestors.js";
-import { define } from "../../hub/commands.js";
-import { debuggerSender } from "../../../platform/chromium/input.js";
-import { Turn, throughDesktop } from "./desktop.js";
 import { pageMessages } from "../../documents/links.js";
-import { CommandError, hasCode, messageOf } from "../../../lib/errors.js";
-import { withGesture } from "../fence/index.js";
-import { pastNeighbours } from "../../../platform/chromium/other-extensions.js";
 import { withPage } from "../../documents/page.js";
-import { sleep, unlessAborted, within } from "../../../lib/time.js";
-import { whileAsIfInFront } from "../../../platform/chromium/background-rendering.js";
+import { define } from "../../hub/commands.js";
+import { throughDesktop, Turn } from "./desktop.js";
+import "./synthetic.js";
 
-/** The browser holds the debugger's commands back while a page loads. */
+export { acceptShield } from "./shield.js";
+
+/** Chromium delays debugger commands while a page loads. */
 const READY_MS = 10_000;
 
 /**
- * @typedef {import("../../documents/page.js").Page} Page
- * @typedef {BackgroundCommands["trusted.input"]["args"]} Order
- *
- * @typedef {object} Sender a way to send trusted input to a tab
- * @property {() => {password: string, begin: () => Promise<void>, end: () => Promise<void>}} shield
- * @property {(input: any, sendBy: number, top: Page) => Promise<boolean>} send false if that time has passed
- * @property {() => Promise<unknown>} landed waits for input that may still be on its way
+ * @typedef {BackgroundCommands["trusted.input"]["args"]} InputRequest
+ * @typedef {import("../../../platform/common.js").InputSender} Sender
  */
 
-/** @type {Map<import("../../documents/links.js").DocumentLink, (request: any) => void>} */
-const servers = new Map();
-pageMessages.set("trusted input", (request, link) => servers.get(link)?.(request));
+/** @type {Map<DocumentLink, (request: any) => void>} */
+const stepHandlers = new Map();
+pageMessages.set("trusted input", (request, link) => stepHandlers.get(link)?.(request));
 
-/** @param {Page} page @param {Sender} sender @param {Order} order */
+/** @param {Page} page @param {Sender} sender @param {InputRequest} order */
 async function perform(page, sender, { target, name, args, turn }) {
   const ancestors = await ancestorsOf(page, target);
   await revealFrames(ancestors);
   for (const { parent } of ancestors) await parent.call("view.keep");
   const shield = sender.shield();
+  const screenshot = () => platform.camera.viewport(page);
   let isOver = false;
 
   /** @type {Record<string, (request: any) => Promise<unknown>>} */
@@ -45,8 +41,8 @@ async function perform(page, sender, { target, name, args, turn }) {
       throw new Error("The tab is loading another page, so no input was sent. See where it goes first.");
     },
 
-    // Only a picture is sure to have a background tab drawn. It goes nowhere.
-    draw: async () => void (await pastNeighbours(page.tab, () => platform.camera.viewport(page))),
+    // Only a screenshot is sure to get a background tab painted. The image is not used.
+    draw: async () => void (await (platform.devtools?.withDebuggerAccess(page.tab, screenshot) ?? screenshot())),
 
     async send({ input, sendBy }) {
       const point = "x" in input && (await boxInTop(ancestors, { x: input.x, y: input.y, width: 0, height: 0 }, true));
@@ -56,12 +52,12 @@ async function perform(page, sender, { target, name, args, turn }) {
     },
   };
 
-  servers.set(page.link, async (request) => {
+  stepHandlers.set(page.link, async (request) => {
     const answer = await steps[request.step](request).then(
       (result) => ({ result }),
       (error) => ({ error: messageOf(error) }),
     );
-    // If the page has gone, so has the command that waits for this, and that says so.
+    // If the page has gone, the command that waits for this answer fails and says so.
     if (!isOver) await page.call("trusted.answer", answer).catch(() => {});
   });
   try {
@@ -71,14 +67,18 @@ async function perform(page, sender, { target, name, args, turn }) {
     throw new CommandError("replaced", "The page changed before any input was sent.");
   } finally {
     isOver = true;
-    servers.delete(page.link);
+    stepHandlers.delete(page.link);
     // A page that left has ended the command, but its input may still be on its way.
     await sender.landed();
     await shield.end();
   }
 }
 
-/** A hover lasts only while its tab is in front, so all of it is one command. @param {Page} page @param {Turn} turn @param {Order} order */
+/**
+ * Sends input through the operating system. A hover lasts only while its tab is in front, so one command does all of
+ * it.
+ * @param {Page} page @param {Turn} turn @param {InputRequest} order
+ */
 const performOnDesktop = (page, turn, order) =>
   throughDesktop(page, turn, async (sender, keep) => {
     const reply = await perform(page, sender, order);
@@ -93,19 +93,25 @@ const performOnDesktop = (page, turn, order) =>
     return reply;
   });
 
-define("trusted", {
-  input(order, command) {
-    // At once, since the hub's first question follows this command.
-    const turn = order.turn ? new Turn(order.turn) : undefined;
-    return withPage(order.target, command, async (page) => {
-      await page.call("gate.check");
-      if (turn) return page.follow(() => performOnDesktop(page, turn, order));
-      if (!platform.hasDebugger)
-        throw new Error(`Update Tabwarden for trusted input, or use ${order.instead} instead.`);
-      // The page's leaving must not cut the wait for where it goes.
-      return whileAsIfInFront({ tab: page.tab, signal: command.signal }, () =>
-        withGesture(page.tab, () => page.follow(() => perform(page, debuggerSender(page), order))),
-      );
-    }).finally(() => turn?.end());
-  },
-});
+/**
+ * @param {object} needs
+ * @param {<T>(tab: HeldTab, work: () => Promise<T>) => Promise<T>} needs.withGesture wraps input that lets a page open popups
+ * @param {() => void} needs.requireNoPrompt throws if the user is answering a prompt of ours
+ */
+export const startInput = ({ withGesture, requireNoPrompt }) =>
+  define("trusted", {
+    input(order, command) {
+      // The turn is made at once, since the hub's first `desktop.next` follows this command.
+      const turn = order.turn ? new Turn(order.turn, requireNoPrompt) : undefined;
+      return withPage(order.target, command, async (page) => {
+        await page.call("gate.check");
+        if (turn) return page.follow(() => performOnDesktop(page, turn, order));
+        const { devtools } = platform;
+        if (!devtools) throw new Error(`Update Tabwarden for trusted input, or use ${order.instead} instead.`);
+        // This uses the command's signal, so that the wait for the next page outlasts this one.
+        return devtools.withEmulatedFocus({ tab: page.tab, signal: command.signal }, () =>
+          withGesture(page.tab, () => page.follow(() => perform(page, devtools.inputSender(page), order))),
+        );
+      }).finally(() => turn?.end());
+    },
+  });

@@ -1,12 +1,12 @@
-// Has every document of a tab, present or to come, swallow trusted input, except the one that is given the password.
-// It does without a debugger what input-shield.js does with one.
-import { api } from "../../../platform/api.js";
-import { randomHex } from "../../../lib/crypto.js";
+// Raises the input shield (page/input/shield.js) in all current and new documents of a tab, through content scripts. It
+// is for input through the operating system.
+import { coalesced } from "../../../lib/queue.js";
 import { within } from "../../../lib/time.js";
+import { api } from "../../../platform/api.js";
 
-const FILES = ["page/input/shield.js"];
-/** Only a registered script comes ahead of a new page's own. It can't be registered for one tab. */
-const FOR_ARRIVALS = /** @type {chrome.scripting.RegisteredContentScript} */ ({
+const FILES = ["page/input/shield.js", "page/input/shield-port.js"];
+/** Only a registered script runs before a new page's own, and it can't be registered for one tab alone. */
+const FOR_NEW_DOCUMENTS = /** @type {chrome.scripting.RegisteredContentScript} */ ({
   id: "shield",
   js: FILES,
   matches: ["<all_urls>"],
@@ -15,44 +15,42 @@ const FOR_ARRIVALS = /** @type {chrome.scripting.RegisteredContentScript} */ ({
   matchOriginAsFallback: true,
   persistAcrossSessions: false,
 });
-/** A frame that is busy for longer takes no input meanwhile either. */
+/** How long to wait for a frame. One that is busy for longer can't handle input meanwhile either. */
 const FRAME_MS = 1000;
 
-/** @type {Set<DocumentShield>} */
+/** @type {Set<ContentScriptShield>} */
 const raised = new Set();
-/** @type {Promise<unknown>} */
-let lastChange = Promise.resolve();
 
-/** Has the script registered just while a shield is up. The browser is asked, since it outlives the background. */
-function register() {
-  const change = async () => {
-    const filter = { ids: [FOR_ARRIVALS.id] };
-    const isRegistered = (await api.scripting.getRegisteredContentScripts(filter)).length > 0;
-    if (raised.size && !isRegistered) await api.scripting.registerContentScripts([FOR_ARRIVALS]);
-    if (!raised.size && isRegistered) await api.scripting.unregisterContentScripts(filter);
-  };
-  return (lastChange = lastChange.then(change, change));
-}
-
-api.runtime.onConnect.addListener((port) => {
-  if (port.name !== "shield") return;
-  const tab = port.sender?.tab;
-  // A popup can come to the front under the input.
-  const keeper = [...raised].find((each) => each.tab.browserId === tab?.id || tab?.active);
-  if (keeper) return void keeper.ports.push(port);
-  port.disconnect();
-  if (!raised.size) register();
+/**
+ * Keeps the script registered only while a shield is up. A registration outlives the background, so this asks the
+ * browser.
+ */
+const register = coalesced(async () => {
+  const filter = { ids: [FOR_NEW_DOCUMENTS.id] };
+  const isRegistered = (await api.scripting.getRegisteredContentScripts(filter)).length > 0;
+  if (raised.size && !isRegistered) await api.scripting.registerContentScripts([FOR_NEW_DOCUMENTS]);
+  if (!raised.size && isRegistered) await api.scripting.unregisterContentScripts(filter);
 });
 
-export class DocumentShield {
-  password = `tabwarden:${randomHex(16)}`;
+/** @param {chrome.runtime.Port} port from a shielded document */
+export function acceptShield(port) {
+  const tab = port.sender?.tab;
+  // An active tab is shielded too, since a popup can come to the front while the input is on its way.
+  const owner = [...raised].find((each) => each.tab.browserId === tab?.id || tab?.active);
+  if (owner) return void owner.ports.push(port);
+  port.disconnect();
+  if (!raised.size) register();
+}
+
+export class ContentScriptShield {
   /** @type {chrome.runtime.Port[]} */
   ports = [];
   #hasEnded = false;
 
-  /** @param {import("../../tabs/held-tabs.js").HeldTab} tab */
-  constructor(tab) {
+  /** @param {HeldTab} tab @param {string} password */
+  constructor(tab, password) {
     this.tab = tab;
+    this.password = password;
   }
 
   async begin() {
@@ -67,7 +65,7 @@ export class DocumentShield {
   async #enter(frameId) {
     const where = { target: { tabId: this.tab.browserId, frameIds: [frameId] }, injectImmediately: true };
     /** @param {string} password */
-    const func = (password) => void (/** @type {any} */ (globalThis).shield?.obey(password));
+    const func = (password) => void (/** @type {any} */ (globalThis).shield?.lowerOn(password));
     try {
       await api.scripting.executeScript({ ...where, files: FILES });
       await api.scripting.executeScript({ ...where, func, args: [this.password] });

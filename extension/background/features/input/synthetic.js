@@ -1,63 +1,70 @@
-// What synthetic input needs from outside its document.
+// The parts of synthetic input that a document can't do by itself.
 import { platform } from "../../../platform/current.js";
-import { commandLasting } from "../../hub/commands.js";
-import { devtools, listen } from "../../../platform/chromium/debugger.js";
 import { pageMessages } from "../../documents/links.js";
+import { commandWithTimeout } from "../../hub/commands.js";
 
-/** @typedef {import("../../documents/links.js").DocumentLink} DocumentLink */
+const FOLLOW_UP_MS = 5000;
 
-const TELL_MS = 5000;
-
-/** Goes on with input that the document's own gate has let in. @param {DocumentLink} link @param {keyof PageCommands} name @param {object} args */
-function tell(link, name, args) {
-  const expected = { origin: link.origin, sandboxed: link.sandboxed };
-  link.ask({ name, args, expected }, commandLasting(TELL_MS)).catch((error) => link.isOpen && console.warn(error));
+/**
+ * Sends a follow-up command for input that has already passed the document's gate.
+ * @param {DocumentLink} link @param {keyof PageCommands} name @param {object} args
+ */
+function sendFollowUp(link, name, args) {
+  link
+    .ask({ name, args, expected: link.identity }, commandWithTimeout(FOLLOW_UP_MS))
+    .catch((error) => link.isOpen && console.warn(error));
 }
 
-/** @type {WeakMap<import("../../tabs/held-tabs.js").HeldTab, DocumentLink>} */
-const focusHolders = new WeakMap();
+class Focus {
+  /** The document that last took the focus. @type {DocumentLink | undefined} */
+  link;
+}
 
-// In a hidden tab, a document doesn't hear when one of another origin takes the focus from it.
+// In a hidden tab, a document gets no `blur` when a frame of another origin takes the focus.
 pageMessages.set("took focus", (_message, link) => {
-  const last = focusHolders.get(link.tab);
-  focusHolders.set(link.tab, link);
+  const focus = link.tab.stateFor(Focus);
+  const last = focus.link;
+  focus.link = link;
   if (!last?.isOpen || last === link) return;
-  tell(last, "focusing.lose", { isSameOrigin: last.origin === link.origin && !last.sandboxed && !link.sandboxed });
+  sendFollowUp(last, "focusing.lose", {
+    isSameOrigin: last.origin === link.origin && !last.sandboxed && !link.sandboxed,
+  });
 });
 
 /**
  * Edits style sheets that the document may not read, and returns the URLs of those that it did. Their text stays here.
- * @param {DocumentLink} link @param {{urls: string[], pattern: string, replacement: string}} request
+ * @param {Devtools} devtools @param {DocumentLink} link @param {{urls: string[], pattern: string, replacement: string}} request
  */
-async function editSheets(link, { urls, pattern, replacement }) {
+async function editSheets(devtools, link, { urls, pattern, replacement }) {
   const { tab } = link;
   /** @type {{styleSheetId: string, sourceURL: string}[]} */
   const sheets = [];
-  /** @param {string} method @param {any} params */
-  function collect(method, params) {
-    if (method === "CSS.styleSheetAdded" && urls.includes(params.header.sourceURL)) sheets.push(params.header);
-  }
-  const stopListening = listen(tab, collect);
+  const stopListening = devtools.events.on((tabId, method, params) => {
+    if (tabId === tab.browserId && method === "CSS.styleSheetAdded" && urls.includes(params.header.sourceURL))
+      sheets.push(params.header);
+  });
   try {
-    for (const domain of ["DOM", "CSS"]) await devtools(tab, `${domain}.enable`);
-    // An id dies with its document, so these are the link's if that is still there.
-    const expected = { origin: link.origin, sandboxed: link.sandboxed };
+    for (const domain of ["DOM", "CSS"]) await devtools.send(tab, `${domain}.enable`);
+    // A style sheet's id ends with its document, so these ids are the link's if its document is still there.
+
     const own = [...sheets];
-    await link.ask({ name: "gate.check", args: {}, expected }, commandLasting(TELL_MS));
+    await link.ask({ name: "gate.check", args: {}, expected: link.identity }, commandWithTimeout(FOLLOW_UP_MS));
     for (const { styleSheetId } of own) {
-      const { text } = await devtools(tab, "CSS.getStyleSheetText", { styleSheetId });
+      const { text } = await devtools.send(tab, "CSS.getStyleSheetText", { styleSheetId });
       const edited = text.replace(new RegExp(pattern, "g"), replacement);
-      if (edited !== text) await devtools(tab, "CSS.setStyleSheetText", { styleSheetId, text: edited });
+      if (edited !== text) await devtools.send(tab, "CSS.setStyleSheetText", { styleSheetId, text: edited });
     }
     return own.map(({ sourceURL }) => sourceURL);
   } finally {
     stopListening();
-    for (const domain of ["CSS", "DOM"]) await devtools(tab, `${domain}.disable`);
+    for (const domain of ["CSS", "DOM"]) await devtools.send(tab, `${domain}.disable`);
   }
 }
 
 pageMessages.set("closed sheets", async (request, link) => {
-  // The page's reply names a sheet that was not edited.
-  const urls = platform.hasDebugger ? await editSheets(link, request).catch((error) => console.warn(error)) : [];
-  tell(link, "hoverStyles.adapted", { urls: urls ?? [] });
+  // The page's reply names any style sheet that was not edited.
+  const urls = platform.devtools
+    ? await editSheets(platform.devtools, link, request).catch((error) => console.warn(error))
+    : [];
+  sendFollowUp(link, "hoverStyles.adapted", { urls: urls ?? [] });
 });

@@ -1,51 +1,48 @@
-// Keeps the browser from freezing or discarding a held tab, and from slowing timers that the page's clock can't reach.
+// Keeps the browser from freezing or discarding a held tab, and from throttling timers that our page hooks missed.
+import { messageOf } from "../../../lib/errors.js";
 import { api } from "../../../platform/api.js";
 import { platform } from "../../../platform/current.js";
-import { devtools, wasDismissed } from "../../../platform/chromium/debugger.js";
 import { pageMessages } from "../../documents/links.js";
-import { messageOf } from "../../../lib/errors.js";
-import { ifHeld } from "../../loading/browser-events.js";
-import { heldTabsChanges } from "../../tabs/held-tabs.js";
-import { asIfInFrontFor } from "../../../platform/chromium/background-rendering.js";
+import { onLoad } from "../../loading/browser-events.js";
+import { tabEvents } from "../../tabs/held-tabs.js";
+import { ifHeld } from "../../tabs/pending-tabs.js";
 
-/** @typedef {import("../../tabs/held-tabs.js").HeldTab} HeldTab */
-
-/** @param {Event} event */
-const tabOf = (event) => /** @type {CustomEvent<HeldTab>} */ (event).detail;
+const { devtools } = platform;
 
 /** @param {HeldTab} tab @param {boolean} autoDiscardable */
 const allowDiscard = (tab, autoDiscardable) =>
   api.tabs.update(tab.browserId, { autoDiscardable }).catch(() => undefined); // It has closed.
 
-/** The debugger leaves a collapsed group as the user wants it. Without that, only expanding the group helps. @param {HeldTab} tab */
-async function thaw(tab) {
-  const resume = () => devtools(tab, "Page.setWebLifecycleState", { state: "active" });
+/** Unfreezes a tab through the debugger. Without that, the only way is to expand the tab's group. @param {HeldTab} tab */
+async function unfreeze(tab) {
+  const resume = () =>
+    devtools?.send(tab, "Page.setWebLifecycleState", { state: "active" }) ??
+    Promise.reject(new Error("It has no debugger."));
   async function expand() {
     const { groupId } = await api.tabs.get(tab.browserId);
     if (!api.tabGroups || groupId === -1 || !(await api.tabGroups.get(groupId)).collapsed) return resume();
     return api.tabGroups.update(groupId, { collapsed: false });
   }
-  await (tab.stored.shared || wasDismissed(tab) ? expand() : resume().catch(expand)).catch((error) =>
+  await (tab.stored.shared || devtools?.wasDismissed(tab) ? expand() : resume().catch(expand)).catch((error) =>
     tab.note(`The browser has frozen this tab. Have the user show it once. (${messageOf(error)})`),
   );
 }
 
-// Safari has no sleeping tabs for an extension to know of.
+// Safari tells extensions nothing about discarded or frozen tabs.
 if (typeof api.tabs.discard === "function") {
-  heldTabsChanges.addEventListener("held", async (event) => {
-    if ((await allowDiscard(tabOf(event), false))?.frozen) thaw(tabOf(event));
+  tabEvents.held.on(async (tab) => {
+    if ((await allowDiscard(tab, false))?.frozen) unfreeze(tab);
   });
-  heldTabsChanges.addEventListener("taken back", (event) => allowDiscard(tabOf(event), true));
-  api.tabs.onUpdated.addListener((browserId, { frozen }) => void (frozen && ifHeld(browserId, thaw)));
+  tabEvents.released.on((tab, cause) => cause === "taken back" && allowDiscard(tab, true));
+  api.tabs.onUpdated.addListener((browserId, { frozen }) => void (frozen && ifHeld(browserId, unfreeze)));
 }
 
-// Chromium has no way to come ahead of a new tab's first script, but its debugger ends the throttling.
-if (platform.hasDebugger) {
+// In Chromium no hook can precede a new tab's first script, but emulated focus ends the throttling.
+if (devtools) {
   pageMessages.set("timers missed", ({ ms }, { tab, origin, frameId }) => {
-    if (!wasDismissed(tab) && (frameId !== 0 || origin === tab.wantedOrigin)) asIfInFrontFor(tab, ms);
+    if (!devtools.wasDismissed(tab) && (frameId !== 0 || origin === tab.wantedOrigin))
+      devtools.emulateFocusFor(tab, ms);
   });
   // The next page may be one that the agent has no receipt for.
-  api.webNavigation.onBeforeNavigate.addListener(
-    ({ tabId, frameId }) => void (frameId || ifHeld(tabId, (tab) => asIfInFrontFor(tab, 0))),
-  );
+  onLoad("started", (tab) => devtools.emulateFocusFor(tab, 0));
 }

@@ -1,56 +1,65 @@
 // Opening, locating and closing tabs.
+import { CommandError } from "../../../lib/errors.js";
+import { originOf } from "../../../lib/http.js";
 import { api } from "../../../platform/api.js";
 import { platform } from "../../../platform/current.js";
+import { discard, forceClose } from "../../documents/leaving.js";
+import { LoadWatch, locate, refreshFromBrowser } from "../../documents/load-watch.js";
 import { define } from "../../hub/commands.js";
-import { CommandError } from "../../../lib/errors.js";
-import { whileClaiming } from "../../loading/browser-events.js";
-import { fencesOf, raiseFences } from "../fence/index.js";
+import { loadOf } from "../../loading/browser-events.js";
 import { heldTab, hold } from "../../tabs/held-tabs.js";
+import { bufferEventsDuring } from "../../tabs/pending-tabs.js";
 import { saveHeldTabs, whileOpening } from "../../tabs/persistence.js";
-import { discard, removeTab } from "../../documents/leaving.js";
-import { askBrowser, LoadWatch, locate } from "../../documents/load-watch.js";
 
-/** @typedef {import("../fence/index.js").Fence} Fence */
+/**
+ * @typedef {BackgroundCommands["fence.raise"]["args"]["fence"]} Fence
+ * @typedef {{id: string, url: string, fence?: Fence} & Partial<StoredTab>} OpenRequest
+ * @typedef {ReturnType<typeof startTabs>} OpenTab
+ *
+ * @typedef {object} Fencing
+ * @property {(id: string | undefined) => Fence[]} fencesOf
+ * @property {(tab: HeldTab, fences: Fence[]) => Promise<unknown>} raiseFences
+ */
 
 /**
  * Opens a held tab in the background, and waits for its page.
- * @param {{id: string, url: string, fence?: Fence} & Partial<import("../../tabs/held-tabs.js").StoredTab>} request
- * @param {number} until
+ * @param {Fencing} fencing @param {OpenRequest} request @param {number} until
  * @returns {Promise<Arrival>}
  */
-export async function openTab({ url, fence: given, ...stored }, until) {
+async function openTab({ fencesOf, raiseFences }, { url, fence: given, ...stored }, until) {
   const fences = given ? [given] : fencesOf(stored.opener);
+  const raise = async (/** @type {HeldTab} */ tab) => fences.length && raiseFences(tab, fences);
   // Rules need a tab's number, so a fenced one starts blank.
   const first = fences.length || platform.opensBlank ? "about:blank" : url;
-  const watch = await whileClaiming(
+  const watch = await bufferEventsDuring(
     whileOpening(stored, first, async () => {
       const tab = hold({ ...stored, browserId: await createInBackground(first, stored.container) });
-      tab.isOpening = true;
+      loadOf(tab).isOpening = true;
       tab.wantedUrl = URL.parse(url)?.href;
       return new LoadWatch(tab);
     }),
   );
   try {
-    if (!stored.opener) watch.tab.wantedOrigin = URL.parse(url)?.origin;
+    if (!stored.opener) watch.tab.wantedOrigin = originOf(url);
     const saved = saveHeldTabs();
-    if (fences.length) await fenceIn(watch.tab, fences);
+    if (fences.length) await fenceIn(watch.tab, raise);
     if (url === "about:blank") {
       watch.tab.observe({ url });
       return await saved.then(() => ({ outcome: /** @type {const} */ ("arrived") }));
     }
     if (fences.length || platform.opensBlank) await leaveBlank(watch, url);
-    const [arrival] = await Promise.all([firstArrival(watch, until, fences), saved]);
+    const [arrival] = await Promise.all([firstArrival(watch, until, raise), saved]);
     return arrival;
   } finally {
-    watch.tab.isOpening = false;
+    loadOf(watch.tab).isOpening = false;
     watch.stop();
   }
 }
 
-/** @param {import("../../tabs/held-tabs.js").HeldTab} tab @param {Fence[]} fences */
-async function fenceIn(tab, fences) {
+/** @param {HeldTab} tab @param {(tab: HeldTab) => Promise<unknown>} raise */
+async function fenceIn(tab, raise) {
   try {
-    await Promise.all([raiseFences(tab, fences), platform.preload.update(tab)]);
+    await Promise.all([raise(tab), platform.preload.update(tab)]);
   } catch (error) {
     await closeTab(tab);
     throw error;
@@ -60,31 +69,31 @@ async function fenceIn(tab, fences) {
 /** @param {LoadWatch} watch @param {string} url */
 async function leaveBlank(watch, url) {
   if (platform.opensBlank) {
-    // The blank page's own events may carry no URL, so they must be over first.
-    await watch.standstill();
+    // The blank page's events may carry no URL, so they must end before the real load starts.
+    await watch.waitUntilComplete();
     watch.forget();
   }
-  await api.tabs.update(watch.tab.browserId, { url, ...platform.fence?.inPlaceOfBlank });
+  await api.tabs.update(watch.tab.browserId, { url, ...platform.replaceHistoryEntry });
 }
 
 /**
- * Browsers close a tab whose first load is a download. A blank one takes its place, in which to collect the file.
- * @param {LoadWatch} watch @param {number} until @param {Fence[]} fences
+ * Waits for a new tab's first load. Browsers close the tab if that is a download, so a blank tab replaces it.
+ * @param {LoadWatch} watch @param {number} until @param {(tab: HeldTab) => Promise<unknown>} raise the tab's fences
  */
-async function firstArrival(watch, until, fences) {
+async function firstArrival(watch, until, raise) {
   const { tab } = watch;
   const arrival = await watch.arrival({ until, skipBlank: true });
   if (arrival.download && tab.stored.opener) {
-    await discard(tab); // The file is its opener's.
+    await discard(tab); // Its opener gets the file.
   } else if (arrival.download) {
     const first = tab.browserId;
     tab.store({ browserId: await createInBackground("about:blank", tab.stored.container) });
     tab.observe({ url: "about:blank" });
-    if (fences.length) await raiseFences(tab, fences);
+    await raise(tab);
     await api.tabs.remove(first).catch(() => {}); // The browser may have been quicker.
-  } else if (tab.mayVanish) {
-    tab.isOpening = false;
-    await askBrowser(tab); // It fails if the tab has gone all the same.
+  } else if (loadOf(tab).mayCloseForDownload) {
+    loadOf(tab).isOpening = false;
+    await refreshFromBrowser(tab); // It fails if the tab has gone all the same.
   }
   return arrival;
 }
@@ -100,20 +109,24 @@ async function createInBackground(url, container) {
   return created.id;
 }
 
-/** @param {import("../../tabs/held-tabs.js").HeldTab} tab */
+/** @param {HeldTab} tab */
 async function closeTab(tab) {
   if (tab.stored.shared) throw new CommandError("failed", "The tab is the user's, and only they close it.");
-  await removeTab(tab);
+  await forceClose(tab);
   tab.release("closed");
 }
 
-define("tabs", {
-  open: (request, { deadline }) => platform.preload.around(() => openTab(request, deadline)),
-  openFenced: (request, { deadline }) => platform.preload.around(() => openTab(request, deadline)),
-  locate: ({ tab }) => locate(heldTab(tab)),
-  close: ({ tab }) => closeTab(heldTab(tab)),
-  storeOwnership({ tab, backup }) {
-    heldTab(tab).store({ backup });
-    return saveHeldTabs();
-  },
-});
+/** Defines the commands, and returns the function that opens a tab. @param {Fencing} fencing */
+export function startTabs(fencing) {
+  const open = (/** @type {OpenRequest} */ request, /** @type {number} */ until) => openTab(fencing, request, until);
+  define("tabs", {
+    open: (request, { deadline }) => platform.preload.around(() => open(request, deadline)),
+    locate: ({ tab }) => locate(heldTab(tab)),
+    close: ({ tab }) => closeTab(heldTab(tab)),
+    storeOwnership({ tab, backup }) {
+      heldTab(tab).store({ backup });
+      return saveHeldTabs();
+    },
+  });
+  return open;
+}

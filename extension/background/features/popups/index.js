@@ -1,89 +1,85 @@
-// Tabs that an agent's page opens. They become held tabs, and stay behind the user's.
-import { api } from "../../../platform/api.js";
-import { openStandIn } from "./stand-ins.js";
-import { emit } from "../../hub/connection.js";
-import { define } from "../../hub/commands.js";
+// Holds the popups that an agent's page opens, and keeps them behind the user's tab.
 import { randomHex } from "../../../lib/crypto.js";
-import { pageMessages } from "../../documents/links.js";
 import { messageOf } from "../../../lib/errors.js";
-import { whileClaiming } from "../../loading/browser-events.js";
-import { activeBefore, keepBehind } from "./keep-behind.js";
-import { heldTabAt, heldTabs, hold } from "../../tabs/held-tabs.js";
-import { discard } from "../../documents/leaving.js";
-import { awaitParsed, LoadWatch, locate } from "../../documents/load-watch.js";
-import { LOAD_MS, openAsPage } from "./page-requests.js";
 import { within } from "../../../lib/time.js";
+import { api } from "../../../platform/api.js";
+import { discard } from "../../documents/leaving.js";
+import { pageMessages } from "../../documents/links.js";
+import { awaitParsed, LoadWatch, locate } from "../../documents/load-watch.js";
+import { define } from "../../hub/commands.js";
+import { sendToHub } from "../../hub/connection.js";
+import { loadOf } from "../../loading/browser-events.js";
+import { findTab, heldTabAt, heldTabs, hold } from "../../tabs/held-tabs.js";
+import { bufferEventsDuring } from "../../tabs/pending-tabs.js";
+import { keepBehind, previouslyActive } from "./keep-behind.js";
+import { LOAD_MS, openAsPage } from "./page-requests.js";
+import { openStandIn } from "./stand-ins.js";
 
-/** No event says that a page will leave its empty popup as it is. */
+/** How long to wait for an empty popup to navigate. No event says that it will stay empty. */
 const EMPTY_MS = 250;
-/** How far apart the page's word and the browser's event may come. */
-const MEETING_MS = 1500;
-const OUT_OF_REACH =
+/** The longest gap between a page's message about a popup and the browser's event for it. */
+const PAIRING_MS = 1500;
+const EMPTY_POPUP_NOTE =
   "This browser lets no extension into an empty popup. To read what the page puts there, use safari_evaluate in " +
   "the page, on its handle to the popup.";
 
-/** @typedef {import("../../tabs/held-tabs.js").HeldTab} HeldTab */
-
-/** Of the popups that are still loading, by id. @type {Map<string, Promise<Arrival | undefined>>} */
+/** The loads of the popups that are still loading, by tab id. @type {Map<string, Promise<Arrival | undefined>>} */
 const arrivals = new Map();
 
 /** @param {HeldTab} tab */
-function discardForLateFile(tab) {
-  const until = Date.now() + MEETING_MS;
-  /** @param {import("../../tabs/held-tabs.js").LoadEvent} event */
-  return function watcher({ type }) {
-    if (type === "committed" || Date.now() > until) tab.watchers.delete(watcher);
-    else if (type === "download") discard(tab);
-  };
+async function discardForLateFile(tab) {
+  await loadOf(tab).events.waitFor(PAIRING_MS, ({ type }) => {
+    if (type === "download") discard(tab);
+    return type === "download" || type === "committed";
+  });
 }
 
 /**
  * Tells the hub at once that a popup is coming, so that the action's reply waits for it.
  * @param {HeldTab} opener @param {(id: string) => Promise<Arrival>} open
  */
-function announce(opener, open) {
+function expectPopup(opener, open) {
   const id = randomHex(8);
-  emit({ type: "tab", tab: { id, opener: opener.id } });
-  /** A tab that was opened only for a file has no page to keep. The file is its opener's. @param {Arrival} arrived */
+  sendToHub({ type: "tab", tab: { id, opener: opener.id } });
+  /** Closes a popup that was opened only for a download. Its opener gets the file. @param {Arrival} arrived */
   async function closeIfDownload(arrived) {
-    const tab = heldTabs().find((each) => each.id === id);
+    const tab = findTab(id);
     if (tab && arrived.download) await discard(tab);
-    // The load's first events may have come before the tab was held, so that its file was not waited for.
-    else if (tab && arrived.outcome === "stayed") tab.watchers.add(discardForLateFile(tab));
+    // The load's first events may have come before the tab was held, so its download may still start.
+    else if (tab && arrived.outcome === "stayed") discardForLateFile(tab);
     return arrived;
   }
   const arrival = open(id)
     .then(closeIfDownload)
     .catch((error) => {
       opener.note(`The page opened a popup that is not held, or was a download: ${messageOf(error)}`);
-      if (!heldTabs().some((tab) => tab.id === id)) emit({ type: "ended", tab: id, cause: "closed" });
+      if (!findTab(id)) sendToHub({ type: "ended", tab: id, cause: "closed" });
       return undefined;
     });
   arrivals.set(id, arrival);
   arrival.then(() => arrivals.delete(id));
 }
 
-pageMessages.set("popup", ({ url, post, standIn }, link) => {
-  const request = { url, ...post };
-  announce(link.tab, (id) => (standIn ? openStandIn(link, id, standIn, request) : openAsPage(link, { id }, request)));
-});
-
-/** Whether a tab that opened empty is sent somewhere at once. @param {HeldTab} tab */
-function isSentOn(tab) {
-  const { promise: started, resolve } = Promise.withResolvers();
-  /** @param {import("../../tabs/held-tabs.js").LoadEvent} event */
-  const watcher = ({ url }) => url && url !== "about:blank" && resolve(true);
-  tab.watchers.add(watcher);
-  return within(EMPTY_MS, started).finally(() => tab.watchers.delete(watcher));
+/** @param {{openTab: import("./page-requests.js").OpenTab}} needs */
+export function startPopups({ openTab }) {
+  pageMessages.set("popup", ({ url, post, standIn }, link) => {
+    const request = { url, ...post };
+    expectPopup(link.tab, (id) =>
+      standIn ? openStandIn(link, id, standIn, request, openTab) : openAsPage(link, { id }, request, openTab),
+    );
+  });
 }
+
+/** Resolves to whether a popup that opened empty navigates at once. @param {HeldTab} tab */
+const navigatesAtOnce = (tab) => loadOf(tab).events.waitFor(EMPTY_MS, ({ url }) => url && url !== "about:blank");
 
 /** @param {string} id @param {HeldTab} opener @param {Promise<number | undefined>} created @param {boolean} [isEmpty] @returns {Promise<Arrival>} */
 async function adopt(id, opener, created, isEmpty) {
-  const { watch, hasPage } = await whileClaiming(
+  const { watch, hasPage } = await bufferEventsDuring(
     created.then((browserId) => {
       if (browserId === undefined) throw new Error("The browser did not say which tab it is.");
       const tab = hold({ id, browserId, opener: opener.id, container: opener.stored.container });
-      return { watch: new LoadWatch(tab), hasPage: !isEmpty || isSentOn(tab) };
+      return { watch: new LoadWatch(tab), hasPage: !isEmpty || navigatesAtOnce(tab) };
     }),
   );
   const { tab } = watch;
@@ -91,7 +87,7 @@ async function adopt(id, opener, created, isEmpty) {
     await keepBehind(tab.browserId);
     if (await hasPage) return await watch.arrival({ until: Date.now() + LOAD_MS, mayNotStart: true, skipBlank: true });
     await locate(tab);
-    if (!tab.documents.get(0)) opener.note(OUT_OF_REACH);
+    if (!tab.documents.get(0)) opener.note(EMPTY_POPUP_NOTE);
     return { outcome: "arrived" };
   } finally {
     watch.stop();
@@ -100,15 +96,15 @@ async function adopt(id, opener, created, isEmpty) {
 
 /** @typedef {{opener?: HeldTab, url?: string, browserId?: number}} Half only the browser's event has a `browserId` */
 
-/** Words of pages and events of the browser that wait for each other. @type {Map<Half, (browserId?: number) => void>} */
+/** Pages' messages and the browser's events that are not yet paired. @type {Map<Half, (browserId?: number) => void>} */
 const waiting = new Map();
 
 /**
- * Pairs a page's word that it opened a window with the browser's event for the same opener or URL.
- * Gives the tab's number to both, or `undefined` to one that stays alone.
+ * Pairs a page's message that it opened a window with the browser's event for the same opener or URL. Both get the
+ * tab's number. A half that finds no partner gets undefined.
  * @param {Half} half @returns {Promise<number | undefined>}
  */
-async function meet(half) {
+async function pair(half) {
   for (const [other, resolve] of waiting) {
     const isSame = half.opener && other.opener ? half.opener === other.opener : half.url === other.url;
     if (!isSame || "browserId" in half === "browserId" in other) continue;
@@ -116,39 +112,42 @@ async function meet(half) {
     resolve(half.browserId ?? other.browserId);
     return half.browserId ?? other.browserId;
   }
-  const met = new Promise((resolve) => waiting.set(half, resolve));
-  return within(MEETING_MS, met).finally(() => waiting.delete(half));
+  const paired = new Promise((resolve) => waiting.set(half, resolve));
+  return within(PAIRING_MS, paired).finally(() => waiting.delete(half));
 }
 
 pageMessages.set("popup opened", ({ url }, { tab }) =>
-  announce(tab, (id) => adopt(id, tab, meet({ opener: tab, url }), !url)),
+  expectPopup(tab, (id) => adopt(id, tab, pair({ opener: tab, url }), !url)),
 );
 
-/** Without the page's word, a new tab is the agent's only if no person could have opened it. @param {HeldTab} opener @param {number} browserId */
-async function consider(opener, browserId) {
-  const met = meet({ opener, browserId });
+/**
+ * Holds a new tab for which the page sent no message, but only if the user can't have opened it.
+ * @param {HeldTab} opener @param {number} browserId
+ */
+async function holdIfAgents(opener, browserId) {
+  const paired = pair({ opener, browserId });
   const [source, created] = await Promise.all([opener.browserId, browserId].map((id) => api.tabs.get(id)));
   const wasInFront =
-    source.active || (created.active && (await activeBefore(browserId, created.windowId)) === source.id);
-  if ((await met) !== undefined || wasInFront || opener.stored.shared || heldTabAt(browserId)) return;
-  announce(opener, (id) => adopt(id, opener, Promise.resolve(browserId)));
+    source.active || (created.active && (await previouslyActive(browserId, created.windowId)) === source.id);
+  if ((await paired) !== undefined || wasInFront || opener.stored.shared || heldTabAt(browserId)) return;
+  expectPopup(opener, (id) => adopt(id, opener, Promise.resolve(browserId)));
 }
 
 /** @param {number | undefined} sourceId @param {number | undefined} browserId */
 function onCreated(sourceId, browserId) {
   const opener = heldTabAt(sourceId);
   // It fails if either tab has closed, and then there is nothing to hold.
-  if (opener && browserId !== undefined) whileClaiming(consider(opener, browserId)).catch(() => {});
+  if (opener && browserId !== undefined) bufferEventsDuring(holdIfAgents(opener, browserId)).catch(() => {});
 }
 
 /** New tabs whose first URL is awaited. @type {Map<number, (url: string) => void>} */
 const unstarted = new Map();
 
-/** Safari may name no opener. Then a new tab is known by going to the very URL that the page opened. @param {number} browserId */
-async function offerByUrl(browserId) {
-  const url = await within(MEETING_MS, new Promise((resolve) => unstarted.set(browserId, resolve)));
+/** Safari may name no opener. A new tab is then matched by the URL that the page opened. @param {number} browserId */
+async function pairByUrl(browserId) {
+  const url = await within(PAIRING_MS, new Promise((resolve) => unstarted.set(browserId, resolve)));
   unstarted.delete(browserId);
-  if (url && !heldTabAt(browserId)) await meet({ url, browserId });
+  if (url && !heldTabAt(browserId)) await pair({ url, browserId });
 }
 
 // `openerTabId` is less exact: Chromium also sets it on a tab that the user opens beside another.
@@ -158,15 +157,15 @@ else {
   api.webNavigation.onBeforeNavigate.addListener(({ tabId, url }) => unstarted.get(tabId)?.(url));
   api.tabs.onCreated.addListener(({ openerTabId, id }) => {
     if (heldTabAt(openerTabId)) onCreated(openerTabId, id);
-    else if (id !== undefined && heldTabs().length) whileClaiming(offerByUrl(id));
+    else if (id !== undefined && heldTabs().length) bufferEventsDuring(pairByUrl(id));
   });
 }
 
 define("popups", {
   async arrival({ tab: id }) {
     if (arrivals.has(id)) return arrivals.get(id);
-    // One that opened empty may have been sent on since.
-    const tab = heldTabs().find((each) => each.id === id);
+    // A popup that opened empty may have navigated since.
+    const tab = findTab(id);
     if (tab?.url?.startsWith("http")) await awaitParsed(tab);
     return undefined;
   },

@@ -1,14 +1,14 @@
-// Browsers bring a popup to the front. This puts back the tab that was there.
+// Browsers activate a new popup. This activates the user's tab again.
+import { within } from "../../../lib/time.js";
 import { api } from "../../../platform/api.js";
 import { heldTabAt } from "../../tabs/held-tabs.js";
-import { within } from "../../../lib/time.js";
 
-/** For so long, a popup's coming to the front is not the user's doing. */
+/** If a popup is activated this soon after it opened, the user did not do that. */
 const FRESH_MS = 1500;
 /** Safari holds a call while it asks the user about a site. */
 const ANSWER_MS = 1500;
 
-/** The last two tabs in front, by window, the latest first. @type {Map<number, number[]>} */
+/** The last two active tabs of each window, the latest first. @type {Map<number, number[]>} */
 const lastActive = new Map();
 /** @type {Set<number>} */
 const fresh = new Set();
@@ -25,11 +25,11 @@ function noteShown(browserId) {
   if (tab?.stored.opener && !tab.stored.wasShown) tab.store({ wasShown: true });
 }
 
-/** The tab that was in front before this one. @param {number} browserId @param {number} windowId */
-export async function activeBefore(browserId, windowId) {
+/** The tab that was active before this one. @param {number} browserId @param {number} windowId */
+export async function previouslyActive(browserId, windowId) {
   const known = lastActive.get(windowId)?.find((id) => id !== browserId && !fresh.has(id));
   if (known !== undefined) return known;
-  // Nobody has switched tabs since the background loaded, so it was none that we opened behind.
+  // Nobody has switched tabs since the background loaded, so it must be one of the user's.
   const tabs = (await within(ANSWER_MS, api.tabs.query({ windowId }))) ?? [];
   const users = tabs.filter(({ id }) => id !== browserId && (!heldTabAt(id) || heldTabAt(id)?.stored.shared));
   return users.sort((a, b) => (b.lastAccessed ?? 0) - (a.lastAccessed ?? 0))[0]?.id;
@@ -37,7 +37,7 @@ export async function activeBefore(browserId, windowId) {
 
 /** @param {number} browserId @param {number} windowId */
 async function putBehind(browserId, windowId) {
-  const front = await activeBefore(browserId, windowId);
+  const front = await previouslyActive(browserId, windowId);
   // The user may have closed it meanwhile.
   if (front !== undefined) await api.tabs.update(front, { active: true }).catch(() => {});
 }

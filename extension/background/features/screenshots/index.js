@@ -1,36 +1,27 @@
-// Screenshots and PDFs. The browser takes them of the tab and not of a document, so each is bracketed.
+// Screenshots and PDFs. The browser takes them of a tab and not of a document, so each runs inside `Page.bracket`.
+import { bounded, createCanvas, decode, encode, inParts, overlap, place } from "../../../lib/images.js";
 import { platform } from "../../../platform/current.js";
 import { ancestorsOf, boxInTop, revealFrames } from "../../documents/ancestors.js";
-import { define } from "../../hub/commands.js";
 import { withPage } from "../../documents/page.js";
+import { withUnscriptableViewer } from "../../documents/viewers.js";
+import { define } from "../../hub/commands.js";
 import { unroll } from "./panes.js";
-import { blankSheet, bounded, decode, encode, inParts, overlap, place } from "../../../lib/images.js";
-import { withClosedViewer } from "../../documents/viewers.js";
 
-/** Of a page, in CSS pixels. */
+/** The most of a page that a screenshot covers, in CSS pixels a side. */
 const MAX_EXTENT = 16_000;
-/** Of a picture. Models take no larger one. */
+/** The longest side of a screenshot, in pixels. Models accept no more. */
 const MAX_SIDE = 8000;
 const MAX_PIXELS = 16_000_000;
 
 /**
- * @typedef {import("../../documents/page.js").Page} Page
- * @typedef {import("../../../lib/images.js").Area} Area
- * @typedef {PageCommands["view.measure"]["result"]} View
- * @typedef {Exclude<BackgroundCommands["capture.screenshot"]["result"], string>} Shot
+ * @typedef {import("../../../lib/images.js").View} View
+ * @typedef {Exclude<BackgroundCommands["screenshots.take"]["result"], string>} Shot
  * @typedef {{maxWidth: number, comesInParts?: boolean}} Size
- *
- * @typedef {object} Camera a browser's way to take pictures
- * @property {<T>(page: Page, work: () => Promise<T>) => Promise<T>} [around] gets the tab ready for the others
- * @property {(page: Page) => Promise<string>} viewport
- * @property {(page: Page, view: View, area: Area, scale: number) => Promise<string>} area
- *   any part of the page, at `scale` pixels to a CSS pixel
- * @property {(tab: Page["tab"], signal: AbortSignal) => Promise<string>} [closedViewer] a tab that can't be scripted
- * @property {(page: Page) => Promise<string>} [print] a PDF in base64
+ 
  */
 
 /**
- * As much of an area as a picture takes, and its pixels to a CSS pixel.
+ * Cuts an area to the limits, and chooses its scale in pixels to a CSS pixel.
  * @param {Page} page @param {View} view @param {Area} area @param {Size} size
  */
 function fit(page, view, area, size) {
@@ -41,7 +32,7 @@ function fit(page, view, area, size) {
     );
   }
   const [width, height] = [Math.min(area.width, MAX_EXTENT), Math.min(area.height, MAX_EXTENT)];
-  // Parts stay readable however tall the whole is, and more than a pixel to a CSS pixel would only make more of them.
+  // A screenshot in parts stays readable at any height, and a scale above 1 would only add parts.
   const bySides = size.comesInParts ? 1 : MAX_SIDE / Math.max(width, height);
   const limits = [size.maxWidth / width, bySides, Math.sqrt(MAX_PIXELS / (width * height))];
   return { area: { ...area, width, height }, scale: Math.min(view.density, ...limits) };
@@ -70,9 +61,9 @@ async function shootArea(page, view, wanted, size) {
   if (shown.width < area.width - 1 || shown.height < area.height - 1) {
     return shotOf(await platform.camera.area(page, view, area, scale), view, area);
   }
-  const sheet = blankSheet(area.width * scale, area.height * scale);
-  await place(sheet, area, await platform.camera.viewport(page), view);
-  return shotOf(await encode(sheet), view, area);
+  const context = createCanvas(area.width * scale, area.height * scale);
+  await place(context, area, await platform.camera.viewport(page), view);
+  return shotOf(await encode(context), view, area);
 }
 
 /** @param {Page} page @param {Size} size @returns {Promise<Shot>} */
@@ -99,27 +90,27 @@ async function shootElement(page, target, element, size) {
     const view = await top.call("view.measure");
     const area = { ...box, x: box.x + view.shown.x, y: box.y + view.shown.y };
     const shot = await top.bracket(() => shootArea(top, view, area, size));
-    // A click goes by the element's own document, as it was before it was scrolled for the picture.
+    // Click coordinates refer to the element's own document, as it was before we scrolled it.
     const start = ancestors.length ? { x: Math.max(own.x, 0), y: Math.max(own.y, 0) } : shot.corner;
     return { ...shot, corner: { x: was.x + start.x - own.x, y: was.y + start.y - own.y } };
   } finally {
-    for (const scrolled of pages) await scrolled.tidy("view.restore");
+    for (const scrolled of pages) await scrolled.cleanUp("view.restore");
   }
 }
 
 /** @param {CommandTarget} target @param {unknown} refusal @param {AbortSignal} signal @returns {Promise<Shot>} */
-async function shootClosedViewer(target, refusal, signal) {
-  const { closedViewer } = platform.camera;
-  if (!closedViewer) throw refusal;
-  const picture = await withClosedViewer(target, refusal, async (tab) => {
+async function shootUnscriptableViewer(target, refusal, signal) {
+  const { unscriptableViewer } = platform.camera;
+  if (!unscriptableViewer) throw refusal;
+  const picture = await withUnscriptableViewer(target, refusal, async (tab) => {
     tab.note("This is what the viewer has in view. For another page, navigate to its URL with #page=2.");
-    return closedViewer(tab, signal);
+    return unscriptableViewer(tab, signal);
   });
   return { picture, corner: { x: 0, y: 0 }, width: (await decode(picture)).width };
 }
 
 /**
- * @template T @param {CommandTarget} target @param {import("../../hub/commands.js").Command} command
+ * @template T @param {CommandTarget} target @param {Command} command
  * @param {(page: Page) => Promise<T>} work
  */
 const withCamera = (target, command, work) =>
@@ -127,8 +118,8 @@ const withCamera = (target, command, work) =>
     page.bracket(() => platform.camera.around?.(page, () => work(page)) ?? work(page)),
   );
 
-define("capture", {
-  async screenshot({ target, fullPage, element, maxWidth, maxSide }, command) {
+define("screenshots", {
+  async take({ target, fullPage, element, maxWidth, maxSide }, command) {
     const comesInParts = Boolean(maxSide && (fullPage || element));
     const size = { maxWidth: Math.min(maxWidth || Infinity, maxSide || Infinity), comesInParts };
     const shot = await withCamera(target, command, (page) => {
@@ -136,7 +127,7 @@ define("capture", {
       return fullPage ? shootPage(page, size) : shootViewport(page);
     }).catch((error) => {
       if (element) throw error;
-      return shootClosedViewer(target, error, command.signal);
+      return shootUnscriptableViewer(target, error, command.signal);
     });
     if (!maxSide) return { ...shot, picture: await bounded(shot.picture, size.maxWidth) };
     const [picture, ...rest] = await inParts(shot.picture, size.maxWidth, maxSide, comesInParts);

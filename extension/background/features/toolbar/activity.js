@@ -1,19 +1,21 @@
-// Who last did what in each held tab, as the hub tells it, for the popup.
+// The last action in each held tab, which the hub sends for the toolbar popup to show.
+import { Emitter } from "../../../lib/emitter.js";
 import { define } from "../../hub/commands.js";
-import { heldTabs } from "../../tabs/held-tabs.js";
+import { findTab } from "../../tabs/held-tabs.js";
 
-/** @type {WeakMap<import("../../tabs/held-tabs.js").HeldTab, BackgroundCommands["activity.show"]["args"]["actions"][number]>} */
-export const lastActions = new WeakMap();
+export class LastAction {
+  /** @type {BackgroundCommands["activity.show"]["args"]["actions"][number] | undefined} */
+  action;
+}
 
-export const activityChanges = new EventTarget();
+export const activityChanged = new Emitter();
 
 define("activity", {
   async show({ actions }) {
-    const byTab = new Map(actions.map((action) => [action.tab, action]));
-    for (const tab of heldTabs()) {
-      const action = byTab.get(tab.id);
-      if (action) lastActions.set(tab, action);
+    for (const action of actions) {
+      const tab = findTab(action.tab);
+      if (tab) tab.stateFor(LastAction).action = action;
     }
-    activityChanges.dispatchEvent(new Event("change"));
+    activityChanged.emit();
   },
 });

@@ -1,26 +1,26 @@
-// Shows the user which tabs agents hold: a badge on the toolbar button, and a tab group where the browser has them.
-// The badge gives way to the number of things that wait for them in the popup.
-// Marks are decoration. No command waits for one, and the user may undo them.
-import { api } from "../../../platform/api.js";
+// Shows the user which tabs agents hold, with a badge on the toolbar button and, where supported, a tab group. While
+// prompts are waiting, the badge shows their number instead. No command waits for any of this.
 import { messageOf } from "../../../lib/errors.js";
-import { heldTabAt, heldTabs, heldTabsChanges } from "../../tabs/held-tabs.js";
+import { createQueue } from "../../../lib/queue.js";
+import { api } from "../../../platform/api.js";
 import { isPaused } from "../../hub/pause.js";
-import { questions, turns, waitingChanges } from "./prompts.js";
+import { heldTabAt, heldTabs, tabEvents } from "../../tabs/held-tabs.js";
+import { handoffs, promptsChanged, questions } from "./prompts.js";
 
 const GROUP_TITLE = "Tabwarden";
-/** Most changes come in bursts, and some tabs are gone again at once. */
+/** Updates are delayed this long, since changes come in bursts. */
 const SETTLE_MS = 150;
 
-/** Each tab's badge, and the document that got it, since a new one clears it. @type {Map<number, string>} */
+/** Each tab's badge text and document id. A new document clears the badge. @type {Map<number, string>} */
 const marked = new Map();
 
-let queue = Promise.resolve();
+const enqueue = createQueue();
 let isDue = false;
 
-const waiting = () => String(questions.size + turns.size || "");
+const waiting = () => String(questions.size + handoffs.size || "");
 
 /** @param {number} tabId */
-async function join(tabId) {
+async function addToGroup(tabId) {
   const { windowId, groupId } = await api.tabs.get(tabId);
   if (groupId !== -1 || (await api.windows.get(windowId)).type !== "normal") return;
   const [ours] = await api.tabGroups.query({ windowId, title: GROUP_TITLE });
@@ -31,23 +31,23 @@ async function join(tabId) {
   if (!ours) await api.tabGroups.update(joined, { title: GROUP_TITLE, color: "cyan" });
 }
 
-/** @param {import("../../tabs/held-tabs.js").HeldTab} tab */
+/** @param {HeldTab} tab */
 async function mark(tab) {
   const { browserId: tabId, documentId, shared, grouped } = tab.stored;
   const text = waiting() || "AI";
   if (marked.get(tabId) === `${text} ${documentId}`) return;
   marked.set(tabId, `${text} ${documentId}`);
   await api.action.setBadgeText({ tabId, text });
-  // Grouping moves a tab, and the user's own stay where they are.
+  // Grouping moves a tab, so the user's own tabs are not grouped.
   if (!api.tabGroups || shared || grouped || heldTabAt(tabId) !== tab) return;
   tab.store({ grouped: true });
-  await join(tabId);
+  await addToGroup(tabId);
 }
 
 /** @param {number} tabId */
 async function unmark(tabId) {
   marked.delete(tabId);
-  // An empty text would hide the badge that all tabs have.
+  // An empty text would also hide the global badge.
   await api.action.setBadgeText({ tabId, text: /** @type {any} */ (null) });
   if (!api.tabGroups) return;
   const { groupId } = await api.tabs.get(tabId);
@@ -62,16 +62,16 @@ async function update() {
   for (const tab of heldTabs()) if (heldTabAt(tab.browserId) === tab) await mark(tab).catch(report);
 }
 
-export const markPause = () => api.action.setBadgeText({ text: waiting() || (isPaused ? "off" : "") });
+export const updateGlobalBadge = () => api.action.setBadgeText({ text: waiting() || (isPaused ? "off" : "") });
 
 function updateSoon() {
   if (isDue) return;
   isDue = true;
-  setTimeout(() => (queue = queue.then(update)), SETTLE_MS);
+  setTimeout(() => enqueue(update), SETTLE_MS);
 }
 
-heldTabsChanges.addEventListener("change", updateSoon);
-waitingChanges.addEventListener("change", () => {
-  markPause();
+tabEvents.changed.on(updateSoon);
+promptsChanged.on(() => {
+  updateGlobalBadge();
   updateSoon();
 });

@@ -1,31 +1,42 @@
-// The popup's other half: tells it how things stand, and does what the user asks there.
-import { api } from "../../../platform/api.js";
-import { activityChanges, lastActions } from "./activity.js";
-import { linkChanges, linkState } from "../../hub/connection.js";
+// The background's side of the toolbar popup: sends it the current state, and runs the user's requests.
 import { messageOf } from "../../../lib/errors.js";
-import { receiptFor, share, siteOf, takeBack } from "./sharing.js";
-import { heldTab, heldTabs, heldTabsChanges } from "../../tabs/held-tabs.js";
-import { markPause } from "./badges.js";
+import { webOriginOf } from "../../../lib/http.js";
+import { api } from "../../../platform/api.js";
+import { connectionChanged, connectionState } from "../../hub/connection.js";
 import { pairByCode } from "../../hub/pairing-code.js";
 import { isPaused, setPaused } from "../../hub/pause.js";
-import { openPopups, questions, takeAnswer, turns, waitingChanges } from "./prompts.js";
+import { heldTab, heldTabs, tabEvents } from "../../tabs/held-tabs.js";
+import { activityChanged, LastAction } from "./activity.js";
+import { updateGlobalBadge } from "./badges.js";
+import { answerPrompt, handoffs, openToolbarPopups, promptsChanged, questions } from "./prompts.js";
+import { receiptFor, share, takeBack } from "./sharing.js";
 
-/** @typedef {ReturnType<typeof describe>} PopupState */
+export { updateGlobalBadge } from "./badges.js";
+export { requireNoPrompt } from "./prompts.js";
+
+/** @typedef {ReturnType<typeof describe>} ToolbarState */
 
 const describe = () => ({
-  link: linkState,
+  connection: connectionState,
   isPaused,
   questions: [...questions.values()],
-  turns: [...turns.values()],
+  handoffs: [...handoffs.values()],
   tabs: heldTabs().map((tab) => {
     const { id, browserId, url, title, stored } = tab;
-    return { id, browserId, title, site: siteOf(url), shared: stored.shared, last: lastActions.get(tab) };
+    return {
+      id,
+      browserId,
+      title,
+      site: webOriginOf(url),
+      shared: stored.shared,
+      last: tab.stateFor(LastAction).action,
+    };
   }),
 });
 
-/** What one returns is a receipt to show. @type {Record<string, (args: any) => Promise<string | void>>} */
-const WISHES = {
-  answer: async ({ id, answer }) => takeAnswer(id, answer),
+/** The user's requests. One that returns a receipt has it shown. @type {Record<string, (args: any) => Promise<string | void>>} */
+const REQUESTS = {
+  answer: async ({ id, answer }) => answerPrompt(id, answer),
   async goTo({ tab }) {
     const { browserId } = heldTab(tab);
     const { windowId } = await api.tabs.get(browserId);
@@ -33,42 +44,37 @@ const WISHES = {
     await api.windows.update(windowId, { focused: true });
   },
   pair: ({ code }) => pairByCode(code),
-  pause: ({ paused }) => setPaused(paused).then(markPause),
+  pause: ({ paused }) => setPaused(paused).then(updateGlobalBadge),
   takeBack: ({ tab }) => takeBack(heldTab(tab)),
   share: async ({ browserId, rights }) => receiptFor(await share(browserId, rights)),
   receipt: ({ tab }) => receiptFor(heldTab(tab)),
 };
 
-/** @param {chrome.runtime.Port} port @param {Promise<unknown>} restored */
-function serve(port, restored) {
-  const open = new AbortController();
+/** @param {chrome.runtime.Port} port from the toolbar popup @param {Promise<unknown>} restored */
+export function acceptToolbarPopup(port, restored) {
+  const folder = api.runtime.getURL("popup/").toLowerCase(); // Safari spells its id in either case.
+  if (!port.sender?.url?.toLowerCase().startsWith(folder)) return;
   /** @param {object} [outcome] */
-  const send = (outcome) => restored.then(() => open.signal.aborted || port.postMessage({ ...describe(), outcome }));
+  const send = (outcome) =>
+    restored.then(() => openToolbarPopups.has(port) && port.postMessage({ ...describe(), outcome }));
   const refresh = () => void send();
-  for (const source of [linkChanges, heldTabsChanges, waitingChanges, activityChanges])
-    source.addEventListener("change", refresh, open);
+  const stops = [connectionChanged, tabEvents.changed, promptsChanged, activityChanged].map((source) =>
+    source.on(refresh),
+  );
   api.tabs.onUpdated.addListener(refresh);
-  openPopups.add(port);
+  openToolbarPopups.add(port);
   port.onDisconnect.addListener(() => {
-    open.abort();
-    openPopups.delete(port);
+    for (const stopListening of stops) stopListening();
+    openToolbarPopups.delete(port);
     api.tabs.onUpdated.removeListener(refresh);
   });
-  port.onMessage.addListener(async ({ wish, ...args }) => {
+  port.onMessage.addListener(async ({ request, ...args }) => {
     await restored;
     try {
-      send({ receipt: await WISHES[wish](args) });
+      send({ receipt: await REQUESTS[request](args) });
     } catch (error) {
       send({ error: messageOf(error) });
     }
   });
   refresh();
-}
-
-/** @param {Promise<unknown>} restored */
-export function acceptPopups(restored) {
-  const home = api.runtime.getURL("popup/").toLowerCase(); // Safari spells its id in either case.
-  api.runtime.onConnect.addListener((port) => {
-    if (port.name === "popup" && port.sender?.url?.toLowerCase().startsWith(home)) serve(port, restored);
-  });
 }

@@ -1,21 +1,12 @@
-// A tab's size, which holds for one origin: it ends as the tab leaves that, or goes back to the user.
+// Sets a tab's viewport size. The size ends when the tab leaves the origin, or the user takes the tab back.
+import { originOf } from "../../../lib/http.js";
 import { api } from "../../../platform/api.js";
 import { platform } from "../../../platform/current.js";
-import { define } from "../../hub/commands.js";
-import { ifHeld } from "../../loading/browser-events.js";
 import { withPage } from "../../documents/page.js";
-
-/**
- * @typedef {import("../../tabs/held-tabs.js").HeldTab} HeldTab
- * @typedef {{width: number, height: number, density?: number, mobile?: boolean}} Size
- * @typedef {{windowId: number, index: number, width?: number, height?: number, ownWindowId?: number}} Place
- *   where a tab was before it got a window of its own
- *
- * @typedef {object} Sizer a browser's way to size a tab
- * @property {(page: import("../../documents/page.js").Page, size: Size) => Promise<number[]>} set returns the size reached
- * @property {(tab: HeldTab) => Promise<unknown>} clear
- * @property {(tab: HeldTab) => Promise<unknown>} [refresh] clears what only the page still has
- */
+import { define } from "../../hub/commands.js";
+import { onLoad } from "../../loading/browser-events.js";
+import { tabEvents } from "../../tabs/held-tabs.js";
+import { ifHeld } from "../../tabs/pending-tabs.js";
 
 /** @param {HeldTab} tab */
 async function endSizing(tab) {
@@ -24,28 +15,23 @@ async function endSizing(tab) {
   await platform.sizer.clear(tab);
 }
 
-/** @param {number} browserId @param {string | undefined} url */
-function endIfElsewhere(browserId, url) {
-  ifHeld(browserId, (tab) => {
-    if (!tab.stored.sizedFor || URL.parse(url ?? "")?.origin === tab.stored.sizedFor) return;
-    tab.note("The tab's size is back to normal, since it was set for another origin.");
-    endSizing(tab);
-  });
+/** @param {HeldTab} tab @param {string | undefined} url */
+function endIfElsewhere(tab, url) {
+  if (!tab.stored.sizedFor || originOf(url) === tab.stored.sizedFor) return;
+  tab.note("The tab's size is back to normal, since it was set for another origin.");
+  endSizing(tab);
 }
 
-api.webNavigation.onBeforeNavigate.addListener(
-  ({ tabId, frameId, url }) => void (frameId || endIfElsewhere(tabId, url)),
-);
-// A redirect, or a site that the browser withholds, shows only here.
-api.tabs.onUpdated.addListener((browserId, _change, { url }) => endIfElsewhere(browserId, url));
+onLoad("started", (tab, { url }) => endIfElsewhere(tab, url));
+// Only this event shows a redirect, or a site to which the extension has no access.
+api.tabs.onUpdated.addListener((browserId, _change, { url }) => ifHeld(browserId, (tab) => endIfElsewhere(tab, url)));
 
 // A page comes out of the back-forward cache at the size that it went in with.
-api.webNavigation.onCommitted.addListener(({ tabId, frameId }) =>
-  ifHeld(
-    tabId,
-    (tab) => void (!frameId && tab.stored.wasSized && !tab.stored.sizedFor && platform.sizer.refresh?.(tab)),
-  ),
-);
+onLoad("committed", (tab) => tab.stored.wasSized && !tab.stored.sizedFor && platform.sizer.refresh?.(tab));
+
+tabEvents.released.on((tab, cause) => {
+  if (cause === "taken back" && tab.stored.sizedFor) platform.sizer.clear(tab).catch(console.warn);
+});
 
 define("viewport", {
   set: ({ target, size }, command) =>

@@ -1,0 +1,87 @@
+import "core-js/es/map/group-by.js"; // Node 20 lacks it.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { rulesOf, socketSourcesOf } from "../../extension/background/features/fence/rules.js";
+import { lets, strictestOf } from "../../extension/background/features/fence/sites.js";
+
+const TYPES = ["main_frame", "script"];
+const all = (reach, more) => ({ "http:*": reach, "https:*": reach, ...more });
+
+const ALLOW_LIST = {
+  "*": all("closed"),
+  "*.shop.example": all("closed", { "https:443": "open" }),
+  "pay.shop.example": all("closed"),
+  "cdn.example": all("assets"),
+  "127.0.0.1": all("closed", { "http:8000": "open" }),
+};
+const DENY_LIST = { "*": all("open"), "*.www.shop.example": all("closed"), "cdn.example": all("closed") };
+
+/** For each URL, whether the allow list lets a page and a script through. */
+const EXPECTED = {
+  "https://shop.example/": [true, true],
+  "https://www.shop.example/a?b": [true, true],
+  "wss://www.shop.example/": [true, true],
+  "http://shop.example/": [false, false],
+  "https://shop.example:8443/": [false, false],
+  "https://pay.shop.example/": [false, false],
+  "https://a.pay.shop.example/": [true, true],
+  "https://shop.example@other.example/": [false, false],
+  "https://shop.example./": [false, false],
+  "https://notshop.example/": [false, false],
+  "https://cdn.example/": [false, true],
+  "https://a.cdn.example/": [false, false],
+  "http://127.0.0.1:8000/": [true, true],
+  "http://127.0.0.1:8001/": [false, false],
+  "http://[::ffff:7f00:1]:8000/": [false, false],
+};
+const URLS = Object.keys(EXPECTED);
+
+/** Matches as declarativeNetRequest does: the highest priority decides, and "allow" wins a tie. */
+function passes(rules, url, type) {
+  const host = new URL(url).hostname;
+  const matching = rules.filter(
+    ({ condition: { regexFilter, requestDomains, resourceTypes } }) =>
+      resourceTypes.includes(type) &&
+      new RegExp(regexFilter).test(url) &&
+      (requestDomains?.some((domain) => host === domain || host.endsWith(`.${domain}`)) ?? true),
+  );
+  const highest = Math.max(...matching.map(({ priority }) => priority));
+  return !matching.length || matching.some(({ priority, action }) => priority === highest && action.type === "allow");
+}
+
+const byTable = (sites, url) => [lets(sites, url, true), lets(sites, url, false)];
+const byRules = (rules, url) => TYPES.map((type) => passes(rules, url, type));
+const rulesFor = (sites, rank = 0) => rulesOf({ sites, rank, condition: {} }, TYPES);
+
+test("the closest host decides", () => {
+  for (const url of URLS) assert.deepEqual(byTable(ALLOW_LIST, url), EXPECTED[url], url);
+});
+
+test("the browser's rules decide as the table does", () => {
+  for (const sites of [ALLOW_LIST, DENY_LIST, strictestOf([ALLOW_LIST, DENY_LIST])])
+    for (const url of URLS) assert.deepEqual(byRules(rulesFor(sites), url), byTable(sites, url), url);
+});
+
+test("the strictest of two tables lets through what both do", () => {
+  for (const url of URLS) {
+    const both = EXPECTED[url].map((passed, index) => passed && byTable(DENY_LIST, url)[index]);
+    assert.deepEqual(byTable(strictestOf([ALLOW_LIST, DENY_LIST]), url), both, url);
+  }
+});
+
+test("of two scopes that cover a request, the higher rank decides", () => {
+  const rules = [...rulesFor(DENY_LIST, 1), ...rulesFor(ALLOW_LIST, 2)];
+  for (const url of URLS) assert.deepEqual(byRules(rules, url), EXPECTED[url], url);
+});
+
+test("hosts with the same number of labels share their rules", () => {
+  const withHosts = (count) =>
+    Object.fromEntries(Array.from({ length: count }, (_, n) => [`h${n}.example`, all("open")]));
+  const [few, many] = [1, 500].map((count) => rulesFor({ "*": all("closed"), ...withHosts(count) }).length);
+  assert.equal(many, few);
+});
+
+test("sockets may go where other requests may", () => {
+  const sources = ["wss://*.shop.example:443", "ws://cdn.example:*", "wss://cdn.example:*", "ws://127.0.0.1:8000"];
+  assert.deepEqual(socketSourcesOf(ALLOW_LIST), sources);
+});
