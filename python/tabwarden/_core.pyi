@@ -1,11 +1,12 @@
 import enum
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Final, Literal, Self, final
 
 __all__ = [
     "MAX_EXPIRY",
     "MAX_GENERATION",
     "Access",
+    "Admission",
     "Claims",
     "ExpiredReceipt",
     "Guard",
@@ -18,6 +19,7 @@ __all__ = [
     "check_pattern",
     "handshake_proof",
     "handshake_verify",
+    "policy_access",
     "receipt_node",
     "safe_url",
 ]
@@ -46,6 +48,17 @@ class Access(enum.Enum):
     ALLOW = 1
     READ_ONLY = 2
     DENY = 3
+
+class Admission(enum.Enum):
+    """The first check that a call fails, if any."""
+
+    REVOKED = 1
+    LACKS_RIGHT = 2
+    MOVED = 3
+    UNKNOWN_ORIGIN = 4
+    UNANSWERED = 5
+    FORBIDDEN = 6
+    ADMITTED = 7
 
 @final
 class Origin:
@@ -112,6 +125,20 @@ class Guard:
     def verify(self, receipt: str, *, now: int | None = None) -> Claims:
         """Raises InvalidReceipt or one of its subclasses. `now` is Unix seconds, by default the clock's."""
 
+    def admit(
+        self,
+        receipt: str,
+        tab: tuple[int, int, Origin],
+        needs: tuple[int, Access],
+        sections: Sequence[tuple[SiteRules, SiteRules]],
+        answer_for: Callable[[Origin], Access | None],
+    ) -> Admission:
+        """The first gate: checks the receipt as `verify` does, and then revocation, rights, origin and policy.
+
+        `tab` is its id, its generation and its origin. `needs` is the call's rights, and the least access that it
+        takes. The last two arguments are those of `policy_access`.
+        """
+
     def narrow(self, claims: Claims, *, rights: int, expiry: int | None, generation: int | None = None) -> str:
         """A receipt for the same tab, node and origin, signed with the same key as `claims`.
 
@@ -135,6 +162,14 @@ class SiteRules:
     def __new__(cls, default: Access, rules: Sequence[tuple[str, Access]]) -> Self: ...
     def decide(self, origin: Origin) -> Access:
         """Sandboxed is judged as its web origin, blank and unreported are ALLOW, and other is DENY."""
+
+def policy_access(
+    sections: Sequence[tuple[SiteRules, SiteRules]], origin: Origin, answer_for: Callable[[Origin], Access | None]
+) -> Access | None:
+    """What a policy gives on an origin, or None while the user has yet to answer. The strictest section decides.
+
+    Each section has its rules without the user's consent, and with it. `answer_for` is called where those differ.
+    """
 
 def check_pattern(pattern: str) -> None:
     """Raise ValueError, naming the cause and the fix, unless `SiteRules` accepts the pattern."""

@@ -6,6 +6,7 @@ from tabwarden._core import (
     MAX_EXPIRY,
     MAX_GENERATION,
     Access,
+    Admission,
     Claims,
     ExpiredReceipt,
     Guard,
@@ -18,6 +19,7 @@ from tabwarden._core import (
     check_pattern,
     handshake_proof,
     handshake_verify,
+    policy_access,
     receipt_node,
     safe_url,
 )
@@ -26,6 +28,7 @@ __all__ = [
     "MAX_EXPIRY",
     "MAX_GENERATION",
     "Access",
+    "Admission",
     "Claims",
     "ExpiredReceipt",
     "Guard",
@@ -39,6 +42,7 @@ __all__ = [
     "check_pattern",
     "handshake_proof",
     "handshake_verify",
+    "policy_access",
     "receipt_node",
     "safe_url",
 ]

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{IntoPyDict, PyBytes, PyString};
 use pyo3::{create_exception, intern};
-use tabwarden_guard::{Access, Error, Verdict};
+use tabwarden_guard::{Access, Admission, Error, Verdict};
 
 create_exception!(tabwarden.core, InvalidReceipt, PyValueError, "The receipt is not accepted.");
 create_exception!(
@@ -92,6 +92,19 @@ pub static VERDICT: PythonEnum<Verdict> = PythonEnum::new(
 pub static ACCESS: PythonEnum<Access> = PythonEnum::new(
     "Access",
     &[(Access::Allow, "ALLOW"), (Access::ReadOnly, "READ_ONLY"), (Access::Deny, "DENY")],
+);
+
+pub static ADMISSION: PythonEnum<Admission> = PythonEnum::new(
+    "Admission",
+    &[
+        (Admission::Revoked, "REVOKED"),
+        (Admission::LacksRight, "LACKS_RIGHT"),
+        (Admission::Moved, "MOVED"),
+        (Admission::UnknownOrigin, "UNKNOWN_ORIGIN"),
+        (Admission::Unanswered, "UNANSWERED"),
+        (Admission::Forbidden, "FORBIDDEN"),
+        (Admission::Admitted, "ADMITTED"),
+    ],
 );
 
 impl<T: Copy + PartialEq> PythonEnum<T> {

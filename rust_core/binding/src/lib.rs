@@ -10,9 +10,9 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use tabwarden_guard::handshake::Transcript;
-use tabwarden_guard::{self as guard, ALL_RIGHTS, Pattern, Terms};
+use tabwarden_guard::{self as guard, ALL_RIGHTS, Pattern, Request, Ruling, Section, Terms};
 
-use convert::{ACCESS, Integer, Text, VERDICT, exception};
+use convert::{ACCESS, ADMISSION, Integer, Text, VERDICT, exception};
 
 #[pyclass(frozen, eq, hash, module = "tabwarden.core")]
 #[derive(PartialEq, Eq, Hash)]
@@ -133,6 +133,21 @@ impl Guard {
         self.0.verify(&receipt.0, clock).map(Claims).map_err(exception)
     }
 
+    fn admit<'py>(
+        &self,
+        receipt: Text,
+        tab: (u64, u16, Bound<'py, Origin>),
+        needs: (u8, Bound<'py, PyAny>),
+        sections: Sections<'py>,
+        answer_for: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let ((tab, generation, origin), (rights, access)) = (tab, needs);
+        let request =
+            Request { tab, generation, origin: &origin.get().0, rights, access: ACCESS.variant(&access)? };
+        let claims = self.verify(receipt, None)?.0;
+        ADMISSION.member(origin.py(), claims.admit(&request, granted(&sections, &origin, answer_for)?))
+    }
+
     #[pyo3(signature = (claims, *, rights, expiry, generation = None))]
     fn narrow(
         &self,
@@ -165,6 +180,35 @@ impl SiteRules {
     fn decide<'py>(&self, py: Python<'py>, origin: &Origin) -> PyResult<Bound<'py, PyAny>> {
         ACCESS.member(py, self.0.decide(&origin.0))
     }
+}
+
+type Sections<'py> = Vec<(Bound<'py, SiteRules>, Bound<'py, SiteRules>)>;
+
+fn ruling(sections: &Sections, origin: &Origin) -> Ruling {
+    let sections = sections
+        .iter()
+        .map(|(without, with)| Section { without_consent: &without.get().0, with_consent: &with.get().0 });
+    Ruling::of(sections, &origin.0)
+}
+
+fn granted(
+    sections: &Sections,
+    origin: &Bound<Origin>,
+    answer_for: &Bound<PyAny>,
+) -> PyResult<Option<guard::Access>> {
+    let ruling = ruling(sections, origin.get());
+    let answer: Option<Bound<PyAny>> =
+        if ruling.asks { answer_for.call1((origin,))?.extract()? } else { None };
+    Ok(ruling.with_answer(answer.map(|answer| ACCESS.variant(&answer)).transpose()?))
+}
+
+#[pyfunction]
+fn policy_access<'py>(
+    sections: Sections<'py>,
+    origin: &Bound<'py, Origin>,
+    answer_for: &Bound<'py, PyAny>,
+) -> PyResult<Option<Bound<'py, PyAny>>> {
+    granted(&sections, origin, answer_for)?.map(|access| ACCESS.member(origin.py(), access)).transpose()
 }
 
 fn parse_pattern(pattern: Text) -> PyResult<Pattern> {
@@ -227,8 +271,8 @@ mod module {
     use super::convert::{ExpiredReceipt, InvalidReceipt, MalformedReceipt};
     #[pymodule_export]
     use super::{
-        Claims, Guard, Origin, SiteRules, check_pattern, handshake_proof, handshake_verify, receipt_node,
-        safe_url,
+        Claims, Guard, Origin, SiteRules, check_pattern, handshake_proof, handshake_verify, policy_access,
+        receipt_node, safe_url,
     };
 
     #[pymodule_export]
@@ -240,6 +284,7 @@ mod module {
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         super::VERDICT.add_to(module)?;
         super::ACCESS.add_to(module)?;
+        super::ADMISSION.add_to(module)?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }
