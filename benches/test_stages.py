@@ -6,10 +6,9 @@ import pytest
 from pydantic_core import from_json, to_json
 
 from tabwarden.bridge import protocol
-from tabwarden.core import Access, Origin, Verdict
-from tabwarden.daemon.processes import PosixProcesses
+from tabwarden.core import Access, Admission, Origin, Rights, Verdict
+from tabwarden.daemon.served import Served
 from tabwarden.guard.call import Touched
-from tabwarden.guard.hub import Hub
 from tabwarden.runtime.audit import AuditLog, Entry
 from tabwarden.tools.catalog import select_tools
 
@@ -18,21 +17,21 @@ URL = "https://mail.example/inbox?page=2"
 
 
 @pytest.fixture
-def hub(tmp_path):
+def guard(tmp_path):
     (tmp_path / "policy.toml").write_text('allow = ["*.example"]')
-    return Hub(tmp_path, PosixProcesses())
+    return Served(tmp_path).guard
 
 
 @pytest.fixture
-def session(hub):
-    return hub.open_session("bench", {})
+def session(guard):
+    return guard.open_session("bench", {})
 
 
 @pytest.fixture
-def grant(hub, session):
-    tab = hub.tabs.create("default", "run", session.id)
+def grant(guard, session):
+    tab = guard.hub.tabs.create("default", "run", session.id)
     tab.observe(protocol.TabState(id=tab.wire_id, url=URL))
-    return hub.gate.issue(session, tab)
+    return guard.gate.issue(session, tab)
 
 
 def test_reading_the_request(benchmark, grant):
@@ -42,12 +41,12 @@ def test_reading_the_request(benchmark, grant):
     assert benchmark(lambda: tool.parse(from_json(line)["params"]["arguments"]))[1].ref == "3_14"
 
 
-def test_the_core(benchmark, hub, grant):
-    assert benchmark(lambda: hub.gate.guard.verify(grant.receipt).check(Origin.parse(URL))) is Verdict.MATCH
+def test_the_core(benchmark, guard, grant):
+    assert benchmark(lambda: guard.gate.keys.verify(grant.receipt).check(Origin.parse(URL))) is Verdict.MATCH
 
 
-def test_the_first_gate(benchmark, hub, grant):
-    assert benchmark(lambda: hub.gate.authenticate(grant.receipt).verdict) is Verdict.MATCH
+def test_the_first_gate(benchmark, guard, grant):
+    assert benchmark(lambda: guard.gate.admit(grant, Rights.ACT, Access.ALLOW)) is Admission.ADMITTED
 
 
 def test_the_policy(benchmark, session, grant):
@@ -63,8 +62,8 @@ def test_reading_the_reply(benchmark):
     assert benchmark(protocol.parse, b'{"type":"reply","id":1,"result":{"result":"Clicked: A"}}').id == 1
 
 
-def test_the_audit_line(benchmark, hub, session, grant):
-    log = AuditLog(hub.home)
+def test_the_audit_line(benchmark, guard, session, grant):
+    log = AuditLog(guard.hub.home)
     benchmark(log.record, session, Entry("safari_click", Touched(grant.tab.origin), verdict="ok"))
     log.close()
     assert log.lost == 0

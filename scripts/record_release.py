@@ -19,10 +19,9 @@ from typing import Any
 import tabwarden
 from tabwarden import cli, core
 from tabwarden.client.connection import Flags
-from tabwarden.daemon.processes import PosixProcesses
+from tabwarden.daemon.served import Served
 from tabwarden.demo.site import Site
-from tabwarden.guard.hub import Hub
-from tabwarden.guard.policy import secrets
+from tabwarden.secrets import keychain
 from tabwarden.state.decisions import Decisions
 from tabwarden.state.home import write_state
 from tabwarden.state.locks import locked
@@ -95,17 +94,18 @@ def write_home(home: Path) -> dict[str, str]:
     (home / "policy.toml").write_text(POLICY)
     Pairings(home).save(Pairing("Work", "safari", secret="02" * 32, temporary=True, profile="03" * 16))
     bridge_ports(home)
-    write_state(home / "secrets.json", secrets.FORMAT, {"origins": {"MAIL": ["mail.example"]}})
+    write_state(home / "secrets.json", keychain.FORMAT, {"origins": {"MAIL": ["mail.example"]}})
     decisions = Decisions(home)
     decisions.keep_always("https://approved.example", "allow", None)
     decisions.keep_always("https://refused.example", "deny", "ci")
     decisions.keep_for("stdio-1-0", "https://new.example", "read-only", lambda _session: True)
-    hub = Hub(home, PosixProcesses())
+    guard = Served(home).guard
+    hub = guard.hub
     hub.tabs.end(hub.tabs.create("Work", "04" * 16, "stdio-1-0"), "taken back")
     tab = hub.tabs.create("Work", "04" * 16, "stdio-1-0", "alice")
     tab.granted = core.Origin.parse("https://mail.example")
     hub.tabs.save()
-    return {"receipt": hub.gate.owners_grant(tab).receipt, "token": Tokens(home).add("ci")}
+    return {"receipt": guard.gate.owners_grant(tab).receipt, "token": Tokens(home).add("ci")}
 
 
 async def browse(home: Path, trace: Path) -> None:

@@ -11,7 +11,7 @@ from pydantic.alias_generators import to_snake
 
 from tabwarden.contract.arguments import Mark
 from tabwarden.guard.call import InTab
-from tabwarden.guard.navigator import Navigator
+from tabwarden.services.navigation import Navigator
 from tabwarden.tools.catalog import select_tools
 from tabwarden.tools.results import Images
 from tabwarden.tools.table import Tool

@@ -9,8 +9,8 @@ import pytest
 from harness import eventually
 from harness.files import attachment, collect
 from harness.home import is_running
-from tabwarden.daemon import processes
-from tabwarden.guard import hub as hub_module
+from tabwarden.daemon.served import Served
+from tabwarden.hub import hub as hub_module
 
 launchable = pytest.mark.only("chromium", "firefox", reason="Safari is never launched")
 
@@ -68,13 +68,14 @@ def test_a_one_call_sessions_tab_is_kept_for_half_an_hour_after_its_last_use(tmp
 
     async def run():
         nonlocal now
-        hub = hub_module.Hub(tmp_path, processes)
-        session = hub.open_session("one-call", {})
+        guard = Served(tmp_path).guard
+        hub = guard.hub
+        session = guard.open_session("one-call", {})
         tab, session.calls = hub.tabs.create("default", "run", session.id), 1
-        await hub.close_session(session)
+        await guard.close_session(session)
         for minutes, is_kept in (29, True), (29, True), (31, False):
             now += minutes * 60
-            await hub.tidy()
+            await guard.cleanup.run()
             assert hub.keeps_tabs(session.id) == is_kept
             tab.last_used = now
 

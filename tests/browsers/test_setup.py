@@ -13,7 +13,7 @@ from harness.home import TABWARDEN
 from harness.popup import Popup
 from tabwarden.cli.report import report_of
 from tabwarden.demo.site import Response
-from tabwarden.guard.doctor import Finding
+from tabwarden.hub.doctor import Finding
 from tabwarden.state.codes import Codes
 from tabwarden.state.pairings import Pairing, Pairings
 

@@ -15,7 +15,7 @@ import atheris
 
 with atheris.instrument_imports(include=["tabwarden"]):
     from tabwarden.bridge import protocol
-    from tabwarden.guard.tabs import Tabs
+    from tabwarden.hub.tabs import Tabs
 
 MAX_CLOSE_REASON_BYTES = 123
 TAB = {"id": "0" * 16, "url": "https://a.test/", "title": "A", "sandboxed": False, "opener": "f" * 16, "shared": None}

@@ -11,7 +11,7 @@ from websockets.sync.client import connect
 from websockets.sync.server import serve
 
 from tabwarden.core import __version__, handshake_proof
-from tabwarden.guard.tabs import Tabs
+from tabwarden.hub.tabs import Tabs
 from tabwarden.state.pairings import Pairing, Pairings
 from tabwarden.state.ports import bridge_ports
 

@@ -9,7 +9,7 @@ from tabwarden.contract import hooks, inputs, reading, tabs
 from tabwarden.contract.arguments import Args, Target
 from tabwarden.daemon.processes import PosixProcesses
 from tabwarden.errors import BrowserError
-from tabwarden.guard.hub import Hub
+from tabwarden.hub.hub import Hub
 from tabwarden.state.ports import bridge_ports
 
 

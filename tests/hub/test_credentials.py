@@ -5,8 +5,8 @@ from base64 import b64decode, b64encode
 
 import pytest
 
-from tabwarden.guard.policy.credentials import hide_credentials
-from tabwarden.guard.policy.masks import FieldMask, Mask, Masks
+from tabwarden.secrets.credentials import hide_credentials
+from tabwarden.secrets.masks import FieldMask, Mask, Masks
 from tabwarden.tools.har import har
 
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhZGEifQ.c2lnbmF0dXJl"

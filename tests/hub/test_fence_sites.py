@@ -6,8 +6,8 @@ import pytest
 
 from tabwarden.core import Access, Origin
 from tabwarden.errors import Refusal
-from tabwarden.guard.policy.rules import Policies
-from tabwarden.guard.policy.sites import MAX_HOSTS, sites_of
+from tabwarden.policy.rules import Policies
+from tabwarden.policy.sites import MAX_HOSTS, sites_of
 
 HOSTS = ["example.com", "a.example.com", "b.a.example.com", "xn--bcher-kva.example", "127.0.0.1", "[::1]", "other.org"]
 

@@ -11,8 +11,8 @@ import pytest
 
 from harness.files import attachment
 from tabwarden.errors import TabwardenError
-from tabwarden.guard.files import LocalFiles
-from tabwarden.state import written_files
+from tabwarden.files import written
+from tabwarden.files.local import LocalFiles
 
 RELEASED = Path(__file__).parent.parent / "released"
 
@@ -116,8 +116,8 @@ def test_old_records_of_deleted_files_are_dropped(do, work):
     do("write", "kept", b"x")
     Path(do("write", "deleted", b"x")).unlink()
     for record in (records := work.parent / "state/written").iterdir():
-        os.utime(record, (0, time.time() - written_files.KEEP_MISSING_S - 1))
-    written_files._prune_once.cache_clear()
+        os.utime(record, (0, time.time() - written.KEEP_MISSING_S - 1))
+    written._prune_once.cache_clear()
     do("write", "kept", b"y")
     assert len(names_in(records)) == 1
 

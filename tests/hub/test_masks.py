@@ -13,7 +13,7 @@ import pytest
 
 from harness import eventually
 from tabwarden.demo.site import Site
-from tabwarden.guard.policy.masks import FieldMask, Mask, Masks, is_guessable
+from tabwarden.secrets.masks import FieldMask, Mask, Masks, is_guessable
 
 VALUES = {
     "LOGIN": "k7Qz_*[Xw9p]*_ <&> `vB3n` |Rt5y",

@@ -7,13 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import eventually
-from tabwarden.daemon.processes import PosixProcesses
+from tabwarden.daemon.served import Served
 from tabwarden.errors import Refusal
 from tabwarden.guard.admission import MAX_CALLS_ON_TAB
-from tabwarden.guard.hub import Hub
 from tabwarden.guard.opening import MAX_TABS_OF_HUB, MAX_TABS_OF_TOKEN, require_room_in_hub
-from tabwarden.guard.sessions import STATELESS_FACTOR
-from tabwarden.guard.tabs import Tabs
+from tabwarden.hub.sessions import STATELESS_FACTOR
+from tabwarden.hub.tabs import Tabs
 from tabwarden.runtime.local import MAX_CALLS_OF_SESSION
 
 
@@ -182,12 +181,13 @@ def test_a_stateless_caller_at_the_cap_evicts_no_tab_in_use(home, browser, new_s
 
 def test_one_token_cannot_fill_the_hub_through_many_sessions(tmp_path, monkeypatch):
     monkeypatch.setattr(Tabs, "save", lambda _tabs: None)
-    hub = Hub(tmp_path, PosixProcesses())
+    guard = Served(tmp_path).guard
+    hub = guard.hub
 
     def fill(token):
         with pytest.raises(Refusal) as refused:
             for number in range(2 * MAX_TABS_OF_HUB):
-                session = hub.open_session(f"{token}-{number}", {}, token=token)
+                session = guard.open_session(f"{token}-{number}", {}, token=token)
                 require_room_in_hub(hub, token)
                 hub.tabs.create("browser", "run", session.id)
         return len(hub.tabs), str(refused.value).split()[3]

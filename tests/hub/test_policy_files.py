@@ -4,9 +4,9 @@ import pytest
 
 from tabwarden.core import Access, Origin
 from tabwarden.errors import Refusal, TabwardenError
-from tabwarden.guard.policy import rules
-from tabwarden.guard.policy.file import read_policy
-from tabwarden.guard.policy.rules import Policies
+from tabwarden.policy import rules
+from tabwarden.policy.file import read_policy
+from tabwarden.policy.rules import Policies
 
 CLEAN = """\
 # Work sites

@@ -7,8 +7,8 @@ import pytest
 
 from tabwarden.core import Origin
 from tabwarden.errors import TabwardenError
-from tabwarden.guard.policy.masks import Mask, MaskingFormatter, Masks
-from tabwarden.guard.policy.secrets import covers, secrets_in
+from tabwarden.secrets.keychain import covers, secrets_in
+from tabwarden.secrets.masks import Mask, MaskingFormatter, Masks
 
 VALUE = 'k7Qz "ü" <&> \\ ~Xw9p'
 FORM = "<form action={} method=post><input id=user name=user><input id=key name=key><button>Go</button></form>"

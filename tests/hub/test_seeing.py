@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from harness.http import bearer
 from tabwarden.guard.call import Touched
-from tabwarden.guard.sessions import Session
+from tabwarden.hub.sessions import Session
 from tabwarden.runtime.audit import OLDER_FILES, AuditLog, Entry
 
 

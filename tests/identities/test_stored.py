@@ -12,8 +12,8 @@ from keyring.backends import fail, null
 from harness import eventually
 from harness.file_keychain import FileKeychain, keychain_variables
 from tabwarden.errors import TabwardenError
-from tabwarden.state import encryption
-from tabwarden.state.identities import IdentityStore, Login, encrypt_identities
+from tabwarden.identities import encryption
+from tabwarden.identities.storage import IdentityStore, Login, encrypt_identities
 
 RELEASED = Path(__file__).parents[1] / "released/0.2.0/home/identities"
 LOGIN = Login([{"name": "who", "value": "zq-cookie"}], {"https://a.example": {"token": "zq-item"}})

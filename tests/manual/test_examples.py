@@ -15,7 +15,7 @@ from harness import eventually
 from harness.forms import Forms
 from manual.pages import PAGES, ROOT, blocks, each_page, each_page_with
 from manual.shop import Shop
-from tabwarden.guard.policy.file import read_policy
+from tabwarden.policy.file import read_policy
 
 README = ROOT / "README.md"
 # Receipts and refs differ from run to run. Each stands for the value that it first matches.

@@ -10,9 +10,8 @@ import pytest
 
 from tabwarden import cli
 from tabwarden.core import Access, Origin, Verdict
-from tabwarden.daemon.processes import PosixProcesses
-from tabwarden.guard.hub import Hub
-from tabwarden.guard.policy.secrets import Keychain
+from tabwarden.daemon.served import Served
+from tabwarden.secrets.keychain import Keychain
 from tabwarden.state.ports import bridge_ports
 from tabwarden.state.tokens import Tokens
 from tabwarden.tools.catalog import select_tools
@@ -44,8 +43,9 @@ def test_its_flags_are_still_offered(offered, monkeypatch, capsys):
 
 def test_its_home_still_opens(release, offered, tmp_path):
     home = shutil.copytree(release / "home", tmp_path / "home")
-    hub, mail = Hub(home, PosixProcesses()), Origin.parse("https://mail.example")
-    grant = hub.gate.authenticate(offered["receipt"])
+    guard, mail = Served(home).guard, Origin.parse("https://mail.example")
+    hub = guard.hub
+    grant = guard.gate.authenticate(offered["receipt"])
     assert grant.claims.check(mail) is Verdict.MATCH
     assert (grant.tab.browser, grant.tab.granted) == ("Work", mail)
     stored = {path.stem: json.loads(path.read_bytes()) for path in (release / "home").rglob("*.json")}
@@ -58,5 +58,5 @@ def test_its_home_still_opens(release, offered, tmp_path):
     assert bridge_ports(home) == json.loads((release / "home/bridge.json").read_text())["ports"]
     assert Tokens(home).name_of(offered["token"]) == "ci"
     assert Keychain(home).origins() == {"MAIL": ["mail.example"]}
-    assert hub.policies.over(None, "ci").decide(mail) is Access.READ_ONLY
-    assert hub.policies.over(None, None).decide(Origin.parse("https://bank.example")) is Access.DENY
+    assert guard.policies.over(None, "ci").decide(mail) is Access.READ_ONLY
+    assert guard.policies.over(None, None).decide(Origin.parse("https://bank.example")) is Access.DENY

@@ -12,11 +12,11 @@ from tabwarden.cli.trace.page import Page
 from tabwarden.client.connection import Flags
 from tabwarden.core import Access, Origin
 from tabwarden.errors import Refusal
-from tabwarden.guard.policy.rules import Policies
-from tabwarden.runtime.trace.folder import Reader
+from tabwarden.identities.storage import IdentityStore
+from tabwarden.policy.rules import Policies
 from tabwarden.state.decisions import Decisions
-from tabwarden.state.identities import IdentityStore
 from tabwarden.tools.catalog import select_tools
+from tabwarden.traces.folder import Reader
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/trace"))
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)

@@ -17,8 +17,8 @@ from tabwarden.browsers.launch import LaunchedBrowser
 from tabwarden.core import Access, Origin
 from tabwarden.demo.site import Response
 from tabwarden.fleet.connection import dials_loopback, listens_on_loopback
-from tabwarden.guard.local_addresses import Proxies
-from tabwarden.guard.policy.rules import Policies
+from tabwarden.hub.proxies import Proxies
+from tabwarden.policy.rules import Policies
 from tabwarden.state.tokens import Tokens
 from tokens.conftest import NO_DNS, REMOTE, Team
 

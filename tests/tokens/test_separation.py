@@ -12,9 +12,9 @@ from harness.fleet import Nats, Node
 from harness.home import Home
 from harness.http import HttpServer
 from tabwarden.errors import TabwardenError
-from tabwarden.guard.policy.file import read_policy
-from tabwarden.guard.policy.rules import Policy
-from tabwarden.guard.token_files import files_for
+from tabwarden.files.tokens import files_for
+from tabwarden.policy.file import read_policy
+from tabwarden.policy.rules import Policy
 from tabwarden.state.pairings import Pairing, Pairings
 from tabwarden.state.tokens import Tokens
 from tokens.conftest import NO_DNS, PASSWORD, REMOTE, Team

@@ -2,8 +2,8 @@
 
 from tabwarden.contract import inputs, reading
 from tabwarden.contract.arguments import Args, Target
-from tabwarden.guard.navigator import Navigator
 from tabwarden.guard.pages import Actor, Reader
+from tabwarden.services.navigation import Navigator
 
 
 async def a_reading_tool_that_acts(page: Reader, tab: Navigator, args: Target) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import psutil
 
-from tabwarden.browsers.contexts import give_each_context_a_worker
 from tabwarden.browsers.devtools import DevTools
 from tabwarden.browsers.proxy import HOST, Route
 from tabwarden.errors import BrowserError, TabwardenError
@@ -56,7 +55,7 @@ async def start(
     flags = [*FLAGS, f"--user-data-dir={profile}"]
     if for_agents:
         flags += AGENTS_FLAGS
-        give_each_context_a_worker(extension)
+        _give_each_context_a_worker(extension)
     if route:
         # `<-loopback>` ends the exception that Chromium makes for loopback and link-local addresses.
         bypass = ";".join(["<-loopback>", *route.direct])
@@ -99,3 +98,9 @@ def _keep_downloads_in(profile: Path) -> None:
         preferences = {}
     preferences.setdefault("download", {}).setdefault("default_directory", str(profile / "downloads"))
     file.write_text(json.dumps(preferences))
+
+
+def _give_each_context_a_worker(extension: Path) -> None:
+    """One worker for all could not script their tabs."""
+    manifest = extension / "manifest.json"
+    manifest.write_text(json.dumps({**json.loads(manifest.read_bytes()), "incognito": "split"}, indent=2))

@@ -14,14 +14,12 @@ import psutil
 
 from tabwarden.browsers import chromium, firefox
 from tabwarden.browsers.build import build_extension
-from tabwarden.browsers.contexts import Contexts
 from tabwarden.browsers.devtools import DevTools
 from tabwarden.browsers.find import Program
 from tabwarden.browsers.proxy import HOST, Route
 from tabwarden.core import __version__
 from tabwarden.errors import TabwardenError
 from tabwarden.state.home import read_state, write_state
-from tabwarden.state.identities import IdentityStore
 from tabwarden.state.pairings import Pairing, Pairings
 from tabwarden.state.ports import bridge_ports
 
@@ -56,6 +54,7 @@ class LaunchedBrowser:
         self.name = name
         self._home = home
         self._folder = home / "launched" / name
+        self.downloads = self._folder / "profile" / "downloads"
         self._record = self._folder / "process.json"
 
     @classmethod
@@ -127,7 +126,7 @@ class LaunchedBrowser:
             raise TabwardenError(f"Could not launch {program.path}. {cause}{hint}\n{last_words}") from error
 
     def _remove_downloads(self, since: float) -> None:
-        for path in [*self._folder.glob("profile/downloads/*")]:
+        for path in [*self.downloads.glob("*")]:
             if path.is_dir():  # An identity's.
                 shutil.rmtree(path)
             elif path.stat().st_ctime >= since:
@@ -136,13 +135,13 @@ class LaunchedBrowser:
     def _pipe(self, name: str) -> Path:
         return self._folder / f"{name}.pipe"
 
-    async def contexts(self, processes: Processes) -> Contexts:
+    async def devtools(self, processes: Processes) -> DevTools:
         """Of a running Chromium, whichever hub has started it."""
         their_commands, commands = processes.named_pipe(self._pipe("commands"))
         answers, their_answers = processes.named_pipe(self._pipe("answers"))
         os.close(their_commands)
         os.close(their_answers)
-        return Contexts(await DevTools.over(commands, answers), self._folder / "profile" / "downloads")
+        return await DevTools.over(commands, answers)
 
     async def stop(self, processes: Processes) -> None:
         """Ends the browser, and removes all but a profile that is kept."""
@@ -163,5 +162,5 @@ class LaunchedBrowser:
         if record.get("headless"):  # With a window, some may be the user's own.
             self._remove_downloads(since=record["started"])
         if record["isolated"]:
-            IdentityStore(self._home, self.name).remove_all()
+            shutil.rmtree(self._home / "identities" / self.name, ignore_errors=True)
         shutil.rmtree(self._folder if record["isolated"] else self._folder / "extension", ignore_errors=True)

@@ -103,7 +103,7 @@ def _parse_json(text: str) -> Any:
     try:
         return pyjson5.loads(text)
     except pyjson5.Json5Exception as error:
-        offset = re.search(r"near (\d+)", error.message)
+        offset = re.search(r"near (\d+)", str(error.message))
         line = text[: int(offset[1]) if offset else None].rstrip().count("\n") + 1
         raise ValueError(f"its JSON is broken at line {line}") from None
 

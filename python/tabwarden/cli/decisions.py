@@ -6,10 +6,10 @@ from contextlib import closing
 from pathlib import Path
 
 from tabwarden.cli.tables import print_table
+from tabwarden.consent.questions import CLIPBOARD
 from tabwarden.core import Origin
 from tabwarden.daemon.address import connect
 from tabwarden.errors import TabwardenError
-from tabwarden.guard.questions import CLIPBOARD
 from tabwarden.state.decisions import Decisions
 from tabwarden.state.home import find_home
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from tabwarden.cli.report import report_of
 from tabwarden.daemon.address import connect, connect_if_running
 from tabwarden.errors import TabwardenError
-from tabwarden.guard.doctor import Finding
+from tabwarden.hub.doctor import Finding
 from tabwarden.state.home import find_home
 
 DEFAULT_REDIRECTS = 35

@@ -10,8 +10,9 @@ from typing import Any
 from tabwarden.cli.tables import print_table
 from tabwarden.daemon.address import connect_if_running
 from tabwarden.errors import TabwardenError
+from tabwarden.identities.storage import IdentityStore, identity_key
+from tabwarden.names import identity_name
 from tabwarden.state.home import find_home
-from tabwarden.state.identities import IdentityStore, identity_key, identity_name
 from tabwarden.state.tokens import token_name
 
 

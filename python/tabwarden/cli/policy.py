@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tabwarden.core import Origin
 from tabwarden.errors import TabwardenError
-from tabwarden.guard.policy.file import ACCESS_NAMES, read_policy
-from tabwarden.guard.policy.rules import HOME_POLICY, Policies
+from tabwarden.policy.file import ACCESS_NAMES, read_policy
+from tabwarden.policy.rules import HOME_POLICY, Policies
 from tabwarden.state.home import find_home
 from tabwarden.state.tokens import Tokens, token_name
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from tabwarden.core import __version__
 from tabwarden.errors import TabwardenError
-from tabwarden.guard.doctor import Finding
+from tabwarden.hub.doctor import Finding
 from tabwarden.state.pairings import Pairings
 
 FORMAT = 1

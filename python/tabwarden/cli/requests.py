@@ -9,9 +9,9 @@ from typing import Any
 
 from tabwarden.cli.nats import add_nats_arguments, nats_options
 from tabwarden.cli.tables import print_table
+from tabwarden.consent.questions import Choice
 from tabwarden.daemon.address import connect_if_running
 from tabwarden.errors import TabwardenError
-from tabwarden.guard.questions import Choice
 from tabwarden.state.home import find_home
 
 DONE = {"allow": "Allowed", "read-only": "Allowed reading", "deny": "Denied"}

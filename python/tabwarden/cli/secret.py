@@ -4,7 +4,8 @@ import argparse
 import getpass
 import sys
 
-from tabwarden.guard.policy.secrets import Keychain, origin_patterns, secret_name
+from tabwarden.names import secret_name
+from tabwarden.secrets.keychain import Keychain, origin_patterns
 from tabwarden.state.home import find_home
 
 

@@ -115,13 +115,13 @@ def _checked_limit(flag: str, limit: int | None, least: int) -> int | None:
 
 
 def _checked_identity(given: str) -> str:
-    from tabwarden.state.identities import identity_name
+    from tabwarden.names import identity_name
 
     return identity_name(given)
 
 
 def _checked_policy(given: str, *, ask: bool) -> str:
-    from tabwarden.guard.policy.file import read_policy
+    from tabwarden.policy.file import read_policy
 
     path = Path(given).expanduser().absolute()
     read_policy(path, ask=ask)
@@ -131,7 +131,7 @@ def _checked_policy(given: str, *, ask: bool) -> str:
 def _own_secrets() -> dict[str, SecretOption]:
     if len(env_without_secrets()) == len(os.environ):
         return {}
-    from tabwarden.guard.policy.secrets import secrets_in
+    from tabwarden.secrets.keychain import secrets_in
 
     return secrets_in(os.environ)
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from tabwarden.daemon.connection import Connection
 from tabwarden.daemon.served import Served
-from tabwarden.guard.doctor import examine
+from tabwarden.hub.doctor import examine
 
 REPORT_S = 0.25
 
@@ -26,7 +26,7 @@ async def unpair(served: Served, connection: Connection, *, names: list[str]) ->
 
 
 async def remove_identity(served: Served, connection: Connection, *, browser: str, name: str) -> None:
-    connection.accept(await served.hub.identities.remove(browser, name))
+    connection.accept(await served.identities.remove(browser, name))
 
 
 async def doctor(served: Served, connection: Connection, *, browser: str | None) -> None:

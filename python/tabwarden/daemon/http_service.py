@@ -15,7 +15,6 @@ from tabwarden.mcp.http.settings import HttpSettings
 from tabwarden.mcp.server import ToolRunner
 from tabwarden.options import ClientOptions
 from tabwarden.runtime.dispatcher import call_tool
-from tabwarden.runtime.local import LocalExecutor
 
 
 async def serve(served: Served, connection: Connection, settings: HttpSettings, options: ClientOptions) -> None:
@@ -24,14 +23,14 @@ async def serve(served: Served, connection: Connection, settings: HttpSettings, 
     def runner_of(http: HttpSession) -> ToolRunner:
         session = hub.sessions.get(http.id)
         if session is None:
-            session = hub.open_session(http.id, options, stateless=http.stateless, token=http.token)
+            session = served.guard.open_session(http.id, options, stateless=http.stateless, token=http.token)
             session.has_had_tab, session.notices = http.id in hub.awaited, connection.notices
-        return partial(call_tool, LocalExecutor(served, session))
+        return partial(call_tool, served.executor_for(session))
 
     async def end(session_id: str) -> None:
         hub.awaited.discard(session_id)
         if session := hub.sessions.get(session_id):
-            await hub.close_session(session)
+            await served.guard.close_session(session)
 
     listener, metrics = await _take_port(connection), served.metrics.render
     async with serving(

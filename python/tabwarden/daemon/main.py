@@ -24,9 +24,9 @@ from tabwarden.daemon.served import Served
 from tabwarden.daemon.services import SERVICES
 from tabwarden.daemon.upgrades import Installation, is_newer
 from tabwarden.errors import TabwardenError
-from tabwarden.guard.policy.masks import MaskingFormatter
+from tabwarden.identities.storage import encrypt_identities
 from tabwarden.options import env_number
-from tabwarden.state.identities import encrypt_identities
+from tabwarden.secrets.masks import MaskingFormatter
 from tabwarden.state.locks import locked
 from tabwarden.state.ports import bridge_ports
 
@@ -43,7 +43,7 @@ class Daemon:
     def __init__(self, home: Path, lock: int) -> None:
         self._address = HubAddress(home, lock, self._serve)
         self._served = Served(home)
-        self.hub = self._served.hub
+        self.hub, self.guard = self._served.hub, self._served.guard
         self._idle_exit_s = env_number("TABWARDEN_IDLE_EXIT", DEFAULT_IDLE_EXIT_S)
         # An idle time that the user has set holds even for a client that may open another session.
         self._waits_for = self.hub.is_present if os.environ.get("TABWARDEN_IDLE_EXIT") else self.hub.keeps_tabs
@@ -99,7 +99,7 @@ class Daemon:
             self._served.audit.close()
             # Not awaited, since a browser may be slow to close a tab.
             if not self._tidying or self._tidying.done():
-                self._tidying = asyncio.create_task(self.hub.tidy())
+                self._tidying = asyncio.create_task(self.guard.cleanup.run())
             if self._connections or any(map(self._waits_for, {tab.owner for tab in self.hub.tabs.all()})):
                 self._last_busy = time.monotonic()
             elif time.monotonic() - self._last_busy >= self._idle_exit_s:
@@ -157,7 +157,7 @@ def main() -> None:
         # A hub that is shutting down holds this until its browsers and its port are free.
         with locked(home / address.LOCK_FILE) as lock:
             daemon = Daemon(home, lock)
-            handler.setFormatter(MaskingFormatter(LOG_LAYOUT, daemon.hub.vault.all_masks))
+            handler.setFormatter(MaskingFormatter(LOG_LAYOUT, daemon.guard.vault.all_masks))
             threading.Thread(target=encrypt_identities, args=(home,), daemon=True).start()
             _collect_garbage_less()
             uvloop.run(daemon.run())

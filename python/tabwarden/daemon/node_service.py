@@ -41,9 +41,9 @@ async def serve_node(
         options = {**options, "launch": "chromium"}
         say("No browser is paired, so this node launches one of its own, without your logins.")
     options["remote"] = not dials_loopback(nats)
-    own = hub.open_session(f"node-{name}", options)
+    own = served.guard.open_session(f"node-{name}", options)
     try:
-        node = served.node = Node(served, own, name, labels, nats, say)
+        node = served.node = Node(served, served.identities, served.passwords, own, name, labels, nats, say)
         node.is_draining = draining
         if options.get("launch"):
             await asyncio.shield(hub.browsers.launch(own))
@@ -53,7 +53,7 @@ async def serve_node(
         if served.node:
             served.node.has_left.set()
         served.node = None
-        await hub.close_session(own)
+        await served.guard.close_session(own)
 
 
 async def _run(node: Node, connection: Connection, *, is_patient: bool) -> None:

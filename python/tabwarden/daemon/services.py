@@ -10,10 +10,10 @@ from tabwarden.daemon.approval_services import answer_request, list_requests, re
 from tabwarden.daemon.browser_services import doctor, remove_identity, report_browsers, unpair
 from tabwarden.daemon.connection import Connection
 from tabwarden.daemon.served import Served
+from tabwarden.daemon.status import status_of
 from tabwarden.errors import TabwardenError
 from tabwarden.mcp.http.settings import HttpSettings, serves_other_machines
 from tabwarden.options import ClientOptions
-from tabwarden.runtime.status import status_of
 from tabwarden.state.keys import load_guard
 
 
@@ -25,7 +25,7 @@ async def _import_sdk() -> None:
 async def serve_mcp(
     served: Served, connection: Connection, *, session: str, options: ClientOptions, resumed: bool
 ) -> None:
-    opened = served.hub.open_session(session, options)
+    opened = served.guard.open_session(session, options)
     opened.has_had_tab, opened.notices = resumed, connection.notices
     opened.name = options.get("name") or ""
     opened.require_reader = connection.require_reader
@@ -34,27 +34,26 @@ async def serve_mcp(
         from tabwarden.mcp.server import build_server
         from tabwarden.mcp.stdio import serve_stdio
         from tabwarden.runtime.dispatcher import call_tool
-        from tabwarden.runtime.local import LocalExecutor
 
-        runner = partial(call_tool, LocalExecutor(served, opened))
+        runner = partial(call_tool, served.executor_for(opened))
         server = build_server(options, lambda _context: runner, on_name=partial(setattr, opened, "name"))
         connection.accept()
         await serve_stdio(server, connection, options)
     finally:
-        await served.hub.close_session(opened)
+        await served.guard.close_session(opened)
 
 
 async def serve_http(served: Served, connection: Connection, *, settings: HttpSettings, options: ClientOptions) -> None:
     options["remote"] = serves_other_machines(settings)
     # It makes no calls, but has the browser that all its sessions share.
-    own = served.hub.open_session(settings["id"], options)
+    own = served.guard.open_session(settings["id"], options)
     try:
         await _import_sdk()
         from tabwarden.daemon.http_service import serve
 
         await serve(served, connection, settings, options)
     finally:
-        await served.hub.close_session(own)
+        await served.guard.close_session(own)
 
 
 async def serve_node(served: Served, connection: Connection, **hello: Any) -> None:
@@ -79,7 +78,7 @@ async def report_status(served: Served, connection: Connection) -> None:
 
 
 async def reload_key(served: Served, connection: Connection) -> None:
-    served.hub.gate.guard = load_guard(served.hub.home)
+    served.guard.gate.keys = load_guard(served.hub.home)
     connection.accept()
 
 

@@ -15,7 +15,7 @@ from tabwarden.demo import ordinary_use, stories
 from tabwarden.demo.agent import DemoAgent, Mishap, expect
 from tabwarden.demo.race import Race
 from tabwarden.demo.site import Site
-from tabwarden.guard.doctor import Finding
+from tabwarden.hub.doctor import Finding
 
 FIX = "Allow the extension, and any site policy, on 127.0.0.1 and localhost. If they are, report this with --report."
 

@@ -7,15 +7,15 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from tabwarden.files.tokens import files_for
 from tabwarden.fleet import messages
 from tabwarden.fleet.connection import HEARTBEAT_S
 from tabwarden.fleet.gateway_session import GatewaySession
 from tabwarden.fleet.sender import Sender
-from tabwarden.guard.policy.rules import Policies
-from tabwarden.guard.token_files import files_for
 from tabwarden.options import ClientOptions, NatsOptions
+from tabwarden.policy.rules import Policies
 from tabwarden.runtime.metrics import Metrics
-from tabwarden.runtime.trace.tracer import Tracer
+from tabwarden.traces.tracer import Tracer
 
 
 class Gateway:

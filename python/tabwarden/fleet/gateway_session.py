@@ -7,10 +7,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from tabwarden.consent.questions import client_form
 from tabwarden.contract.arguments import Args
 from tabwarden.contract.events import Note
 from tabwarden.core import InvalidReceipt, receipt_node
 from tabwarden.errors import Refusal, TabwardenError, pasteable
+from tabwarden.files.local import Files
 from tabwarden.fleet import messages
 from tabwarden.fleet.identities import choose_for, nothing_holds
 from tabwarden.fleet.messages import Offer
@@ -18,18 +20,16 @@ from tabwarden.fleet.roster import Member, Needs, Roster
 from tabwarden.fleet.sender import NothingDone, Sender
 from tabwarden.guard import refusals
 from tabwarden.guard.call import Effect, ListedTab, Place
-from tabwarden.guard.files import Files
-from tabwarden.guard.questions import client_form
-from tabwarden.guard.sessions import Cursor
+from tabwarden.hub.sessions import Cursor
+from tabwarden.names import SESSION, SHARED, identity_name
 from tabwarden.runtime.audit import Entry
 from tabwarden.runtime.metrics import Metrics
 from tabwarden.runtime.request import Request
-from tabwarden.runtime.trace.tracer import Tracer
-from tabwarden.state.identities import SESSION, SHARED, identity_name
 from tabwarden.tools.families.tabs import NewTab, list_tabs
 from tabwarden.tools.families.upkeep import list_browsers
 from tabwarden.tools.results import Outcome
 from tabwarden.tools.table import TOOLS
+from tabwarden.traces.tracer import Tracer
 
 
 @dataclass(eq=False)
@@ -166,8 +166,8 @@ class GatewaySession:
     ) -> messages.Done:
         tool = request.tool
         self.nodes.add(member.name)
-        if request.record and tool.handler is not list_tabs:
-            request.record.node = member.name
+        if tool.handler is not list_tabs:
+            request.node = member.name
         call = messages.Call(
             instance=member.about.instance,
             caller=self.about,

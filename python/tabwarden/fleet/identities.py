@@ -5,7 +5,7 @@ import hashlib
 from tabwarden.errors import TabwardenError
 from tabwarden.fleet.messages import Offer
 from tabwarden.fleet.roster import MAX_NAMED, Member, Needs, Roster
-from tabwarden.state.identities import identity_key
+from tabwarden.identities.storage import identity_key
 
 
 def choose_for(

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 from tabwarden.contract.arguments import Mark
 from tabwarden.errors import TabwardenError
+from tabwarden.files.local import Files, TooLarge
 from tabwarden.fleet.messages import Call, FileAnswer, FileRequest
-from tabwarden.guard.files import Files, TooLarge
 from tabwarden.tools.catalog import find_tool
 
 PART_BYTES = 4 * 1024 * 1024

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from tabwarden.consent.questions import PLAIN_ORIGIN, Choice, Where
 from tabwarden.fleet.names import MAX_LABELS
-from tabwarden.guard.questions import PLAIN_ORIGIN, Choice, Where
-from tabwarden.state.identities import MAX_IDENTITIES
+from tabwarden.identities.storage import MAX_IDENTITIES
 from tabwarden.tools.results import Outcome
 
 Short = Annotated[str, Field(max_length=256)]

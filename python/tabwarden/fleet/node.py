@@ -11,6 +11,7 @@ from functools import partial
 from nats.aio.client import Client
 from nats.errors import Error as NatsError
 
+from tabwarden.consent.questions import client_form
 from tabwarden.core import __version__
 from tabwarden.errors import TabwardenError
 from tabwarden.fleet import messages
@@ -23,14 +24,15 @@ from tabwarden.fleet.node_sessions import OUTAGE_S, NodeSessions
 from tabwarden.fleet.questions import NodeQuestions
 from tabwarden.fleet.wire import EVERYONE, NO_CALL, Unsent, Wire
 from tabwarden.fleet.work import Worker
-from tabwarden.guard.questions import client_form
-from tabwarden.guard.sessions import Cursor, Session
+from tabwarden.hub.sessions import Cursor, Session
+from tabwarden.identities.manager import IdentityManager
 from tabwarden.options import NatsOptions
 from tabwarden.runtime.local import LocalExecutor
 from tabwarden.runtime.runtime import Runtime
 from tabwarden.state.home import disk_problem
 from tabwarden.tools.catalog import select_tools
 from tabwarden.tools.results import Failure, Outcome
+from tabwarden.traces.scrub import Passwords
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +48,8 @@ class Node:
     def __init__(
         self,
         runtime: Runtime,
+        identities: IdentityManager,
+        passwords: Passwords,
         own: Session,
         name: str,
         labels: dict[str, str],
@@ -60,18 +64,19 @@ class Node:
         self.has_left = asyncio.Event()
         self._runtime = runtime
         hub = self._hub = runtime.hub
+        self._identities = identities
         self._say = say
         self._instance = secrets.token_hex(8)
         self._since = time.time()
         self._connector = Connector(nats, f"tabwarden node {name}")
         self._launched = hub.browsers.launch_name(own) if own.options.get("launch") else None
         self._only_browser = self._launched or own.options.get("browser") or None
-        self._worker = Worker(name, select_tools(own.options.get("tools", "all")), self._only_browser)
-        self._sessions = NodeSessions(hub, own.options)
+        self._worker = Worker(name, select_tools(own.options.get("tools", "all")), self._only_browser, passwords)
+        self._sessions = NodeSessions(runtime.guard, own.options)
         self._wire: Wire | None = None
         self._jobs: dict[tuple[str, int], _Job] = {}
         self._tasks = Tasks()
-        self._questions = NodeQuestions(hub.approvals, self._tasks)
+        self._questions = NodeQuestions(runtime.guard.approvals, self._tasks)
         self._offers: list[messages.Offer] = []
         self._dismissed_for: str | None = None
 
@@ -117,7 +122,7 @@ class Node:
         claim = NameClaim(client, self.name, self._since, self._instance)
         await claim.stake()
         self._require_standing(claim)
-        self._hub.gate.node = node_number(self.name)
+        self._runtime.guard.gate.node = node_number(self.name)
         self._sessions.start_afresh()
         self._sessions.is_remote |= not listens_on_loopback(client)
         self._offers = self._list_browsers()
@@ -154,7 +159,7 @@ class Node:
     def _standing(self) -> object:
         """What gateways should hear of before the next heartbeat."""
         hub = self._hub
-        return len(hub.tabs), len(hub.browsers.links), len(hub.identities), self.is_draining, self.is_leaving
+        return len(hub.tabs), len(hub.browsers.links), len(self._identities), self.is_draining, self.is_leaving
 
     def _require_standing(self, claim: NameClaim) -> None:
         if claim.is_lost:
@@ -192,7 +197,7 @@ class Node:
         ]
 
     def _offer(self, name: str, platform: str, *, is_ready: bool) -> messages.Offer:
-        identities = self._hub.identities.names_in(name)
+        identities = self._identities.names_in(name)
         return messages.Offer(name=name, platform=platform, ready=is_ready, identities=identities)
 
     async def _announce(self, gateway: str) -> None:

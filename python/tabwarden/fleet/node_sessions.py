@@ -6,9 +6,9 @@ import time
 from tabwarden.errors import Refusal
 from tabwarden.fleet.connection import silence_limit
 from tabwarden.fleet.messages import SessionInfo
-from tabwarden.guard.hub import Hub
-from tabwarden.guard.sessions import Session
-from tabwarden.guard.tabs import Tab
+from tabwarden.guard.guard import Guard
+from tabwarden.hub.sessions import Session
+from tabwarden.hub.tabs import Tab
 from tabwarden.options import ClientOptions
 
 PREFIX = "fleet-"
@@ -17,8 +17,9 @@ OUTAGE_S = 3600
 
 
 class NodeSessions:
-    def __init__(self, hub: Hub, options: ClientOptions) -> None:
-        self._hub = hub
+    def __init__(self, guard: Guard, options: ClientOptions) -> None:
+        self._guard = guard
+        self._hub = guard.hub
         self._options = options
         self.is_remote = options.get("remote", False)
         """Whether other machines can reach the node's NATS server, and so could be any of its callers."""
@@ -45,7 +46,7 @@ class NodeSessions:
                 "max_tabs": min(about.max_tabs, own["max_tabs"]),
                 "screenshot_max_width": about.screenshot_max_width or own["screenshot_max_width"],
             }
-            session = self._hub.open_session(session_id, options, stateless=about.stateless, token=about.token)
+            session = self._guard.open_session(session_id, options, stateless=about.stateless, token=about.token)
         session.policy.narrow(ask=about.ask, fence=about.fence)
         return session
 
@@ -56,7 +57,7 @@ class NodeSessions:
 
     def _inheritable(self, receipt: str) -> Tab | None:
         try:
-            grant = self._hub.gate.authenticate(receipt)
+            grant = self._guard.gate.authenticate(receipt)
         except Refusal:
             return None
         return grant.tab if grant.is_as_good_as_the_owners else None
@@ -91,4 +92,4 @@ class NodeSessions:
                 tab.owner = heir
                 self._hub.tabs.save()
         if session := self._hub.sessions.get(session_id):
-            await self._hub.close_session(session)
+            await self._guard.close_session(session)

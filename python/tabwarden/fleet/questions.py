@@ -5,14 +5,14 @@ import logging
 from collections.abc import Callable, Coroutine
 from functools import partial
 
+from tabwarden.consent.approvals import Approvals
+from tabwarden.consent.questions import Answer, Question, Where
 from tabwarden.errors import TabwardenError
 from tabwarden.fleet import messages
 from tabwarden.fleet.connection import Tasks
 from tabwarden.fleet.messages import Message
 from tabwarden.fleet.node_sessions import PREFIX
 from tabwarden.fleet.wire import NO_CALL, Wire
-from tabwarden.guard.approvals import Approvals
-from tabwarden.guard.questions import Answer, Question, Where
 
 log = logging.getLogger(__name__)
 

@@ -2,10 +2,10 @@
 
 import asyncio
 
+from tabwarden.consent.questions import Choice
 from tabwarden.errors import TabwardenError
 from tabwarden.fleet import messages
 from tabwarden.fleet.sender import Sender
-from tabwarden.guard.questions import Choice
 from tabwarden.options import NatsOptions
 
 Request = dict[str, str | None]

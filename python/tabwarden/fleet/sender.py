@@ -17,7 +17,9 @@ from typing import TypeVar
 from nats.aio.client import Client
 from nats.errors import Error as NatsError
 
+from tabwarden.consent.questions import Question, client_form
 from tabwarden.errors import TabwardenError, outcome_unknown
+from tabwarden.files.local import Files
 from tabwarden.fleet import messages
 from tabwarden.fleet.connection import HEARTBEAT_S, TICK_S, Connector, Tasks, close, confirm, silence_limit
 from tabwarden.fleet.lending import Lender
@@ -26,8 +28,6 @@ from tabwarden.fleet.names import NODE_NAME
 from tabwarden.fleet.questions import GatewayQuestions
 from tabwarden.fleet.roster import Member, Roster
 from tabwarden.fleet.wire import EVERYONE, NO_CALL, Unsent, Wire
-from tabwarden.guard.files import Files
-from tabwarden.guard.questions import Question, client_form
 from tabwarden.options import NatsOptions
 from tabwarden.runtime.request import Progress
 

@@ -10,11 +10,12 @@ from tabwarden.options import plain_name
 from tabwarden.runtime.dispatcher import call_tool
 from tabwarden.runtime.local import LocalExecutor
 from tabwarden.runtime.request import Progress
-from tabwarden.runtime.trace.witness import Witness
 from tabwarden.tools.catalog import find_tool, is_among
 from tabwarden.tools.families.batch import RunScript
 from tabwarden.tools.results import Outcome
 from tabwarden.tools.table import Tool
+from tabwarden.traces.local import LocalTracer
+from tabwarden.traces.scrub import Passwords
 
 
 @dataclass
@@ -23,20 +24,20 @@ class Worker:
     tools: dict[str, Tool]
     only_browser: str | None
     """With `tools`, what the node's own flags let a gateway ask for."""
+    passwords: Passwords
 
     async def perform(self, executor: LocalExecutor, call: messages.Call, progress: Progress) -> messages.Done:
         hub, cursor, outcome = executor.runtime.hub, executor.cursor(), Outcome()
-        if call.wants_report or executor.tracer:
-            executor.tracer = Witness(
-                hub, executor.session, executor.runtime.passwords, self.tools, call.wants_pictures
-            )
+        guard, session, tracer = executor.runtime.guard, executor.session, None
+        if call.wants_report or session.options.get("trace"):
+            tracer = executor.tracer = LocalTracer(guard, session, self.passwords, self.tools, call.wants_pictures)
         try:
             self._check(find_tool(call.tool), call.arguments)
             arguments = call.arguments if call.tab is None else {**call.arguments, "index": _index(executor, call.tab)}
             outcome = await call_tool(executor, call.tool, arguments, progress, plain_name(call.agent))
         except TabwardenError as error:
             outcome.fail(error)
-        report = executor.tracer.latest if executor.tracer and call.wants_report else None
+        report = tracer.latest if tracer and call.wants_report else None
         return messages.Done(
             outcome=outcome,
             used=cursor.receipt if cursor.has_moved else None,

@@ -1,1 +1,1 @@
-"""Tabs and their owners, rights, policy and secrets. It alone makes readers and actors, and talks to the bridge."""
+"""Admits each call: receipts, rights, documents, where a tab has landed, and refusals."""

@@ -1,26 +1,27 @@
-"""The guard around a handler: receipt, turn, origin, policy and frame, and only then the tool."""
+"""Admits a call: finds its tab, waits for that tab's earlier calls, passes gate 1, and runs the handler."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from tabwarden.contract.arguments import Args
-from tabwarden.core import Rights, Verdict
+from tabwarden.core import Access, Admission, Rights
 from tabwarden.errors import TabwardenError
 from tabwarden.guard import refusals
-from tabwarden.guard.blocked import mention_blocked
+from tabwarden.guard.asking import obtain_access, require_not_with_person, seek_consent
 from tabwarden.guard.call import Call, Effect, InFrame, ListedTab, Service
-from tabwarden.guard.consent import obtain_access, require_not_with_person
 from tabwarden.guard.document import Document
 from tabwarden.guard.frames import enter_frame, require_access_to_frames
 from tabwarden.guard.gate import Grant
-from tabwarden.guard.inboxes import Inbox
+from tabwarden.guard.landing import mention_blocked
+from tabwarden.guard.local_addresses import require_not_local
 from tabwarden.guard.opening import open_tab
 from tabwarden.guard.pages import Reader, TabService
+from tabwarden.guard.placeholders import fill_in_secrets
 from tabwarden.guard.popups import take_popups
-from tabwarden.guard.secrets import fill_in_secrets
 from tabwarden.guard.users_tabs import adopt
-from tabwarden.state.identities import SHARED
+from tabwarden.hub.inboxes import Inbox
+from tabwarden.names import SHARED
 
 MAX_CALLS_ON_TAB = 128
 
@@ -35,8 +36,8 @@ class Guarded:
     service: type[Service]
     opens_tab: bool
     spans_frames: bool
-    takes_news: ClassVar[bool] = True
-    """Whether its reply tells of the tab's popups and events, which no later reply to this caller then does."""
+    is_observer: ClassVar[bool] = False
+    """An observer's call asks the user nothing, and leaves the tab's popups and events for the agent's next reply."""
 
     async def run(self, call: Call, args: Args) -> object:
         service = self.service
@@ -46,44 +47,56 @@ class Guarded:
         call.touched.tab = grant.tab
         call.touched.origin, call.touched.delegated = grant.tab.origin, grant.is_delegated
         if grant.tab.identity:
-            call.hub.identities.note_use(grant.tab, call.note)
+            call.guard.identities.note_use(grant.tab, call.note)
         if service.effect is Effect.LOCATE:
-            # No turn is waited for: these are the ways out of a tab that hangs.
+            # These skip the tab's queue, since they are the ways out of a tab that hangs.
             return await self.handler(service(Document(call, grant, service.right)), args)
-        grant.require(Rights.READ if service.effect is Effect.READ else Rights.ACT)
-        tab = grant.tab
+        right, tab = Rights.READ if service.effect is Effect.READ else Rights.ACT, grant.tab
+        grant.require(right)  # A call that can never pass takes no place in the queue.
         require_not_with_person(call, grant)
         if tab.queued >= MAX_CALLS_ON_TAB:
             raise refusals.too_many_calls(MAX_CALLS_ON_TAB, "this tab")
         call.use(grant)
         tab.queued += 1
         try:
-            async with tab.turn:
+            async with tab.lock:
                 if call.session.require_reader:
                     await call.session.require_reader()
                 # While it waited, the tab may have closed, or the receipt been rotated, revoked or outlived.
                 grant = call.authenticate(grant.receipt, was_implied=was_implied)
                 require_not_with_person(call, grant)
-                # What we know of a tab is current only once its browser is connected.
-                if tab.browser not in call.hub.browsers.links or grant.verdict is not Verdict.MATCH:
-                    await Document(call, grant, "none").locate()
-                    grant.require_origin()
-                return await self._run_in_turn(service, Document(call, grant, service.right), args)
+                return await self._run_handler(service, await self._pass_gate(call, grant, service, right), args)
         finally:
             tab.queued -= 1
-            if self.takes_news:
+            if not self.is_observer:
                 mention_blocked(call, tab, grant)
 
-    async def _run_in_turn(self, service: type[TabService], document: Document, args: Args) -> object:
-        call, grant, place = document.call, document.grant, document.call.place
+    async def _pass_gate(self, call: Call, grant: Grant, service: type[TabService], right: Rights) -> Document:
+        gate, tab = call.guard.gate, grant.tab
+        grant.policy.require_identity(tab.identity_name or SHARED)
+        access = Access.DENY if self.opens_tab else service.access  # A tool that navigates may leave any site.
+        admission = gate.admit(grant, right, access)
+        # The hub's view of a tab may be out of date, so the browser is asked before a call is refused.
+        if admission in {Admission.MOVED, Admission.UNKNOWN_ORIGIN} or tab.browser not in call.hub.browsers.links:
+            await Document(call, grant, "none").locate()
+            admission = gate.admit(grant, right, access)
+        if admission is Admission.UNANSWERED and not self.is_observer:
+            await seek_consent(call, tab.origin, tab.origin, holding=grant)
+            admission = gate.admit(grant, right, access)
+        if admission is not Admission.ADMITTED:
+            raise grant.refusal(admission, right)
+        document = Document(call, grant, service.right)  # No await since the check, so this has the admitted origin.
         call.touched.origin = document.origin
-        grant.policy.require_identity(grant.tab.identity_name or SHARED)
         if issubclass(service, Reader) and grant.claims.blank:
             raise refusals.blank(grant.receipt)
-        if not self.opens_tab:  # Such a tool may leave any site: its target is what counts.
-            await obtain_access(call, grant, document.origin, service.access)
+        if grant.policy.is_remote and not self.opens_tab:
+            await require_not_local(grant.policy, document.origin, grant.closing_receipt)
+        return document
+
+    async def _run_handler(self, service: type[TabService], document: Document, args: Args) -> object:
+        call, grant, place = document.call, document.grant, document.call.place
         inboxes = grant.tab.inboxes
-        inbox = inboxes.running = call.inbox(grant) if self.takes_news else Inbox()
+        inbox = inboxes.running = Inbox() if self.is_observer else call.inbox(grant)
         if service.effect is Effect.ACT:
             inboxes.last_actor = inbox
         try:
@@ -98,18 +111,18 @@ class Guarded:
             if self.spans_frames and service.effect is Effect.READ:
                 await require_access_to_frames(document, service.access)
         except TabwardenError:
-            if self.takes_news:
+            if not self.is_observer:
                 await take_popups(call, document.grant)
             raise
         else:
             if call.hub.tabs.was_taken_back(grant.tab):
                 call.note("The user took the tab back meanwhile, so its receipts have ended.")
-            if self.takes_news:
+            if not self.is_observer:
                 await take_popups(call, document.grant)
             return result
         finally:
             inboxes.running, events = None, inbox.take_events()
-            if self.takes_news and not (self.opens_tab and grant.policy.denies(document.top_origin)):
+            if not self.is_observer and not (self.opens_tab and grant.policy.denies(document.top_origin)):
                 call.events.extend(map(document.grant.screen, events))
 
     async def _find_grant(self, call: Call) -> tuple[Grant, bool]:
@@ -123,7 +136,7 @@ class Guarded:
             if self.opens_tab and not (session.has_had_tab or session.stateless or has_tabs):
                 return (await open_tab(call, "about:blank")).grant, True
             raise refusals.no_current_tab(stateless=session.stateless, has_tabs=has_tabs)
-        await hub.await_tab_of(receipt, call.timeout_s)
+        await call.guard.await_tab_of(receipt, call.timeout_s)
         grant = call.authenticate(receipt, was_implied=not named)
         tab = grant.tab
         if tab.owner != session.id and grant.is_as_good_as_the_owners and not hub.is_present(tab.owner):
@@ -134,7 +147,7 @@ class Guarded:
     async def _receipt_at(self, call: Call, index: int) -> str:
         tabs = call.hub.listed_tabs(call.session)
         if 1 <= index <= len(tabs):
-            return call.hub.gate.owners_grant(tabs[index - 1]).receipt
+            return call.guard.gate.owners_grant(tabs[index - 1]).receipt
         # Switching to a tab of the user's takes hold of it. Closing it, or rotating, does not.
         if self.service.effect is Effect.READ and index in call.session.users_tabs:
             return await adopt(call, index)

@@ -10,19 +10,22 @@ from pydantic import AfterValidator, Field, model_validator
 
 from tabwarden.contract.arguments import Args
 from tabwarden.contract.events import AnyEvent, Note
-from tabwarden.core import Origin
-from tabwarden.guard.files import Files
+from tabwarden.core import Origin, safe_url
+from tabwarden.files.local import Files
 from tabwarden.guard.gate import Grant
-from tabwarden.guard.hub import Hub
-from tabwarden.guard.inboxes import Inbox
-from tabwarden.guard.policy.masks import Masks
-from tabwarden.guard.sessions import Cursor, Session
-from tabwarden.guard.tabs import Tab, summary
+from tabwarden.guard.guard import Guard
+from tabwarden.hub.hub import Hub
+from tabwarden.hub.inboxes import Inbox
+from tabwarden.hub.sessions import Cursor, Session
+from tabwarden.hub.tabs import Tab
 from tabwarden.options import ClientOptions
+from tabwarden.secrets.masks import Masks
+
+MAX_TITLE_LENGTH = 80
 
 
 def _bare_receipt(text: str) -> str:
-    """Older clients carry a receipt in a URL."""
+    """safari-mcp's older clients carry a receipt in a URL."""
     legacy = re.search(r"mcp-tab=([\w-]+)", text) if "=" in text else None
     return legacy[1] if legacy else text.strip()
 
@@ -67,6 +70,12 @@ class ListedTab(InTab):
         return self
 
 
+def summary(title: str | None, url: str | None, masks: Masks) -> dict[str, Any]:
+    """How a listing shows a tab."""
+    named = {"title": masks.apply(title)[:MAX_TITLE_LENGTH]} if title else {}
+    return {**named, "safeUrl": masks.apply(safe_url(url))}
+
+
 @dataclass(slots=True)
 class Touched:
     """Where a call has been, for the audit log and the masks."""
@@ -77,37 +86,41 @@ class Touched:
     target: Origin | None = None
     delegated: bool = False
 
-    def masks(self, hub: Hub, session: Session) -> Masks:
-        return hub.vault.masks_in(session.options, self.tab, (self.origin, self.frame, self.target))
+    def masks(self, guard: Guard, session: Session) -> Masks:
+        return guard.vault.masks_in(session.options, self.tab, (self.origin, self.frame, self.target))
 
 
 @dataclass(slots=True)
 class Call:
-    hub: Hub
+    guard: Guard
     session: Session
     place: Place
     cursor: Cursor
     files: Files
     events: list[AnyEvent]
     touched: Touched
-    patient_until: float | None = None
+    ask_deadline: float | None = None
     """When it stops waiting for the person, however many questions it has."""
 
     timeout_s: float | None = None
     """The one that the caller gave, which also limits the wait for a browser that is not connected."""
 
+    @property
+    def hub(self) -> Hub:
+        return self.guard.hub
+
     def note(self, text: str) -> None:
         self.events.append(Note(text=text))
 
     def masks(self) -> Masks:
-        return self.touched.masks(self.hub, self.session)
+        return self.touched.masks(self.guard, self.session)
 
     def summary(self, tab: Tab) -> dict[str, Any]:
-        return summary(tab.title, tab.url, self.hub.vault.masks_in(self.session.options, tab))
+        return summary(tab.title, tab.url, self.guard.vault.masks_in(self.session.options, tab))
 
     def authenticate(self, receipt: str, *, was_implied: bool = False) -> Grant:
         session = self.session
-        return self.hub.gate.authenticate(session.latest(receipt), was_implied=was_implied, policy=session.policy)
+        return self.guard.gate.authenticate(session.latest(receipt), was_implied=was_implied, policy=session.policy)
 
     def inbox(self, grant: Grant, tab: Tab | None = None) -> Inbox:
         """This caller's unread events of the grant's tab, or of `tab`, which is a popup of that."""

@@ -10,12 +10,12 @@ from tabwarden.contract.events import Navigated
 from tabwarden.core import Origin, Verdict
 from tabwarden.errors import BrowserError, Refusal, TabwardenError, pasteable
 from tabwarden.guard import refusals
-from tabwarden.guard.blocked import pass_fence
 from tabwarden.guard.call import Call
 from tabwarden.guard.gate import Grant
-from tabwarden.guard.hub import COMMAND_S
-from tabwarden.guard.policy.credentials import HIDDEN
-from tabwarden.guard.policy.masks import Masks
+from tabwarden.guard.landing import Landing, settle
+from tabwarden.hub.hub import COMMAND_S
+from tabwarden.secrets.credentials import HIDDEN
+from tabwarden.secrets.masks import Masks
 
 _QUOTED = re.compile(r'(?<= )"(?:[^"\\]|\\.)*+"')
 
@@ -53,9 +53,9 @@ class Document:
         try:
             link = await hub.browsers.link(self.tab.browser, self.call.timeout_s)
             if command.right in {"navigate", "act"}:
-                await hub.browsers.fences.enclose(self.call.session, link, self.tab, hub.is_present)
+                await self.call.guard.fences.enclose(self.call.session, link, self.tab)
             self.tab.has_acted |= command.right == "act"
-            if masks := hub.vault.masks_on(self.call.session.options, self.origin):
+            if masks := self.call.guard.vault.masks_on(self.call.session.options, self.origin):
                 patterns = [{"placeholder": mask.placeholder, "pattern": mask.pattern} for mask in Masks(masks).all]
                 typing = [{"placeholder": shown, "text": text} for text, shown in self.typed.items()]
                 target["masks"] = {"origin": self.origin.serialized, "masks": patterns + typing}
@@ -66,7 +66,7 @@ class Document:
             hub.ref_numbers.give_back(number)
         if isinstance(command, Input):
             if arrival := reply.get("arrival"):
-                self._report(await self._pass_fence(arrival))
+                self._report(await settle(self.call, self.grant, arrival, self.top_origin))
             reply = reply.get("result")
         return cast(R, reply)
 
@@ -76,13 +76,11 @@ class Document:
         masks = self.call.masks()
         return cast(R, masks.apply_within(result)) if masks and not command.gives_bytes else result
 
-    async def _pass_fence(self, arrival: tabs.Arrival) -> tabs.Arrival:
-        try:
-            return await pass_fence(self.call, self.grant, arrival, self.top_origin)
-        except Refusal as refusal:  # The input has had its effect, so the call does not fail.
-            return {**arrival, "error": refusal.reason}
-
-    def _report(self, arrival: tabs.Arrival) -> None:
+    def _report(self, landing: Landing) -> None:
+        """Tells where an input took the tab. The input has had its effect, so a refusal does not fail the call."""
+        arrival: tabs.Arrival = (
+            {**landing.arrival, "error": landing.refusal.reason} if landing.refusal else landing.arrival
+        )
         if "download" in arrival:  # That has an event of its own.
             return
         self.has_navigated = True

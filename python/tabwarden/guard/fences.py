@@ -13,10 +13,10 @@ from tabwarden.contract import fence as commands
 from tabwarden.contract.events import Blocked
 from tabwarden.contract.fence import Fence
 from tabwarden.errors import BrowserError, Refusal, TabwardenError
-from tabwarden.guard.policy.section import Section
-from tabwarden.guard.policy.sites import sites_of
-from tabwarden.guard.sessions import Session
-from tabwarden.guard.tabs import Tab
+from tabwarden.hub.sessions import Session
+from tabwarden.hub.tabs import Tab
+from tabwarden.policy.section import Section
+from tabwarden.policy.sites import sites_of
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,8 @@ def add_blocked(origins: dict[str, bool], origin: str, is_page: bool) -> None:
 
 
 class Fences:
-    def __init__(self, has_proxy: Callable[[str], bool]) -> None:
+    def __init__(self, has_proxy: Callable[[str], bool], is_present: Callable[[str], bool]) -> None:
+        self._is_present = is_present
         self._has_proxy = has_proxy
         self._made: WeakKeyDictionary[Session, tuple[list[Section], Fence]] = WeakKeyDictionary()
         self._told: WeakKeyDictionary[Link, _Told] = WeakKeyDictionary()
@@ -86,7 +87,7 @@ class Fences:
             told.tabs = WeakKeyDictionary({tab: names for tab, names in told.tabs.items() if session.id not in names})
         return fence
 
-    async def enclose(self, session: Session, link: Link, tab: Tab, is_present: Callable[[str], bool]) -> None:
+    async def enclose(self, session: Session, link: Link, tab: Tab) -> None:
         """Adds the session's fence to a tab before it acts there. A request must pass all of the tab's fences."""
         if not (fence := await self.update(session, link)):
             return
@@ -99,7 +100,7 @@ class Fences:
         if fence.name not in (names := tabs.get(tab, [])):
             names = tabs[tab] = await add([])
         # An ended session can't update its fence, so that comes off, provided that the owner's fence stands.
-        ended = [name for name in names if name not in {tab.owner, session.id} and not is_present(name)]
+        ended = [name for name in names if name not in {tab.owner, session.id} and not self._is_present(name)]
         if ended and tab.owner in names:
             tabs[tab] = await add(ended)
 

@@ -11,9 +11,9 @@ from tabwarden.contract.arguments import Args, Milliseconds
 from tabwarden.core import Access, Origin, safe_url
 from tabwarden.errors import BrowserError, Refusal, TabwardenError
 from tabwarden.guard import refusals
-from tabwarden.guard.consent import obtain_access
+from tabwarden.guard.asking import obtain_access
 from tabwarden.guard.document import Document
-from tabwarden.guard.frame_origins import Viewer
+from tabwarden.hub.frame_origins import Viewer
 
 TOP = 0
 MAX_LISTED = 100
@@ -27,7 +27,7 @@ NO_URL = (
 )
 
 
-class Patient(Args):
+class WithTimeout(Args):
     """The arguments of a tool that waits, and so also waits for its frame."""
 
     timeout: Milliseconds = 10_000
@@ -68,12 +68,12 @@ async def enter_frame(document: Document, wanted: int | str, args: Args) -> None
 
     `wanted` is its id, part of its URL, or what its stub gave.
     """
-    deadline = args.deadline if isinstance(args, Patient) else 0
+    deadline = args.deadline if isinstance(args, WithTimeout) else 0
     while True:
         try:
             return await _enter(document, wanted)
         except FrameNotThere as error:
-            if not isinstance(args, Patient):
+            if not isinstance(args, WithTimeout):
                 raise
             if time.monotonic() >= deadline:
                 raise TabwardenError(f"TIMEOUT after {args.timeout:g}ms waiting for the frame. {error}") from None

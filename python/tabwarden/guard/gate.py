@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 
+from tabwarden import core
 from tabwarden.contract.events import AnyEvent, Challenge, Copied, Dialog, Download, Withheld
-from tabwarden.core import MAX_GENERATION, Access, Claims, Guard, InvalidReceipt, Origin, Rights, Verdict
+from tabwarden.core import MAX_GENERATION, Access, Admission, Claims, InvalidReceipt, Origin, Rights, Verdict
 from tabwarden.errors import Refusal, TabwardenError
 from tabwarden.guard import refusals
-from tabwarden.guard.policy.rules import Policy
-from tabwarden.guard.sessions import Session
-from tabwarden.guard.tabs import Tab, Tabs
+from tabwarden.hub.sessions import Session
+from tabwarden.hub.tabs import Tab, Tabs
+from tabwarden.policy.rules import Policy
 
 _NO_POLICY = Policy()
 
@@ -35,9 +36,25 @@ class Grant:
 
     def require(self, right: Rights) -> None:
         if not self.claims.rights & right.value:
-            if right is Rights.CLOSE and self.tab.shared:
-                raise refusals.users_tab(self.tab)
-            raise refusals.shared_read_only(right) if self.tab.shared == "read" else refusals.lacks_right(right)
+            raise self._lacks(right)
+
+    def _lacks(self, right: Rights) -> Refusal:
+        if right is Rights.CLOSE and self.tab.shared:
+            return refusals.users_tab(self.tab)
+        return refusals.shared_read_only(right) if self.tab.shared == "read" else refusals.lacks_right(right)
+
+    def refusal(self, admission: Admission, right: Rights) -> Refusal:
+        """Words the check that `Gate.admit` has failed."""
+        match admission:
+            case Admission.REVOKED:
+                return refusals.revoked()
+            case Admission.LACKS_RIGHT:
+                return self._lacks(right)
+            case Admission.UNANSWERED:
+                return refusals.unasked(self.tab.origin)
+            case Admission.FORBIDDEN:
+                return refusals.by_policy(self.policy, self.tab.origin, self.closing_receipt)
+        return refusals.wrong_origin(self.verdict, self.tab, self.ways_out())
 
     def require_origin(self) -> None:
         if (verdict := self.verdict) is not Verdict.MATCH:
@@ -103,8 +120,8 @@ _RIGHTS_BY_SHARING = {
 
 
 class Gate:
-    def __init__(self, guard: Guard, tabs: Tabs) -> None:
-        self.guard = guard
+    def __init__(self, keys: core.Guard, tabs: Tabs) -> None:
+        self.keys = keys
         self.node = 0
         self._tabs = tabs
 
@@ -117,9 +134,18 @@ class Gate:
             raise refusals.revoked()
         return Grant(receipt, claims, tab, policy)
 
+    def admit(self, grant: Grant, right: Rights, access: Access) -> Admission:
+        """Checks the receipt, revocation, rights, the tab's last known origin and the policy, all in the Rust core."""
+        tab, policy = grant.tab, grant.policy
+        state, rules = (tab.id, tab.generation, tab.origin), policy.rules_for(tab.origin)
+        try:
+            return self.keys.admit(grant.receipt, state, (right, access), rules, policy.answer_for)
+        except InvalidReceipt as error:
+            raise refusals.not_authentic(error) from None
+
     def _verify(self, receipt: str) -> Claims:
         try:
-            return self.guard.verify(receipt)
+            return self.keys.verify(receipt)
         except InvalidReceipt as error:
             raise refusals.not_authentic(error) from None
 
@@ -153,7 +179,7 @@ class Gate:
             giver.require(right)
         giver.require_origin()
         giver.require_access(giver.tab.origin, Access.READ_ONLY)
-        return self.guard.narrow(giver.claims, rights=rights, expiry=expiry)
+        return self.keys.narrow(giver.claims, rights=rights, expiry=expiry)
 
     def revoke_others(self, session: Session, kept: Grant) -> Grant:
         """The tab becomes the session's, since its former owner could list itself a new receipt."""
@@ -164,7 +190,7 @@ class Gate:
             raise TabwardenError(f"A tab's receipts can be revoked {MAX_GENERATION} times. Close it, and open another.")
         tab.generation, tab.owner = tab.generation + 1, session.id
         self._tabs.save()
-        receipt = self.guard.narrow(kept.claims, rights=kept.claims.rights, expiry=None, generation=tab.generation)
+        receipt = self.keys.narrow(kept.claims, rights=kept.claims.rights, expiry=None, generation=tab.generation)
         session.rotated(kept.receipt, receipt)
         return self.authenticate(receipt, policy=session.policy)
 
@@ -175,7 +201,7 @@ class Gate:
         return new
 
     def _mint(self, tab: Tab, origin: Origin, rights: int, expiry: int | None) -> Grant:
-        receipt = self.guard.mint(
+        receipt = self.keys.mint(
             tab.id, origin, rights=rights, expiry=expiry, node=self.node, generation=tab.generation
         )
-        return Grant(receipt, self.guard.verify(receipt, now=0), tab)
+        return Grant(receipt, self.keys.verify(receipt, now=0), tab)

@@ -12,15 +12,15 @@ from tabwarden.contract.tabs import Arrival, OwnershipCopy
 from tabwarden.core import Access, Origin
 from tabwarden.errors import BrowserError, PartialResult, Refusal, TabwardenError, outcome_unknown, pasteable
 from tabwarden.guard import refusals
-from tabwarden.guard.blocked import blocked_origin, mention_blocked, pass_fence
+from tabwarden.guard.asking import current_tab, seek_consent, seek_consent_for_arrival
 from tabwarden.guard.call import Call
-from tabwarden.guard.consent import current_tab, seek_consent, seek_consent_for_arrival
 from tabwarden.guard.gate import Grant
-from tabwarden.guard.hub import Hub
-from tabwarden.guard.identities import identity_for
-from tabwarden.guard.jar_means import Way
+from tabwarden.guard.landing import blocked_origin, mention_blocked, settle
 from tabwarden.guard.local_addresses import require_not_local
-from tabwarden.guard.tabs import Tab
+from tabwarden.guard.plugins import TabLocation
+from tabwarden.hub.hub import Hub
+from tabwarden.hub.tabs import Tab
+from tabwarden.names import SHARED, identity_name
 
 LOAD_S = 30.0
 MAX_TABS_OF_HUB = 1024
@@ -75,25 +75,26 @@ class Opened:
 
 async def open_tab(call: Call, url: str, browser: str | None = None, identity: str | None = None) -> Opened:
     hub, session = call.hub, call.session
-    identity = identity_for(session, identity)
+    identity = identity_name(identity or session.options.get("identity") or SHARED)
+    session.policy.require_identity(identity)
     await require_open_to(call, url)
     name = (await hub.browsers.choose(session, browser, call.note)).name
-    async with hub.identities.way_in(session, name, identity, call.note) as way:
-        opened = await _open_by(call, way, url)
-    hub.identities.note_use(opened.grant.tab, call.note)
+    async with call.guard.identities.opened(session, name, identity, call.note) as location:
+        opened = await _open_at(call, location, url)
+    call.guard.identities.note_use(opened.grant.tab, call.note)
     return opened
 
 
-async def _open_by(call: Call, way: Way, url: str) -> Opened:
-    hub, session, name = call.hub, call.session, way.link
-    fence = await hub.browsers.fences.update(session, await hub.browsers.link(name))
+async def _open_at(call: Call, location: TabLocation, url: str) -> Opened:
+    hub, session, name = call.hub, call.session, location.link
+    fence = await call.guard.fences.update(session, await hub.browsers.link(name))
     async with session.opening:
         eviction = await make_room(call)
         link = await hub.browsers.link(name)
         require_room_in_hub(hub, session.token)
-        tab = hub.tabs.create(name, link.introduction.run, session.id, way.identity)
+        tab = hub.tabs.create(name, link.introduction.run, session.id, location.identity)
     backup = OwnershipCopy(ownership=tab.ownership, time=time.time())
-    request = Open(id=tab.wire_id, url=url, container=way.container, backup=backup, fence=fence)
+    request = Open(id=tab.wire_id, url=url, container=location.container, backup=backup, fence=fence)
     try:
         async with tab.turn:
             arrival = await link.send(OPEN, request, LOAD_S)
@@ -105,10 +106,8 @@ async def _open_by(call: Call, way: Way, url: str) -> Opened:
         hint = " The URL may be a download." if error.code == "closed" else ""
         raise TabwardenError(f"No tab is open: {error}{hint}") from None
     _require_not_taken_back(call, tab)
-    if fence:
-        arrival = await _pass_fence_or_close(call, tab, arrival, Origin.parse(url))
-    call.touched.origin = tab.origin
-    call.use(grant := await _first_grant(call, tab, Origin.parse(url)))
+    grant, arrival = await _first_grant(call, tab, arrival, Origin.parse(url))
+    call.use(grant)
     mention_blocked(call, tab, grant)
     await seek_consent_for_arrival(call, grant, arrival)
     return Opened(grant, arrival, eviction)
@@ -119,38 +118,26 @@ def _require_not_taken_back(call: Call, tab: Tab) -> None:
         raise TabwardenError("The tab opened, but the user took the tab back as it loaded. Ask them before you retry.")
 
 
-async def _pass_fence_or_close(call: Call, tab: Tab, arrival: Arrival, wanted: Origin) -> Arrival:
+async def _first_grant(call: Call, tab: Tab, arrival: Arrival, wanted: Origin) -> tuple[Grant, Arrival]:
+    """Closes the tab if the URL has led to a site that the session may not use."""
+    gate, policy = call.guard.gate, call.session.policy
+
+    def issue() -> Grant:
+        if tab.origin.bindable and policy.denies(tab.origin):
+            raise refusals.by_policy(policy, tab.origin)
+        return gate.issue(call.session, tab)
+
     try:
-        arrival = await pass_fence(call, call.hub.gate.owners_grant(tab), arrival, wanted)
-        if (origin := blocked_origin(call, tab, arrival)) and call.session.policy.denies(origin):
-            raise refusals.by_policy(call.session.policy, origin)
-    except (Refusal, asyncio.CancelledError):
-        if call.hub.tabs.get(tab.id):
+        landing = await settle(call, gate.owners_grant(tab), arrival, wanted, new_tab=tab, issue=issue)
+        call.touched.origin = tab.origin
+        if (blocked := blocked_origin(call, tab, landing.arrival)) and policy.denies_for_good(blocked):
+            raise refusals.by_policy(policy, blocked)
+        return landing.receipt(), landing.arrival
+    except (Refusal, asyncio.CancelledError) as error:
+        is_unbindable = isinstance(error, Refusal) and error.check == "unbindable"  # That refusal says how to close it.
+        if call.hub.tabs.get(tab.id) and not is_unbindable:
             await call.hub.close_tab(tab, "closed")
         raise
-    return arrival
-
-
-async def _first_grant(call: Call, tab: Tab, wanted: Origin) -> Grant:
-    """A site that the URL led to, and that gets no receipt, stays open in no tab of the user's browser."""
-    hub, session = call.hub, call.session
-    try:
-        await require_not_local(session.policy, tab.origin)
-        return hub.gate.issue(session, tab)
-    except Refusal as refusal:
-        if refusal.check != "policy":
-            raise
-    try:
-        while session.policy.must_ask(tab.origin):
-            await seek_consent(call, tab.origin, wanted, holding=hub.gate.owners_grant(tab))
-        if session.policy.decide(tab.origin) is Access.DENY:
-            raise refusals.by_policy(session.policy, tab.origin)
-        await require_not_local(session.policy, tab.origin)
-    except (Refusal, asyncio.CancelledError):
-        if hub.tabs.get(tab.id):
-            await hub.close_tab(tab, "closed")
-        raise
-    return hub.gate.issue(session, tab)
 
 
 def require_room_in_hub(hub: Hub, token: str | None) -> None:
@@ -178,7 +165,7 @@ async def make_room(call: Call, newcomer: Tab | None = None) -> dict[str, Any]:
             break
     else:
         raise refusals.nothing_to_evict(cap)
-    evicted = {"receipt": hub.gate.owners_grant(tab).receipt, "safeUrl": tab.safe_url}
+    evicted = {"receipt": call.guard.gate.owners_grant(tab).receipt, "safeUrl": tab.safe_url}
     if call.session.stateless:
         return {}
     return {
@@ -189,9 +176,9 @@ async def make_room(call: Call, newcomer: Tab | None = None) -> dict[str, Any]:
 
 async def _evict(hub: Hub, tab: Tab) -> bool:
     """Closes a tab unless it is busy or holds somebody's work. A page that doesn't answer may hold some."""
-    if tab.queued or tab.turn.locked():
+    if tab.queued or tab.lock.locked():
         return False
-    async with tab.turn:
+    async with tab.lock:
         if await hub.holds_work(tab, if_no_answer=True) or tab.queued:
             return False
         if hub.tabs.get(tab.id):

@@ -7,7 +7,7 @@ from tabwarden.core import Access, Origin, Rights, Verdict
 from tabwarden.guard import frames, popups
 from tabwarden.guard.call import Effect, InFrame, InTab, Place, Service
 from tabwarden.guard.document import Document
-from tabwarden.guard.hub import COMMAND_S
+from tabwarden.hub.hub import COMMAND_S
 
 
 class TabService(Service):

@@ -1,24 +1,23 @@
 """Handing an agent the tabs that its page has opened."""
 
-from contextlib import suppress
+from functools import partial
 
 from tabwarden.contract.events import Popup
-from tabwarden.contract.tabs import POPUP_ARRIVAL
-from tabwarden.core import Rights, Verdict
+from tabwarden.contract.tabs import POPUP_ARRIVAL, Arrival
+from tabwarden.core import Rights
 from tabwarden.errors import BrowserError, Refusal, TabwardenError, pasteable
-from tabwarden.guard.blocked import mention_blocked, pass_fence
 from tabwarden.guard.call import Call
-from tabwarden.guard.consent import seek_consent
 from tabwarden.guard.gate import Grant
+from tabwarden.guard.landing import mention_blocked, settle
 from tabwarden.guard.opening import make_room
-from tabwarden.guard.tabs import Tab
+from tabwarden.hub.tabs import Tab
 
 
 async def take_popups(call: Call, opener: Grant) -> list[Grant]:
     """Receipts for the popups that this caller has not been told of. This reply mentions them all."""
     grants = []
     if unread := call.inbox(opener).popups:
-        await call.hub.close_surplus_popups(opener.tab.owner)
+        await call.guard.cleanup.close_surplus_popups(opener.tab.owner)
     while unread and opener.claims.rights & Rights.ACT:
         if not (popup := call.hub.tabs.get(unread[0])):
             del unread[0]
@@ -30,19 +29,16 @@ async def take_popups(call: Call, opener: Grant) -> list[Grant]:
 async def take_popup(call: Call, opener: Grant, popup: Tab) -> Grant | None:
     hub = call.hub
     unread = call.inbox(opener).popups
-    if is_news := popup.id in unread:
+    if is_unread := popup.id in unread:
         unread.remove(popup.id)
     popup.owner = popup.owner or call.session.id
     try:
         arrival = await hub.control(popup, POPUP_ARRIVAL) or {"outcome": "arrived"}
         if hub.tabs.get(popup.id) is None:
             return None
-        if is_news:
+        if is_unread:
             await _keep_to_cap(call, popup)
-        if arrival["outcome"] == "failed" and opener.claims.rights & Rights.ROTATE:
-            with suppress(Refusal):  # The question stays open, and the reply says so.
-                arrival = await pass_fence(call, hub.gate.owners_grant(popup), arrival, opener.tab.origin)
-        grant = await _issue(call, opener, popup)
+        grant, arrival = await _settle(call, opener, popup, arrival)
     except (Refusal, BrowserError) as error:
         call.events.append(Popup(url=popup.safe_url, refusal=str(error)))
         return None
@@ -70,21 +66,19 @@ async def _keep_to_cap(call: Call, popup: Tab) -> None:
             raise
 
 
-async def _issue(call: Call, opener: Grant, popup: Tab) -> Grant:
+async def _settle(call: Call, opener: Grant, popup: Tab, arrival: Arrival) -> tuple[Grant, Arrival]:
     hub = call.hub
     is_owner = popup.owner == call.session.id and not opener.is_delegated
+    # The user's tab is not the agent's to close, but a popup of it is.
+    issue = partial(call.guard.gate.issue, call.session, popup, like=None if is_owner and opener.tab.shared else opener)
+    landing = await settle(call, opener, arrival, opener.tab.origin, new_tab=popup, issue=issue)
     try:
-        if opener.claims.check(popup.origin) is not Verdict.MATCH:
-            opener.require(Rights.ROTATE)
-        while call.session.policy.must_ask(popup.origin):
-            await seek_consent(call, popup.origin, opener.tab.origin, holding=hub.gate.owners_grant(popup))
-        # The user's tab is not the agent's to close, but a popup of it is.
-        return hub.gate.issue(call.session, popup, like=None if is_owner and opener.tab.shared else opener)
+        return landing.receipt(), landing.arrival
     except Refusal as refusal:
         if refusal.check == "ended":
             raise
         if is_owner:
-            receipt = hub.gate.owners_grant(popup).receipt
+            receipt = call.guard.gate.owners_grant(popup).receipt
             way_out = f"To close it: {pasteable('close_tab', receipt=receipt)}"
             if refusal.check == "unanswered":
                 way_out = f"Tell them, and then call: {pasteable('get_receipt', receipt=receipt)} {way_out}"

@@ -3,8 +3,8 @@
 from tabwarden.addresses import authority, host_and_port, is_local
 from tabwarden.core import Access, Claims, ExpiredReceipt, InvalidReceipt, MalformedReceipt, Origin, Rights, Verdict
 from tabwarden.errors import Refusal, pasteable
-from tabwarden.guard.policy.rules import Policy
-from tabwarden.guard.tabs import Cause, Tab
+from tabwarden.hub.tabs import Cause, Tab
+from tabwarden.policy.rules import Policy
 
 _LIST = f"For this session's tabs and receipts: {pasteable('list_tabs')}"
 _OPEN = f"Open a tab: {pasteable('new_tab')}"

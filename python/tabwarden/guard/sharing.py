@@ -6,12 +6,11 @@ So no session can find such a tab, or take it unasked. The first to present the 
 import asyncio
 import logging
 
-from tabwarden.bridge import protocol
 from tabwarden.bridge.link import Link
 from tabwarden.contract.tabs import DELIVER_RECEIPT, Delivery
 from tabwarden.errors import BrowserError
 from tabwarden.guard.gate import Gate
-from tabwarden.guard.tabs import Tab, Tabs
+from tabwarden.hub.tabs import Tab, Tabs
 
 log = logging.getLogger(__name__)
 
@@ -24,17 +23,12 @@ class Sharing:
         self._gate = gate
         self._deliveries: set[asyncio.Task[None]] = set()
 
-    def answer(self, link: Link, request: protocol.ReceiptWanted) -> Tab | None:
-        """Returns the tab, if it gets a receipt."""
-        tab = self._tabs.get(int(request.tab, 16))
-        if not tab or tab.browser != link.name or tab.shared not in {"read", "full"} or tab.origin.serialized is None:
-            return None
+    def deliver_receipt(self, link: Link, tab: Tab) -> None:
         tab.granted = tab.origin
         self._tabs.save()
-        delivery = asyncio.create_task(self._deliver(link, request.tab, self._gate.owners_grant(tab).receipt))
+        delivery = asyncio.create_task(self._deliver(link, tab.wire_id, self._gate.owners_grant(tab).receipt))
         self._deliveries.add(delivery)
         delivery.add_done_callback(self._deliveries.discard)
-        return tab
 
     async def _deliver(self, link: Link, tab: str, receipt: str) -> None:
         try:

@@ -6,9 +6,8 @@ from tabwarden.contract import tabs
 from tabwarden.contract.arguments import Args
 from tabwarden.core import Origin
 from tabwarden.errors import BrowserError, Refusal, TabwardenError, pasteable
-from tabwarden.guard.call import Call
-from tabwarden.guard.sessions import UsersTab
-from tabwarden.guard.tabs import summary
+from tabwarden.guard.call import Call, summary
+from tabwarden.hub.sessions import UsersTab
 
 # Safari holds the answer back while it asks the user about a site.
 ANSWER_S = 5
@@ -32,7 +31,7 @@ async def list_users_tabs(call: Call, first_index: int) -> list[dict[str, Any]]:
     found = [tab for tab in found if not session.policy.denies(Origin.parse(tab["url"]))]
     for index, tab in enumerate(found, first_index):
         session.users_tabs[index] = UsersTab(link.name, link.introduction.run, tab["number"], Origin.parse(tab["url"]))
-        masks = call.hub.vault.masks_in(session.options, None, [Origin.parse(tab["url"])])
+        masks = call.guard.vault.masks_in(session.options, None, [Origin.parse(tab["url"])])
         asleep = {"asleep": True} if tab.get("discarded") else {}
         listing.append({"index": index, **summary(tab.get("title"), tab["url"], masks), "user": True, **asleep})
     return listing
@@ -55,4 +54,4 @@ async def adopt(call: Call, index: int) -> str:
         hub.tabs.end(tab, "closed")
         raise Refusal("index", f"refusing switch_tab to index {index}: {error} {again}") from None
     hub.tabs.save()
-    return hub.gate.owners_grant(tab).receipt
+    return call.guard.gate.owners_grant(tab).receipt

@@ -16,9 +16,9 @@ from mcp.shared.exceptions import MCPError
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from pydantic import BaseModel, ValidationError
 
+from tabwarden.consent.questions import CLIPBOARD, Answer, Choice, Question, client_form
 from tabwarden.contract.events import Note
 from tabwarden.errors import TabwardenError
-from tabwarden.guard.questions import CLIPBOARD, Answer, Choice, Question, client_form
 from tabwarden.runtime.request import Progress
 from tabwarden.tools.results import Outcome
 

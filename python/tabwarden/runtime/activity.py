@@ -8,8 +8,8 @@ from weakref import WeakKeyDictionary
 from tabwarden.bridge.link import Link
 from tabwarden.contract.activity import SHOW, Action, Actions
 from tabwarden.errors import BrowserError
-from tabwarden.guard.browsers import Browsers
-from tabwarden.guard.tabs import Tab
+from tabwarden.hub.browsers import Browsers
+from tabwarden.hub.tabs import Tab
 from tabwarden.runtime.audit import Entry
 
 log = logging.getLogger(__name__)

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from tabwarden.guard.approvals import Decision
+from tabwarden.consent.approvals import Decision
 from tabwarden.guard.call import Touched
-from tabwarden.guard.sessions import Session
-from tabwarden.guard.tabs import Tab
+from tabwarden.hub.sessions import Session
+from tabwarden.hub.tabs import Tab
 from tabwarden.tools.results import Failure
 
 log = logging.getLogger(__name__)

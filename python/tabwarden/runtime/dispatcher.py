@@ -12,9 +12,8 @@ from tabwarden.contract.arguments import Args
 from tabwarden.contract.events import Note
 from tabwarden.errors import TabwardenError, outcome_unknown
 from tabwarden.guard.call import Place
-from tabwarden.guard.sessions import Cursor
-from tabwarden.runtime.request import Progress, Request
-from tabwarden.runtime.trace.tracer import Tracer
+from tabwarden.hub.sessions import Cursor
+from tabwarden.runtime.request import Progress, Request, Tracer
 from tabwarden.tools.catalog import find_tool, is_among
 from tabwarden.tools.families.batch import Batch
 from tabwarden.tools.results import Outcome

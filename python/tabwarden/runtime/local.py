@@ -6,14 +6,13 @@ from dataclasses import dataclass
 
 from tabwarden.contract.arguments import Args
 from tabwarden.contract.events import Copied, Note
+from tabwarden.files.local import Files
 from tabwarden.guard import refusals
 from tabwarden.guard.call import Call, Effect, Place
-from tabwarden.guard.files import Files
-from tabwarden.guard.sessions import Cursor, Session
+from tabwarden.hub.sessions import Cursor, Session
 from tabwarden.runtime.audit import Entry
-from tabwarden.runtime.request import Request
+from tabwarden.runtime.request import Request, Tracer
 from tabwarden.runtime.runtime import Runtime
-from tabwarden.runtime.trace.witness import Witness
 from tabwarden.tools.families.batch import Batch
 
 MAX_CALLS_OF_SESSION = 256
@@ -26,11 +25,7 @@ class LocalExecutor:
     files: Files | None = None
     current: Cursor | None = None
     """With `files`, for a call from a gateway, which has the session's files and knows its current tab."""
-    tracer: Witness | None = None
-
-    def __post_init__(self) -> None:
-        if not self.tracer and self.session.options.get("trace"):
-            self.tracer = Witness(self.runtime.hub, self.session, self.runtime.passwords)
+    tracer: Tracer | None = None
 
     def cursor(self) -> Cursor:
         return self.current or (Cursor() if self.session.stateless else self.session.cursor)
@@ -55,7 +50,7 @@ class LocalExecutor:
                 runtime.calls += 1
                 session.failed_calls += entry.verdict != "ok"
         # A batch's steps have been masked.
-        if request.tool.service is not Batch and (masks := request.touched.masks(runtime.hub, session)):
+        if request.tool.service is not Batch and (masks := request.touched.masks(runtime.guard, session)):
             outcome.mask(masks)
         for event in outcome.events:
             if isinstance(event, Copied) and request.tool.service is not Batch:
@@ -64,12 +59,12 @@ class LocalExecutor:
             outcome.events.append(Note(text=session.notices.pop(0)))
 
     async def execute(self, request: Request, place: Place, args: Args) -> None:
-        hub, session, tool, outcome = self.runtime.hub, self.session, request.tool, request.outcome
+        guard, session, tool, outcome = self.runtime.guard, self.session, request.tool, request.outcome
         limit = MAX_CALLS_OF_SESSION * session.weight
         # The ways out have room of their own, so that a full session can still close a tab that hangs.
         if self.runtime.in_flight[session.id] > (2 * limit if tool.effect is Effect.LOCATE else limit):
             raise refusals.too_many_calls(limit, "this session")
-        call = Call(hub, session, place, request.cursor, self.files or session.files, outcome.events, request.touched)
+        call = Call(guard, session, place, request.cursor, self.files or session.files, outcome.events, request.touched)
         if "timeout" in args.model_fields_set:
             call.timeout_s = vars(args)["timeout"] / 1000
         outcome.succeed(await (self.tracer.watched(request) if self.tracer else tool).run(call, args))

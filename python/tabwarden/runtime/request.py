@@ -2,18 +2,17 @@
 
 from collections.abc import Awaitable, Callable, Container
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from tabwarden.guard.call import Touched
-from tabwarden.guard.sessions import Cursor
-from tabwarden.runtime.trace.format import Record
+from tabwarden.hub.sessions import Cursor
 from tabwarden.tools.results import Outcome
 from tabwarden.tools.table import Tool
 
 Progress = Callable[[float, float | None, str | None], Awaitable[None]]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, weakref_slot=True, eq=False)
 class Request:
     """Its outcome is filled in as it goes."""
 
@@ -28,12 +27,20 @@ class Request:
     batch: "Request | None" = None
     outcome: Outcome = field(default_factory=Outcome)
     touched: Touched = field(default_factory=Touched)
-    # The rest is for traces.
-    record: Record | None = None
+    node: str | None = None
+    """In a fleet, the node that ran it."""
     report: dict[str, Any] | None = None
-    """From the node that ran it."""
-    has_failed_step: bool = False
+    """What that node has reported for the trace."""
 
     @property
     def is_step(self) -> bool:
         return self.batch is not None
+
+
+class Tracer(Protocol):
+    """Records a session's requests. The `traces` package has the real ones."""
+
+    async def follow(self, request: Request, perform: Callable[[], Awaitable[None]]) -> None: ...
+
+    def watched(self, request: Request) -> Tool:
+        """The tool to run in place of the request's own."""

@@ -5,22 +5,21 @@ from collections import Counter
 
 import psutil
 
-from tabwarden.guard.hub import Hub
-from tabwarden.guard.tabs import Tab
+from tabwarden.guard.guard import Guard
+from tabwarden.hub.tabs import Tab
 from tabwarden.runtime.activity import Activity
 from tabwarden.runtime.audit import AuditLog
 from tabwarden.runtime.metrics import Metrics
-from tabwarden.runtime.trace.scrub import Passwords
 
 
 class Runtime:
-    def __init__(self, hub: Hub) -> None:
-        self.hub = hub
+    def __init__(self, guard: Guard) -> None:
+        self.guard = guard
+        hub = self.hub = guard.hub
         self.audit = AuditLog(hub.home)
-        hub.approvals.on_decision.append(self.audit.record_decision)
+        guard.approvals.on_decision.append(self.audit.record_decision)
         hub.browsers.on_users_act.append(self._audit_users_act)
         self.activity = Activity(hub.browsers)
-        self.passwords = Passwords()
         self.metrics = Metrics()
         self.calls = 0
         """That have ended. A batch is one."""

@@ -9,8 +9,8 @@ import webencodings
 
 from tabwarden.contract.har import Body, Exchange
 from tabwarden.core import __version__
-from tabwarden.guard.policy.credentials import HIDDEN, hide_credentials, names_credential
-from tabwarden.guard.policy.masks import Masks
+from tabwarden.secrets.credentials import HIDDEN, hide_credentials, names_credential
+from tabwarden.secrets.masks import Masks
 
 _LOSSLESS_CODECS = {
     "utf-8": "surrogateescape",

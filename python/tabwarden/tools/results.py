@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from tabwarden.contract.events import IN_ORDER, AnyEvent
 from tabwarden.errors import BrowserError, PartialResult, Refusal, TabwardenError
-from tabwarden.guard.policy.masks import Masks
+from tabwarden.secrets.masks import Masks
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from pydantic_core import to_json
 
 from tabwarden.contract.events import IN_ORDER, AnyEvent
 from tabwarden.mcp.render import describe
-from tabwarden.runtime.trace.folder import Reader
-from tabwarden.runtime.trace.format import Record
+from tabwarden.traces.folder import Reader
+from tabwarden.traces.format import Record
 
 MAX_BYTES_OF_KIND = 32 * 1024 * 1024
 """Failures have this much room, and so have all other records, which therefore can't push a failure out."""

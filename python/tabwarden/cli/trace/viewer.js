@@ -3,7 +3,7 @@
 /**
  * @typedef {{title?: string, snapshot?: string, picture?: number, missing?: string}} View
  *
- * @typedef {object} Stored a record, as `runtime/trace/format.py` declares it
+ * @typedef {object} Stored a record, as `traces/format.py` declares it
  * @property {string} id @property {string} time @property {number} ms @property {string} session
  * @property {string} [agent] @property {string} [token] @property {string} [node] @property {string} tool
  * @property {string} [batch] @property {string} verdict @property {string} [check]

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from tabwarden.contract.arguments import Args, Text
 from tabwarden.contract.events import MAX_COPIED_LENGTH
-from tabwarden.guard.clipboard import Clipboard
+from tabwarden.services.clipboard import Clipboard
 from tabwarden.tools.paging import Paged
 from tabwarden.tools.table import tool
 

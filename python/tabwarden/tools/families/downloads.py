@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from tabwarden.contract.arguments import Args, FileToWrite, Milliseconds
-from tabwarden.guard.downloads import Downloads
+from tabwarden.services.downloads import Downloads
 from tabwarden.tools.table import tool
 
 

@@ -14,7 +14,7 @@ from tabwarden.contract.arguments import (
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.call import InTab
 from tabwarden.guard.pages import Actor
-from tabwarden.guard.tab_services import SessionTabs
+from tabwarden.services.tabs import SessionTabs
 from tabwarden.tools.table import tool
 
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from tabwarden.contract import trusted
 from tabwarden.contract.arguments import Args, Target
-from tabwarden.guard.trusted_input import TrustedActor
+from tabwarden.services.trusted_input import TrustedActor
 from tabwarden.tools.table import tool
 
 MAX_DWELL_MS = 60_000

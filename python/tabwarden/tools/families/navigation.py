@@ -5,8 +5,8 @@ from typing import Any
 from pydantic import Field
 
 from tabwarden.contract.arguments import Args, Milliseconds
-from tabwarden.guard.navigator import Navigator
 from tabwarden.guard.opening import LOAD_S
+from tabwarden.services.navigation import Navigator
 from tabwarden.tools.table import tool
 
 

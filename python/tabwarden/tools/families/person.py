@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field, StringConstraints
 
 from tabwarden.contract.arguments import MAX_WAIT_MS, Args
-from tabwarden.guard.handing_over import HandOver
+from tabwarden.services.handover import HandOver
 from tabwarden.tools.table import tool
 
 MAX_MESSAGE_LENGTH = 500

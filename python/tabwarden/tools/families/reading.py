@@ -16,9 +16,9 @@ from tabwarden.contract.arguments import (
 )
 from tabwarden.errors import BrowserError, PartialResult, TabwardenError
 from tabwarden.guard.call import InTab
-from tabwarden.guard.frames import Patient
-from tabwarden.guard.navigator import Navigator
+from tabwarden.guard.frames import WithTimeout
 from tabwarden.guard.pages import Reader
+from tabwarden.services.navigation import Navigator
 from tabwarden.tools.families.navigation import Navigate
 from tabwarden.tools.paging import Limited, Listed, Paged, Saved
 from tabwarden.tools.shown_files import ShownFile, page_or_file
@@ -42,7 +42,7 @@ class NavigateAndRead(Limited, Navigate):
     format: Format = "text"
 
 
-class WaitFor(Patient, reading.Awaited):
+class WaitFor(WithTimeout, reading.Awaited):
     pass
 
 

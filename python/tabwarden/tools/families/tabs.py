@@ -8,7 +8,7 @@ from tabwarden.contract.arguments import Args, Text
 from tabwarden.core import Rights
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.call import ListedTab
-from tabwarden.guard.tab_services import SessionTabs, TabControl, TabView
+from tabwarden.services.tabs import SessionTabs, TabControl, TabView
 from tabwarden.tools.table import tool
 
 MAX_TTL_S = 30 * 24 * 3600

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tabwarden.contract.arguments import Args
-from tabwarden.guard.upkeep import Upkeep
+from tabwarden.services.browsers import Upkeep
 from tabwarden.tools.table import tool
 
 

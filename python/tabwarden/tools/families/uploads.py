@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from tabwarden.contract import inputs
 from tabwarden.contract.arguments import Element, FileToRead
 from tabwarden.errors import TabwardenError
-from tabwarden.guard.files import MAX_FILE_BYTES
+from tabwarden.files.local import MAX_FILE_BYTES
 from tabwarden.guard.pages import Actor
 from tabwarden.tools.table import tool
 

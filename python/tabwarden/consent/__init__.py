@@ -1,0 +1,1 @@
+"""The questions that wait for the user, and the answers that they have given."""

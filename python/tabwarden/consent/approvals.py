@@ -1,0 +1,139 @@
+"""The questions that wait for the person, and what their answers open.
+
+`session.policy.decide` takes the answers into account. `ask` raises a question without waiting for it, and
+`guard/asking.py` waits for one within a call.
+"""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from tabwarden.consent.questions import CLIPBOARD, PLAIN_ORIGIN, Answer, Question, Where
+from tabwarden.core import Access, Origin
+from tabwarden.errors import Refusal, TabwardenError
+from tabwarden.hub.sessions import Session
+from tabwarden.state.decisions import ACCESS, MAX_OF_SESSION, Decisions
+
+MAX_OPEN_OF_SESSION = 16
+MAX_OPEN = 256
+
+
+@dataclass(frozen=True)
+class Decision:
+    origin: str
+    verdict: str
+    """A choice, or `revoked`."""
+    where: Where
+    always: bool = False
+    session: Session | None = None
+
+
+class Approvals:
+    def __init__(self, home: Path, is_present: Callable[[str], bool]) -> None:
+        self._decisions = Decisions(home)
+        self._is_present = is_present
+        self._open: dict[Question, Session] = {}
+        self.on_question: list[Callable[[Question], None]] = []
+        self.on_decision: list[Callable[[Decision], None]] = []
+        """Called once it holds, and before any call that waited for it goes on. It may bear on every session."""
+
+    def add_session(self, session: Session) -> None:
+        session.policy.answer_for = lambda origin: self._answer_for(session, origin.serialized)
+        session.policy.approved = partial(self.opened_for, session)
+
+    def remove_session(self, session: Session) -> None:
+        self._decisions.forget(session.id)
+        for question in [question for question, asker in self._open.items() if asker.id == session.id]:
+            self._end(question)
+
+    def _answer_for(self, session: Session, name: str | None) -> Access | None:
+        """The strictest, where there is one for the session and a lasting one."""
+        strictest = None
+        for choices in self._decisions.about(session.id, session.token):
+            if name in choices and (strictest is None or ACCESS[choices[name]].value > strictest.value):
+                strictest = ACCESS[choices[name]]
+        return strictest
+
+    def clipboard_answer(self, session: Session) -> str:
+        """`allow` or `deny`, or `ask` while there is no answer."""
+        answer = self._answer_for(session, CLIPBOARD)
+        return "ask" if answer is None else "deny" if answer is Access.DENY else "allow"
+
+    def opened_for(self, session: Session) -> list[Origin]:
+        """The origins that are open to a session by the person's word, besides those that its rules open."""
+        named = {name for choices in self._decisions.about(session.id, session.token) for name in choices}
+        policy = session.policy
+        origins = map(Origin.parse, sorted(named - {CLIPBOARD}))
+        return [origin for origin in origins if policy.needs_consent(origin) and not policy.denies(origin)]
+
+    def open_questions(self) -> list[Question]:
+        """The oldest is first."""
+        return list(self._open)
+
+    def find(self, question_id: str) -> Question:
+        for question in self._open:
+            if question.id == question_id.strip().lower():
+                return question
+        raise TabwardenError(
+            f"No request {question_id[:40]!r} is open: it has been answered, or its session has ended. "
+            "See `tabwarden requests`."
+        )
+
+    def ask(self, session: Session, origin: Origin, came_from: Origin | None = None) -> Question | None:
+        """The open question on an origin, raised if need be. None where there is nothing to ask. Refuses at a limit."""
+        if not (name := origin.serialized) or not session.policy.must_ask(origin):
+            return None
+        if not PLAIN_ORIGIN.match(name):
+            raise Refusal("policy", "the user is not asked about that site, since no real one has such a name.")
+        return self.raise_question(session, name, came_from)
+
+    def raise_question(self, session: Session, name: str, came_from: Origin | None = None) -> Question:
+        """`name` is an origin or `CLIPBOARD`. Returns the session's open question on it, if there is one."""
+        own = [question for question, asker in self._open.items() if asker.id == session.id]
+        if earlier := next((question for question in own if question.origin == name), None):
+            return earlier
+        if len(own) >= MAX_OPEN_OF_SESSION or len(self._open) >= MAX_OPEN:
+            raise Refusal(
+                "unanswered",
+                f"too many questions wait for the user (the limit is {MAX_OPEN_OF_SESSION} a session, and {MAX_OPEN} "
+                f"in all), so {name} was not asked about. Call again when they have answered some.",
+            )
+        if not self._decisions.has_room(session.id):
+            raise Refusal("policy", f"this session has asked about {MAX_OF_SESSION} sites, which is the limit.")
+        source = came_from.serialized if came_from else None
+        source = source if source and source != name and PLAIN_ORIGIN.match(source) else None
+        question = Question(secrets.token_hex(4), name, session.id, source, self._take)
+        self._open[question] = session
+        for listener in self.on_question:
+            listener(question)
+        return question
+
+    def _take(self, question: Question, answer: Answer, where: Where) -> None:
+        session, origin = self._open[question], question.origin
+        if answer.always:
+            # Whoever holds a token speaks for that token alone.
+            self._decisions.keep_always(origin, answer.choice, session.token if where == "client" else None)
+        elif session.stateless:
+            self._decisions.keep_until_forgotten(session.id, origin, answer.choice)
+        else:
+            self._decisions.keep_for(session.id, origin, answer.choice, self._is_present)
+        for other, asker in list(self._open.items()):
+            if other.origin == origin and self._answer_for(asker, origin):
+                self._end(other)
+        self._announce(Decision(origin, answer.choice, where, answer.always, session))
+
+    def revoke(self, origin: str) -> int:
+        """The next call that wants the origin asks again."""
+        if count := self._decisions.revoke(origin):
+            self._announce(Decision(origin, "revoked", "command line"))
+        return count
+
+    def _end(self, question: Question) -> None:
+        del self._open[question]
+        question.ended.set()
+
+    def _announce(self, decision: Decision) -> None:
+        for listener in self.on_decision:
+            listener(decision)

@@ -1,0 +1,53 @@
+"""Shows each open question in the popup of every connected browser, since the person may be at any of them."""
+
+import asyncio
+import logging
+
+from tabwarden.bridge.link import Link
+from tabwarden.consent.approvals import Approvals
+from tabwarden.consent.questions import Answer, Question
+from tabwarden.contract.person import DECIDE, SiteQuestion
+from tabwarden.errors import BrowserError, TabwardenError
+from tabwarden.hub.browsers import Browsers
+
+log = logging.getLogger(__name__)
+
+RENEWAL_S = 24 * 3600
+
+
+class ToolbarQuestions:
+    def __init__(self, approvals: Approvals, browsers: Browsers) -> None:
+        self._approvals = approvals
+        self._browsers = browsers
+        self._tasks: set[asyncio.Task[object]] = set()
+        approvals.on_question.append(self._show_everywhere)
+        browsers.on_link.append(self._show_all)
+
+    def _show_everywhere(self, question: Question) -> None:
+        for link in self._browsers.links.values():
+            self._show(link, question)
+
+    def _show_all(self, link: Link) -> None:
+        for question in self._approvals.open_questions():
+            self._show(link, question)
+
+    def _show(self, link: Link, question: Question) -> None:
+        asking, ending = asyncio.create_task(_ask(link, question)), asyncio.create_task(question.ended.wait())
+        for task, other in (asking, ending), (ending, asking):
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+            task.add_done_callback(other.cancel)
+
+
+async def _ask(link: Link, question: Question) -> None:
+    shown = SiteQuestion(id=question.id, origin=question.origin, session=question.session, came_from=question.came_from)
+    while not question.ended.is_set():
+        try:
+            given = await link.send(DECIDE, shown, RENEWAL_S)
+            question.answer(Answer(given["choice"], given["always"]), "popup")
+        except BrowserError as error:
+            if error.code != "timeout":
+                return log.info("The popup of %r does not ask about %s: %s", link.name, question.origin, error)
+        except TabwardenError as error:
+            log.warning("An answer on %s does not count, and is asked for again: %s", question.origin, error)
+    return None

@@ -1,0 +1,63 @@
+"""The desktop as the guard uses it. For input, the extension aims at the target and this posts the events."""
+
+import asyncio
+import secrets
+from collections.abc import Mapping
+from functools import cached_property, partial
+
+from tabwarden.bridge.link import Link
+from tabwarden.contract.desktop import NEXT, Next, Post
+from tabwarden.contract.trusted import INPUT, TrustedInput
+from tabwarden.desktop import processes
+from tabwarden.desktop.clipboard import SystemClipboard
+from tabwarden.desktop.screen import NoInput
+from tabwarden.desktop.turns import Desktop, Turn
+from tabwarden.errors import TabwardenError
+from tabwarden.guard.plugins import SendCommand
+
+
+class SystemDesktop:
+    @cached_property
+    def _turns(self) -> Desktop:
+        return Desktop()
+
+    def clipboard(self, env: Mapping[str, str]) -> SystemClipboard:
+        return SystemClipboard(env)
+
+    def is_headless(self, link: Link) -> bool:
+        return processes.is_headless(link.introduction.platform, link.ports)
+
+    async def send_input(self, link: Link, order: TrustedInput, send: SendCommand) -> object:
+        try:
+            async with self._turns.turn(link.introduction.platform, link.ports, keep=bool(order.keep)) as turn:
+                return await self._post(order, turn, send)
+        except NoInput as error:
+            raise TabwardenError(_refusal(error, order)) from error
+
+    async def _post(self, order: TrustedInput, turn: Turn, send: SendCommand) -> object:
+        name = secrets.token_hex(8)
+
+        async def post_all() -> None:
+            outcome = Next(turn=name)
+            while wanted := await send(NEXT, outcome):
+                try:
+                    was_sent = await self._turns.run(partial(turn.post, Post.model_validate(wanted)))
+                    outcome = Next(turn=name, was_sent=was_sent)
+                except NoInput as error:
+                    outcome = Next(turn=name, was_sent=False, error=_refusal(error, order))
+
+        running = asyncio.ensure_future(send(INPUT, order.model_copy(update={"turn": name})))
+        posting = asyncio.create_task(post_all())
+        try:
+            await asyncio.wait([running, posting], return_when=asyncio.FIRST_COMPLETED)
+            # If the extension could not be asked, the command's own end says why.
+            if posting.done() and not isinstance(posting.exception(), TabwardenError):
+                posting.result()
+            return await running
+        finally:
+            running.cancel()
+            posting.cancel()
+
+
+def _refusal(error: NoInput, order: TrustedInput) -> str:
+    return f"The input was not sent. {error}. Use {order.instead} instead, or try again when that has changed."

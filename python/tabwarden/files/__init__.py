@@ -1,0 +1,1 @@
+"""The client's files, as far as tools may read and write them."""

@@ -1,0 +1,175 @@
+"""Reads and writes the client's files for every tool. files/paths.py decides which paths they may use."""
+
+import asyncio
+import itertools
+import os
+import re
+import secrets
+import shutil
+import stat
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Protocol
+
+from tabwarden.errors import TabwardenError
+from tabwarden.files.paths import permitted_path
+from tabwarden.files.written import WrittenFiles
+from tabwarden.options import ClientOptions
+
+MAX_FILE_BYTES = 32 * 1024 * 1024
+MAX_NAME_BYTES = 200
+
+_publishing = threading.Lock()
+"""Held from checking a file to replacing it, so that concurrent calls can save to one path."""
+
+
+class TooLarge(TabwardenError):
+    """No other path would help."""
+
+
+class Files(Protocol):
+    async def read(self, path: str) -> bytes: ...
+
+    async def write(self, path: str, content: bytes) -> str:
+        """Returns the absolute path that was written."""
+        ...
+
+    async def keep(self, download: Path | bytes, name: str, path: str, *, may_stay: bool = True) -> str:
+        """Moves a download to a file, or under its name into a folder, and returns its absolute path.
+
+        Without a `path`, it stays where the browser put it, if the client can have it there, or goes to a new folder.
+        """
+        ...
+
+
+class LocalFiles:
+    def __init__(self, options: ClientOptions, home: Path) -> None:
+        self._options = options
+        self._home = home
+        self._written = WrittenFiles(home)
+
+    async def read(self, path: str) -> bytes:
+        return await asyncio.to_thread(self._read, path)
+
+    async def write(self, path: str, content: bytes) -> str:
+        return str(await asyncio.to_thread(self._write, path, content))
+
+    async def keep(self, download: Path | bytes, name: str, path: str, *, may_stay: bool = True) -> str:
+        return str(await asyncio.to_thread(self._keep, download, name, path, may_stay and not path))
+
+    def _read(self, given: str) -> bytes:
+        path = permitted_path(given, self._options, self._home)
+        try:
+            with open(path, "rb", opener=_open_plainly) as file:
+                status = os.fstat(file.fileno())
+                _require_regular(path, status)
+                if status.st_nlink > 1:
+                    raise TabwardenError(f"Blocked: {path} is a hard link, and may be a hidden file. Use a copy of it.")
+                content = file.read(MAX_FILE_BYTES + 1)
+        except OSError as error:
+            raise TabwardenError(f"Cannot read {path}: {error.strerror}.") from error
+        if len(content) > MAX_FILE_BYTES:
+            raise TabwardenError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
+        return content
+
+    def _write(self, given: str, content: bytes) -> Path:
+        path = permitted_path(given, self._options, self._home)
+        try:
+            return self._save(content, path.parent, [path.name], may_replace=True)
+        except OSError as error:
+            raise TabwardenError(f"Cannot write {path}: {error.strerror}.") from error
+
+    def _keep(self, download: Path | bytes, name: str, given: str, may_stay: bool) -> Path:
+        if may_stay and isinstance(download, Path) and not download.resolve().is_relative_to(self._home.resolve()):
+            return download
+        try:
+            path = permitted_path(given, self._options, self._home) if given else self._new_folder()
+            if path.is_dir() or given.endswith(("/", os.sep)):
+                saved = self._save(download, path, _safe_names(name), may_replace=False)
+            else:
+                saved = self._save(download, path.parent, [path.name], may_replace=True)
+            if isinstance(download, Path):
+                download.unlink(missing_ok=True)
+        except OSError as error:
+            raise TabwardenError(f"Cannot move the download to {given or 'a new folder'}: {error.strerror}.") from error
+        return saved
+
+    def _new_folder(self) -> Path:
+        """Makes it in an allowed folder, so that the client can upload the file again."""
+        # The hub's temporary folder is that of the client which started it, and may not be this client's.
+        temporary = [os.path.realpath(folder) for folder in (tempfile.gettempdir(), "/tmp")]
+        allowed = self._options.get("allowed_folders") or temporary
+        parent = Path(next((folder for folder in temporary if folder in allowed), allowed[0]))
+        parent.mkdir(parents=True, exist_ok=True)
+        return Path(tempfile.mkdtemp(prefix="tabwarden-download-", dir=parent))
+
+    def _save(self, content: Path | bytes, folder: Path, names: Iterable[str], *, may_replace: bool) -> Path:
+        """Writes a draft and renames it to the first usable name, so that the file is whole or absent."""
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = folder / f".tabwarden-{secrets.token_hex(8)}"
+        try:
+            _write_draft(draft, content)
+            with _publishing:
+                path = next(folder / name for name in names if may_replace or not os.path.lexists(folder / name))
+                self._publish(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
+        return path
+
+    def _publish(self, draft: Path, path: Path) -> None:
+        record = self._written.record_for(path, draft)
+        old_record = self._require_ours(path) if os.path.lexists(path) else None
+        self._written.add(record, path)  # First, so that no crash leaves our file without a record.
+        if old_record:
+            shutil.copymode(path, draft)
+        else:
+            path.touch(exist_ok=False)  # Fails if another program has just made the file.
+        draft.replace(path)
+        if old_record and old_record != record:
+            old_record.unlink(missing_ok=True)
+
+    def _require_ours(self, path: Path) -> Path:
+        """Returns the file's record. Raises unless a tool wrote the file and it is unchanged since."""
+        status = path.lstat()
+        _require_regular(path, status)
+        if not (record := self._written.record_for(path, path)).exists() or not status.st_mode & stat.S_IWUSR:
+            raise TabwardenError(
+                f"{path} already exists, and was not replaced: Tabwarden replaces only files that it wrote and that "
+                "are unchanged since. Use another path, or have the user move or delete the file. A file saved by "
+                "Tabwarden 0.2.0 or earlier needs that once."
+            )
+        return record
+
+
+def _open_plainly(path: str, flags: int) -> int:
+    """Doesn't block on a named pipe, or follow a link that has taken the checked file's place."""
+    return os.open(path, flags | os.O_NONBLOCK | os.O_NOFOLLOW)
+
+
+def _write_draft(draft: Path, content: Path | bytes) -> None:
+    if isinstance(content, bytes):
+        draft.write_bytes(content)
+    else:
+        try:
+            draft.hardlink_to(content)  # Unlike a copy, it keeps macOS's quarantine mark.
+        except OSError:
+            shutil.copy2(content, draft)
+    with draft.open("rb") as file:
+        os.fsync(file.fileno())
+
+
+def _require_regular(path: Path, status: os.stat_result) -> None:
+    if not stat.S_ISREG(status.st_mode):
+        raise TabwardenError(f"{path} is not a regular file.")
+
+
+def _safe_names(name: str) -> Iterator[str]:
+    """Yields `a.csv`, `a (1).csv` and so on for a name that a site chose. None is hidden or leaves its folder."""
+    plain = re.sub(r"[/\\:\x00-\x1f]", "_", name).strip(". ") or "download"
+    short = plain.encode(errors="replace")[-MAX_NAME_BYTES:].decode(errors="ignore").lstrip(".")
+    stem, dot, extensions = short.partition(".")
+    yield short
+    for number in itertools.count(1):
+        yield f"{stem} ({number}){dot}{extensions}"

@@ -1,0 +1,93 @@
+"""Having a call wait for the person's answer about an origin, and keep off a tab that they have."""
+
+import asyncio
+import time
+
+from tabwarden.consent.questions import Question, client_form
+from tabwarden.contract.events import Download
+from tabwarden.contract.tabs import Arrival
+from tabwarden.core import Access, Origin, Rights
+from tabwarden.errors import Refusal, pasteable
+from tabwarden.guard import refusals
+from tabwarden.guard.call import Call
+from tabwarden.guard.gate import Grant
+from tabwarden.guard.local_addresses import require_not_local
+from tabwarden.hub.tabs import Tab
+from tabwarden.options import env_number
+
+DEFAULT_WAIT_S = 45  # Many clients give a call up after 60 s.
+
+
+async def seek_consent(
+    call: Call, origin: Origin, came_from: Origin | None, *, holding: Grant | None = None, then: str = ""
+) -> None:
+    """Returns once there is an answer, or at once where none is needed. The policy then says what it was.
+
+    `holding` ends the wait with its tab, and is checked again after it. `then` is what to call if the time runs out.
+    """
+    if not (question := call.guard.approvals.ask(call.session, origin, came_from)):
+        return
+    if show := client_form.get():
+        show(question)
+    await wait_for_answer(call, question, holding)
+    if call.session.policy.must_ask(origin):
+        raise refusals.unanswered(origin, then)
+
+
+async def wait_for_answer(call: Call, question: Question, holding: Grant | None) -> None:
+    """Also returns when the call's time for questions runs out. Raises if `holding` has become invalid."""
+    hub = call.hub
+    call.ask_deadline = call.ask_deadline or time.monotonic() + env_number("TABWARDEN_ASK_TIMEOUT", DEFAULT_WAIT_S)
+    ends = [question.ended.wait(), *([hub.tabs.await_end_of(holding.tab)] if holding else [])]
+    waits = [asyncio.ensure_future(end) for end in ends]
+    try:
+        await asyncio.wait(waits, timeout=call.ask_deadline - time.monotonic(), return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for wait in waits:
+            wait.cancel()
+    if holding:
+        call.guard.gate.authenticate(holding.receipt)
+
+
+async def seek_consent_for_tab(call: Call, holding: Grant, came_from: Origin | None) -> None:
+    """For a receipt where the tab is now. It may move on while the person thinks."""
+    tab, then = holding.tab, pasteable("get_receipt", receipt=holding.receipt)
+    while call.session.policy.must_ask(tab.origin):
+        await seek_consent(call, tab.origin, came_from, holding=holding, then=then)
+
+
+async def seek_consent_for_sources(call: Call, holding: Grant, sources: list[str]) -> None:
+    """For a file from these origins. The browser has it already, so it is not to be asked for again."""
+    if holding.claims.rights & Rights.ROTATE:
+        then = pasteable("wait_for_download", receipt=holding.receipt)
+        for origin in map(Origin.parse, sources):
+            await seek_consent(call, origin, holding.tab.origin, holding=holding, then=then)
+
+
+async def seek_consent_for_arrival(call: Call, holding: Grant, arrival: Arrival) -> None:
+    if "download" in arrival:
+        await seek_consent_for_sources(call, holding, Download.model_validate(arrival["download"]).sources)
+
+
+def require_not_with_person(call: Call, grant: Grant) -> None:
+    if call.hub.tabs.is_with_person(grant.tab):
+        raise refusals.with_person(grant.closing_receipt)
+
+
+async def obtain_access(call: Call, grant: Grant, origin: Origin, needed: Access) -> None:
+    """As `Grant.require_access`, but the person is asked where the policy leaves it to them."""
+    try:
+        grant.require_access(origin, needed)
+    except Refusal:
+        await seek_consent(call, origin, grant.tab.origin, holding=grant)
+        grant.require_access(origin, needed)
+    if grant.policy.is_remote:
+        await require_not_local(grant.policy, origin, grant.closing_receipt)
+
+
+def current_tab(call: Call) -> Tab | None:
+    """Where an agent that opens a tab has come from, if anywhere."""
+    try:
+        return call.authenticate(call.cursor.receipt).tab if call.cursor.receipt else None
+    except Refusal:
+        return None

@@ -1,0 +1,61 @@
+"""The parts of the guard that all calls share."""
+
+from contextlib import suppress
+
+from tabwarden.consent.approvals import Approvals
+from tabwarden.consent.toolbar import ToolbarQuestions
+from tabwarden.core import InvalidReceipt
+from tabwarden.files.tokens import files_for
+from tabwarden.guard.fences import Fences
+from tabwarden.guard.gate import Gate
+from tabwarden.guard.plugins import Desktop, Identities
+from tabwarden.guard.sharing import Sharing
+from tabwarden.hub.cleanup import Cleanup
+from tabwarden.hub.hub import Hub
+from tabwarden.hub.sessions import Session
+from tabwarden.options import ClientOptions
+from tabwarden.policy.rules import Policies
+from tabwarden.secrets.vault import Vault
+from tabwarden.state.keys import load_guard
+
+
+class Guard:
+    def __init__(self, hub: Hub, identities: Identities, desktop: Desktop) -> None:
+        self.hub = hub
+        self.identities = identities
+        self.desktop = desktop
+        self.cleanup = Cleanup(hub)
+        self.gate = Gate(load_guard(hub.home), hub.tabs)
+        self.policies = Policies(hub.home)
+        self.approvals = Approvals(hub.home, hub.is_present)
+        self.fences = Fences(hub.browsers.proxies.__contains__, hub.is_present)
+        self.vault = Vault(hub.home, hub.tabs)
+        ToolbarQuestions(self.approvals, hub.browsers)
+        self.approvals.on_decision.append(lambda _decision: self.fences.update_all())
+        hub.browsers.on_link.append(self.vault.learn_from)
+        hub.browsers.on_blocked.append(self.fences.note)
+        hub.browsers.on_share.append(Sharing(hub.tabs, self.gate).deliver_receipt)
+
+    def open_session(
+        self, session_id: str, options: ClientOptions, *, stateless: bool = False, token: str | None = None
+    ) -> Session:
+        policy = self.policies.over(
+            options.get("policy"), token, ask=options.get("ask", False), fence=options.get("fence", False)
+        )
+        policy.is_remote = options.get("remote", False)
+        files = files_for(options, self.hub.home, token, policy)
+        session = Session(session_id, options, files, stateless, token, policy=policy)
+        self.approvals.add_session(session)
+        self.vault.add_client_secrets(options)
+        self.hub.add_session(session)
+        return session
+
+    async def close_session(self, session: Session) -> None:
+        if self.hub.sessions.get(session.id) is session:
+            self.approvals.remove_session(session)
+            await self.hub.remove_session(session)
+
+    async def await_tab_of(self, receipt: str, timeout_s: float | None) -> None:
+        """After a restart, waits until the hub knows enough to judge the receipt."""
+        with suppress(InvalidReceipt):  # The gate says what is wrong with it.
+            await self.hub.ownership.await_copy(self.gate.keys.verify(receipt).tab, timeout_s)

@@ -1,0 +1,1 @@
+"""The sessions, tabs and browsers that exist. The rules for using them are in `guard`."""

@@ -1,0 +1,106 @@
+"""One agent's standing with the hub."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+import psutil
+
+from tabwarden.core import Origin
+from tabwarden.files.local import Files
+from tabwarden.options import DEFAULT_MAX_TABS, ClientOptions
+from tabwarden.policy.rules import Policy
+
+STATELESS_FACTOR = 8
+"""How many agents' worth of tabs and calls the stateless callers with one token have between them."""
+MAX_FOLLOWED_RECEIPTS = 1024
+
+
+@dataclass(frozen=True)
+class UsersTab:
+    """A tab of the user's, as a listing showed it."""
+
+    browser: str
+    run: str
+    number: int
+    origin: Origin
+
+
+@dataclass(eq=False, slots=True)
+class Cursor:
+    """The receipt for calls that name none. A session has one, and a batch has its own within that."""
+
+    receipt: str | None = None
+    outer: "Cursor | None" = None
+    has_moved: bool = False
+
+    def move(self, receipt: str) -> None:
+        self.receipt, self.has_moved = receipt, True
+        if self.outer:
+            self.outer.move(receipt)
+
+
+@dataclass(eq=False)
+class Session:
+    id: str
+    options: ClientOptions
+    files: Files
+    stateless: bool = False
+    """Its calls may come from many agents, so it has no current tab, and its receipts follow no rotation."""
+    token: str | None = None
+    """The name of the bearer token that it came with, which may have a site policy of its own."""
+    cursor: Cursor = field(default_factory=Cursor)
+    has_had_tab: bool = False
+    name: str = ""
+    """The agent's. In a stateless session, that of the latest caller."""
+    calls: int = 0
+    failed_calls: int = 0
+    only_browser: str | None = None
+    """The browser that it got when there was no other. It keeps that one when more are paired."""
+    users_tabs: dict[int, UsersTab] = field(default_factory=dict)
+    """By their index in its last listing."""
+    copied_text: str | None = None
+    """What one of its tabs last copied."""
+    written_text: str | None = None
+    """What it last wrote to the system's clipboard."""
+    policy: Policy = field(default_factory=Policy)
+    notices: list[str] = field(default_factory=list)
+    """Said after its next result."""
+    require_reader: Callable[[], Awaitable[None]] | None = None
+    """Refuses while its client does not read its replies."""
+    opening: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held from counting the tabs to adding one, so that a burst keeps to the cap."""
+    _successors: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def weight(self) -> int:
+        return STATELESS_FACTOR if self.stateless else 1
+
+    @property
+    def max_tabs(self) -> int:
+        return self.options.get("max_tabs", DEFAULT_MAX_TABS) * self.weight
+
+    def latest(self, receipt: str) -> str:
+        """The receipt that this one was last rotated into, in this session."""
+        return self._successors.get(receipt, receipt)
+
+    def rotated(self, old: str, new: str) -> None:
+        if self.stateless or old == new:
+            return
+        for earlier, successor in self._successors.items():
+            if successor == old:
+                self._successors[earlier] = new
+        self._successors[old] = new
+        self._successors.pop(new, None)  # Back on an earlier origin, its receipt is the latest again.
+        if len(self._successors) > MAX_FOLLOWED_RECEIPTS:
+            del self._successors[next(iter(self._successors))]
+
+
+def relay_is_running(session_id: str) -> bool:
+    """A relay's id names its process, so a restarted hub can tell a quiet client from one that has gone."""
+    kind, _, rest = session_id.partition("-")
+    pid = rest.partition("-")[0]
+    try:
+        return kind == "stdio" and psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    except (psutil.NoSuchProcess, ValueError):
+        return False

@@ -1,0 +1,146 @@
+"""The two ways in which browsers keep jars apart: Chromium's contexts, and Firefox's containers."""
+
+import asyncio
+import logging
+from pathlib import Path
+from typing import Protocol
+
+from tabwarden.bridge.link import Link
+from tabwarden.bridge.protocol import link_name
+from tabwarden.contract import identities as commands
+from tabwarden.errors import BrowserError
+from tabwarden.guard.plugins import TabLocation
+from tabwarden.hub.browsers import Browsers
+from tabwarden.identities.contexts import Contexts, SiteStorage
+from tabwarden.identities.storage import Cookie, Login
+
+log = logging.getLogger(__name__)
+
+ANSWER_S = 20
+
+
+class Backend(Protocol):
+    """A handle is the browser's id of a jar."""
+
+    in_memory: bool
+    """An open jar costs memory, and its storage is ours to store."""
+
+    def location_of(self, key: str, handle: str) -> TabLocation: ...
+
+    async def open(self, key: str, login: Login | None) -> tuple[str, list[str]]:
+        """Returns the handle, and what the browser refused to restore."""
+
+    async def cookies(self, handle: str) -> list[Cookie] | None:
+        """None if the jar is gone."""
+
+    async def storage(self, handle: str, origins: list[str]) -> dict[str, SiteStorage]: ...
+
+    async def tidy(self, open_jars: dict[str, str], stored: set[str]) -> None:
+        """Ends what the browser has of other jars than these. `open_jars` has the handles by key."""
+
+    async def keep_linked(self, key: str, handle: str) -> None:
+        """Restarts a jar's own part of the extension, if that has stopped."""
+
+    def release(self) -> None: ...
+
+
+class ContextBackend:
+    in_memory = True
+
+    def __init__(self, browsers: Browsers, browser: str, downloads: Path) -> None:
+        self._browsers = browsers
+        self._browser = browser
+        self._downloads = downloads
+        self._contexts: Contexts | None = None
+        self._connecting = asyncio.Lock()
+        self._is_released = False
+        self._missing: set[str] = set()
+        """The contexts that had no link at the last look."""
+
+    async def _connected(self) -> Contexts:
+        async with self._connecting:
+            self._contexts = self._contexts or Contexts(
+                await self._browsers.devtools_of(self._browser), self._downloads
+            )
+        if self._is_released:  # The pipes may be those of the next run by now.
+            self._contexts.devtools.close()
+        return self._contexts
+
+    def location_of(self, key: str, handle: str) -> TabLocation:
+        return TabLocation(link_name(self._browser, key), identity=key)
+
+    async def open(self, key: str, login: Login | None) -> tuple[str, list[str]]:
+        return await (await self._connected()).open(key, login or Login())
+
+    async def cookies(self, handle: str) -> list[Cookie] | None:
+        return await (await self._connected()).cookies(handle)
+
+    async def storage(self, handle: str, origins: list[str]) -> dict[str, SiteStorage]:
+        return await (await self._connected()).storage(handle, origins)
+
+    async def tidy(self, open_jars: dict[str, str], stored: set[str]) -> None:
+        contexts = await self._connected()
+        for context in set(await contexts.all()) - set(open_jars.values()):
+            await contexts.close(context)
+        link = _link_to(self._browsers, self._browser)
+        await link.send(commands.KEEP_CONTEXTS, commands.Keep(names=list(open_jars)), ANSWER_S)
+
+    async def keep_linked(self, key: str, handle: str) -> None:
+        links = self._browsers.links
+        if link_name(self._browser, key) in links:
+            self._missing.discard(handle)
+        elif handle not in self._missing:  # The worker of a new context is still starting.
+            self._missing.add(handle)
+        elif self._browser in links:
+            try:
+                await (await self._connected()).start_worker(handle)
+            except BrowserError as error:
+                log.warning("Could not restart the extension for the identity %r: %s", key, error)
+
+    def release(self) -> None:
+        self._is_released = True
+        if self._contexts:
+            self._contexts.devtools.close()
+
+
+class ContainerBackend:
+    in_memory = False
+
+    def __init__(self, browsers: Browsers, browser: str) -> None:
+        self._browsers = browsers
+        self._browser = browser
+
+    @property
+    def _link(self) -> Link:
+        return _link_to(self._browsers, self._browser)
+
+    def location_of(self, key: str, handle: str) -> TabLocation:
+        return TabLocation(self._browser, handle, key)
+
+    async def open(self, key: str, login: Login | None) -> tuple[str, list[str]]:
+        request = commands.OpenContainer(name=key, cookies=login.cookies if login else [], is_new=login is None)
+        opened = await self._link.send(commands.OPEN, request, ANSWER_S)
+        refused = opened["refusedCookies"]
+        return opened["container"], [f"the browser refused {refused} cookies"] if refused else []
+
+    async def cookies(self, handle: str) -> list[Cookie] | None:
+        return await self._link.send(commands.COOKIES, commands.Container(container=handle), ANSWER_S)
+
+    async def storage(self, handle: str, origins: list[str]) -> dict[str, SiteStorage]:
+        return {}
+
+    async def tidy(self, open_jars: dict[str, str], stored: set[str]) -> None:
+        await self._link.send(commands.KEEP_ONLY, commands.Keep(names=[*open_jars, *stored]), ANSWER_S)
+
+    async def keep_linked(self, key: str, handle: str) -> None:
+        pass
+
+    def release(self) -> None:
+        pass
+
+
+def _link_to(browsers: Browsers, name: str) -> Link:
+    """Waits for none, since a wait that fails stops the browser, which in turn waits for its jars."""
+    if link := browsers.links.get(name):
+        return link
+    raise BrowserError("unreachable", f"The browser {name!r} is not connected.")

@@ -1,0 +1,158 @@
+"""Chromium's browser contexts. Each has cookies, storage and a worker of the extension, and lives in memory only."""
+
+import asyncio
+import json
+import shutil
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tabwarden.browsers.build import SOURCE
+from tabwarden.browsers.devtools import DevTools
+from tabwarden.errors import BrowserError
+from tabwarden.identities.storage import Cookie, Login
+
+WORKER = "background/main.js"
+FIRST_PAGE = "platform/chromium/context.html"
+STORAGE_SCRIPT = SOURCE / "platform/page/site-storage.js"
+MAX_INDEXED_DB_LENGTH = 8_000_000
+"""Of one origin's databases, as JSON text."""
+_COOKIE_KEYS = ("name", "value", "domain", "path", "secure", "httpOnly", "sameSite", "priority", "partitionKey")
+_SOURCE_KEYS = ("sourceScheme", "sourcePort")
+
+
+@dataclass(frozen=True)
+class SiteStorage:
+    """What one origin keeps in a context."""
+
+    local_storage: dict[str, str]
+    indexed_db: str | None
+    """Empty if the origin has no database. None if they could not be read."""
+    problems: list[str]
+    """What was left out, and why."""
+
+
+class Contexts:
+    def __init__(self, devtools: DevTools, downloads: Path) -> None:
+        self.devtools = devtools
+        self._downloads = downloads
+
+    async def open(self, key: str, login: Login) -> tuple[str, list[str]]:
+        """Returns its id, and what the browser refused to restore. Its worker will introduce itself with `key`."""
+        send, extension = self.devtools.send, await self._extension_url()
+        context = (await send("Target.createBrowserContext"))["browserContextId"]
+        try:
+            # It would ask where to save each file. And under their own names, files would overwrite each other.
+            behavior = {"behavior": "allowAndName", "downloadPath": str(self._downloads / context)}
+            await send("Browser.setDownloadBehavior", browserContextId=context, **behavior)
+            refused = await self._set_cookies(context, login.cookies)
+            problems = [f"the browser refused {refused} cookies"] if refused else []
+            if origins := [*(login.local_storage | login.indexed_db)]:
+                async with self._storage_page(context) as call:
+                    for origin in origins:
+                        items = [*login.local_storage.get(origin, {}).items()]
+                        problems += await call("restoreStorage", origin, items, login.indexed_db.get(origin)) or []
+            first_page = f"{extension}{FIRST_PAGE}#{key}"
+            await send("Target.createTarget", url=first_page, browserContextId=context, background=True)
+        except BaseException:
+            self.devtools.post("Target.disposeBrowserContext", browserContextId=context)
+            raise
+        return context, problems
+
+    async def _set_cookies(self, context: str, cookies: list[Cookie]) -> int:
+        try:
+            if cookies:
+                await self.devtools.send("Storage.setCookies", cookies=cookies, browserContextId=context)
+        except BrowserError as error:
+            if error.code != "failed":
+                raise
+            # One bad cookie fails them all.
+            return 1 if len(cookies) == 1 else sum([await self._set_cookies(context, [each]) for each in cookies])
+        return 0
+
+    async def start_worker(self, context: str) -> None:
+        """Starts a context's worker again after its process was killed. No alarm or event does that."""
+        send, scope = self.devtools.send, await self._extension_url()
+        target = await send("Target.createTarget", url="about:blank", browserContextId=context, hidden=True)
+        try:
+            session = (await send("Target.attachToTarget", flatten=True, **target))["sessionId"]
+            await send("ServiceWorker.enable", session)
+            await send("ServiceWorker.startWorker", session, scopeURL=scope)
+        finally:
+            self.devtools.post("Target.closeTarget", **target)
+
+    async def _extension_url(self) -> str:
+        workers = (await self.devtools.send("Target.getTargets", filter=[{"type": "service_worker"}]))["targetInfos"]
+        urls = (each["url"] for each in workers if each["url"].startswith("chrome-extension:"))
+        if not (worker := next((url for url in urls if url.endswith(WORKER)), None)):
+            raise BrowserError("failed", "The extension is not running. Try again.")
+        return str(worker).removesuffix(WORKER)
+
+    async def all(self) -> list[str]:
+        return list((await self.devtools.send("Target.getBrowserContexts"))["browserContextIds"])
+
+    async def close(self, context: str) -> None:
+        if context in await self.all():
+            await self.devtools.send("Target.disposeBrowserContext", browserContextId=context)
+            # The extension can't delete a context's uncollected downloads.
+            shutil.rmtree(self._downloads / context, ignore_errors=True)
+
+    async def cookies(self, context: str) -> list[Cookie] | None:
+        """In the form in which they are set. None if the context is gone."""
+        try:
+            found = (await self.devtools.send("Storage.getCookies", browserContextId=context))["cookies"]
+        except BrowserError as error:
+            if error.code == "failed" and context not in await self.all():
+                return None
+            raise
+        return [_settable(cookie) for cookie in found if not cookie.get("partitionKeyOpaque")]
+
+    async def storage(self, context: str, origins: list[str]) -> dict[str, SiteStorage]:
+        async with self._storage_page(context) as call:
+            found = {origin: await call("readStorage", origin, MAX_INDEXED_DB_LENGTH) for origin in origins}
+        return {
+            origin: SiteStorage(dict(each["items"]), each["databases"], each["problems"])
+            for origin, each in found.items()
+            if each
+        }
+
+    @asynccontextmanager
+    async def _storage_page(self, context: str) -> AsyncIterator[Callable[..., Awaitable[Any]]]:
+        """Only a page reaches an origin's storage. This one is in no tab, and none of its requests leaves."""
+        devtools, send = self.devtools, self.devtools.send
+        script = await asyncio.to_thread(STORAGE_SCRIPT.read_text)
+        target = await send("Target.createTarget", url="about:blank", browserContextId=context, hidden=True)
+
+        def answer(event: str, request: dict[str, Any]) -> None:
+            if event == "Fetch.requestPaused":
+                page = {"responseCode": 200, "responseHeaders": [{"name": "Content-Type", "value": "text/html"}]}
+                devtools.post("Fetch.fulfillRequest", session, requestId=request["requestId"], body="", **page)
+
+        async def call(function: str, origin: str, *arguments: object) -> Any:
+            """Calls a function of the script on that origin. None if the browser shows another, as after HSTS."""
+            await send("Page.navigate", session, url=f"{origin}/")
+            invocation = f"{function}(...{json.dumps(arguments)})"
+            code = f"{script}\nwindow.origin === {json.dumps(origin)} ? {invocation} : null"
+            done = await send("Runtime.evaluate", session, expression=code, returnByValue=True, awaitPromise=True)
+            if problem := done.get("exceptionDetails"):
+                raise BrowserError("failed", f"The storage of {origin} is out of reach: {problem['text']}.")
+            return done["result"].get("value")
+
+        session = ""
+        try:
+            session = (await send("Target.attachToTarget", flatten=True, **target))["sessionId"]
+            devtools.listeners[session] = answer
+            await send("Network.enable", session)
+            await send("Network.setBypassServiceWorker", session, bypass=True)
+            await send("Fetch.enable", session)
+            yield call
+        finally:
+            devtools.listeners.pop(session, None)
+            devtools.post("Target.closeTarget", **target)
+
+
+def _settable(cookie: Cookie) -> Cookie:
+    kept = {key: cookie[key] for key in (*_COOKIE_KEYS, *_SOURCE_KEYS) if key in cookie}
+    return kept if cookie["session"] else {**kept, "expires": cookie["expires"]}

@@ -1,0 +1,139 @@
+"""Which jar a new tab gets, and who may use it. A tab that can't have its identity's is refused, and gets no other."""
+
+import hashlib
+import secrets
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from tabwarden.bridge.link import Link
+from tabwarden.bridge.protocol import split_link_name
+from tabwarden.browsers.launch import LaunchedBrowser
+from tabwarden.errors import BrowserError, Refusal, TabwardenError
+from tabwarden.guard.plugins import TabLocation
+from tabwarden.hub.hub import Hub
+from tabwarden.hub.sessions import Session
+from tabwarden.hub.tabs import Tab
+from tabwarden.identities.backends import Backend, ContainerBackend, ContextBackend
+from tabwarden.identities.cookie_stores import CookieStores
+from tabwarden.identities.storage import IdentityStore, identity_key
+from tabwarden.names import SESSION, SHARED
+
+ONE_FOR_EACH_TAB = (
+    'Stateless HTTP has no session, so the identity "session" is this tab\'s alone, with its popups. '
+    "For several tabs with one login, give the identity a name."
+)
+
+
+class IdentityManager:
+    def __init__(self, hub: Hub) -> None:
+        self._home = hub.home
+        self._pairings = hub.pairings
+        self._browsers = browsers = hub.browsers
+        self._tabs = hub.tabs
+        self._is_kept = hub.keeps_tabs
+        self._jars: dict[str, CookieStores] = {}
+        """By browser."""
+        browsers.on_link.append(self._on_link)
+        browsers.before_stop.append(self._before_stop)
+
+    def _backend_of(self, browser: str) -> Backend | None:
+        pairing = self._pairings.get(browser)
+        if pairing and pairing.platform == "firefox":
+            return ContainerBackend(self._browsers, browser)
+        if pairing and pairing.platform == "chromium" and pairing.launched:
+            return ContextBackend(self._browsers, browser, LaunchedBrowser(self._home, browser).downloads)
+        return None
+
+    def _on_link(self, link: Link) -> None:
+        (browser, key), run = split_link_name(link.name), link.introduction.run
+        earlier = self._jars.get(browser)
+        if key or (earlier and earlier.run == run):
+            return
+        if earlier:
+            self._jars.pop(browser).release()
+        if backend := self._backend_of(browser):
+            store = IdentityStore(self._home, browser)
+            self._jars[browser] = CookieStores(run, backend, store, self._browsers, self._tabs, self._is_kept)
+
+    async def _before_stop(self, name: str) -> None:
+        browser, key = split_link_name(name)
+        jars = self._jars.get(browser)
+        if jars and key and (jar := jars.open.get(key)):
+            await jars.save(jar, with_storage=True)
+            await jars.close(jar)
+        elif jars and not key:
+            await jars.save_all()
+            jars.release()
+            if self._jars.get(browser) is jars:
+                del self._jars[browser]
+
+    def names_in(self, browser: str) -> list[str] | None:
+        """None for a browser that can have none."""
+        if jars := self._jars.get(browser):
+            return sorted(jars.names)
+        # A launched browser that has quit has no pairing, and comes back with its identities.
+        can_have = not self._pairings.get(browser) or self._backend_of(browser)
+        return IdentityStore(self._home, browser).names() if can_have else None
+
+    def __len__(self) -> int:
+        return sum(len(jars.names) for jars in self._jars.values())
+
+    @asynccontextmanager
+    async def opened(
+        self, session: Session, browser: str, name: str, note: Callable[[str], None]
+    ) -> AsyncIterator[TabLocation]:
+        """The jar stays open within this, and from then on for as long as it has a tab."""
+        pairing = self._pairings.get(browser)
+        is_persons = name == SHARED and not (pairing and pairing.launched)
+        is_shared = session.policy.shares_identity(name, by_default=is_persons)
+        key, owner = identity_key(name, None if is_shared else session.token), None
+        if key == SHARED:
+            yield TabLocation(browser)
+            return
+        if not (jars := self._jars.get(browser)):
+            raise _unsupported(browser)
+        if name == SESSION:
+            owner = "" if session.stateless else session.id
+            key = f"{SESSION}~{hashlib.sha256(owner.encode() or secrets.token_bytes()).hexdigest()[:24]}"
+            if session.stateless:
+                note(ONE_FOR_EACH_TAB)
+        elif key != name and key not in jars.names:
+            what = "cookies" if name == SHARED else f"identity {name!r}"
+            note(
+                f"This token now has its own {what} in this browser, with no logins yet. To use the server's instead, "
+                f'as in 0.2.0, the user adds `identities = ["{name}"]` to the policy, under [tokens.{session.token}].'
+            )
+        is_inside = False
+        try:
+            async with jars.entered(key, owner) as location:
+                is_inside = True
+                yield location
+        except BrowserError as error:
+            if is_inside:
+                raise
+            raise TabwardenError(f"No tab is open, since the identity {name!r} did not open: {error}") from None
+
+    def note_use(self, tab: Tab, note: Callable[[str], None]) -> None:
+        jars = self._jars.get(tab.browser_name)
+        if jars and (jar := jars.open.get(tab.identity or "")):
+            jar.visit(tab)
+            if jar.trouble:
+                note(jar.trouble)
+                jar.trouble = None
+
+    async def remove(self, browser: str, name: str) -> bool:
+        """Closes its tabs. Returns whether the browser is there to drop its own part at once."""
+        if jars := self._jars.get(browser):
+            await jars.remove(name)
+        else:
+            IdentityStore(self._home, browser).remove(name)
+        return browser in self._browsers.links
+
+
+def _unsupported(browser: str) -> Refusal:
+    return Refusal(
+        "identity",
+        f"the browser {browser!r} lets no extension keep logins apart, so no tab was opened.",
+        "Have the user make a profile in it for each login, and pair each: `tabwarden setup BROWSER --name NAME`. "
+        "Then name one in `browser`. Identities work in Firefox, and with `--launch chromium`.",
+    )

@@ -1,0 +1,150 @@
+"""What is stored for each identity."""
+
+import json
+import logging
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tabwarden.errors import TabwardenError
+from tabwarden.identities.encryption import SERVICE, Key, KeychainUnavailable, find_key, key_of_home
+from tabwarden.names import IDENTITY_NAME, SESSION
+from tabwarden.state.home import read_state, write_state
+from tabwarden.state.locks import locked
+
+log = logging.getLogger(__name__)
+
+FORMAT = 2
+OPEN_FORMAT = 1
+MAX_IDENTITIES = 1000
+
+Cookie = dict[str, Any]
+"""In the words of the browser that it is from."""
+
+
+def identity_key(name: str, token: str | None) -> str:
+    """What an identity is stored under. A token's own is `NAME~TOKEN`."""
+    return f"{name}~{token}" if token else name
+
+
+@dataclass(frozen=True)
+class Login:
+    """What a browser would forget of an identity when it quits."""
+
+    cookies: list[Cookie] = field(default_factory=list)
+    local_storage: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By origin, with the one that changed last at the end."""
+    indexed_db: dict[str, str] = field(default_factory=dict)
+    """By origin, in the same order. Each is JSON text that only `site-storage.js` reads."""
+
+
+class IdentityStore:
+    """The identities of one browser. Methods that read or write one may wait for the keychain."""
+
+    def __init__(self, home: Path, browser: str) -> None:
+        self.browser = browser
+        self.folder = home / "identities" / browser
+        self._open = self.folder / "_open.json"
+        self._home = home
+        self._lock = home / "identities.lock"
+
+    @classmethod
+    def all(cls, home: Path) -> list["IdentityStore"]:
+        return [cls(home, folder.name) for folder in sorted(home.glob("identities/*/"))]
+
+    def path(self, name: str) -> Path:
+        return self.folder / f"{name}.json"
+
+    def names(self) -> list[str]:
+        return sorted(
+            path.stem for path in self.folder.glob("*.json") if IDENTITY_NAME.fullmatch(path.stem.partition("~")[0])
+        )
+
+    def load(self, name: str) -> Login | None:
+        return self.read(name)[0]
+
+    def read(self, name: str) -> tuple[Login | None, Key | None]:
+        """The stored login, and the key that it is encrypted with."""
+        path, key = self.path(name), None
+        if (state := read_state(path, FORMAT)) is None:
+            return None, None
+        try:
+            if "encrypted" in state:
+                key = self._key_for(name, str(state["key"]))
+                state = json.loads(key.decrypt(state["encrypted"]))
+            login = Login(list(state["cookies"]), dict(state["local_storage"]), dict(state.get("indexed_db", {})))
+        except (KeyError, TypeError, ValueError):
+            raise TabwardenError(f"{path} is damaged. Restore it, or: `tabwarden identity remove {name}`.") from None
+        return login, key
+
+    def _key_for(self, name: str, key_id: str) -> Key:
+        intact = f"The identity {name!r} is encrypted and intact, but"
+        try:
+            return find_key(key_id)
+        except KeychainUnavailable as error:
+            raise TabwardenError(f"{intact} {error}. Unlock the keychain, and try again.") from None
+        except KeyError:
+            raise TabwardenError(
+                f"{intact} no keychain here has its key ({SERVICE}, {key_id}). Restore that entry, or run Tabwarden "
+                f"in the login session that has it. To start logged out instead: `tabwarden identity remove {name}`."
+            ) from None
+
+    def open(self, name: str) -> tuple[Login | None, Key | None]:
+        """The stored login, and the key to save it with. That is None where the system has no keychain."""
+        login, key = self.read(name)
+        try:
+            return login, key or key_of_home(self._home)
+        except KeychainUnavailable as error:
+            if login is None:
+                raise TabwardenError(
+                    f"The identity {name!r} can't be made, since {error}. Unlock the keychain and try again, or use "
+                    f'the identity "{SESSION}", which is not stored.'
+                ) from None
+            log.warning("The identity %r stays unencrypted for now, since %s.", name, error)
+            return login, None
+
+    def save(self, name: str, login: Login, key: Key | None) -> None:
+        with locked(self._lock):
+            self._write(name, login, key)
+
+    def _write(self, name: str, login: Login, key: Key | None) -> None:
+        state = {"key": key.id, "encrypted": key.encrypt(json.dumps(asdict(login)))} if key else asdict(login)
+        self.folder.parent.mkdir(mode=0o700, exist_ok=True)
+        write_state(self.path(name), FORMAT, state)
+
+    def is_encrypted(self, name: str) -> bool:
+        return "encrypted" in (read_state(self.path(name), FORMAT) or {})
+
+    def encrypt(self, name: str) -> None:
+        """Encrypts a file from 0.2.0, or from a time without a keychain."""
+        if self.is_encrypted(name) or not (key := key_of_home(self._home)):
+            return
+        with locked(self._lock):  # A save or a removal must not come between the read and the write.
+            if login := self.load(name):
+                self._write(name, login, key)
+
+    def remove(self, name: str) -> None:
+        with locked(self._lock):
+            self.path(name).unlink(missing_ok=True)
+
+    def open_in(self, run: str) -> list[dict[str, Any]]:
+        """The jars that an earlier hub has left open in this run of the browser."""
+        state = read_state(self._open, OPEN_FORMAT)
+        return list(state["jars"]) if state and state["run"] == run else []
+
+    def note_open(self, run: str, jars: list[dict[str, Any]]) -> None:
+        self.folder.parent.mkdir(mode=0o700, exist_ok=True)
+        write_state(self._open, OPEN_FORMAT, {"run": run, "jars": jars}, durable=False)  # A power cut ends the run.
+
+
+def encrypt_identities(home: Path) -> None:
+    """Encrypts every stored identity that is not yet. One that fails stays as it is, for the next hub to try."""
+    for store in IdentityStore.all(home):
+        for name in store.names():
+            try:
+                store.encrypt(name)
+            except KeychainUnavailable as error:
+                log.warning("Stored identities stay unencrypted for now, since %s.", error)
+                return
+            except (TabwardenError, OSError) as error:
+                log.warning("Can't encrypt the identity %r: %s", name, error)

@@ -1,0 +1,213 @@
+"""Reads a site policy. Whatever is not understood is an error that names its line, and never a looser rule."""
+
+import re
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tabwarden.core import Access, check_pattern
+from tabwarden.errors import TabwardenError
+from tabwarden.names import identity_name, secret_name
+from tabwarden.policy.section import OWN_IDENTITIES, Section, Word
+from tabwarden.state.tokens import token_name
+
+FORMAT = 1
+MAX_BYTES = 1024 * 1024
+ACCESS_NAMES = {Access.ALLOW: "allow", Access.READ_ONLY: "read-only", Access.DENY: "deny"}
+_DEFAULTS: dict[str, Word] = {"allow": "allow", "readonly": "read-only", "ask": "ask", "deny": "deny"}
+_LISTS: dict[str, Word] = {**_DEFAULTS, "assets": "assets"}
+_KEYS = {"default", "fence", "clipboard", "identities", "secrets", "folders", *_LISTS}
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Sections:
+    overall: Section
+    by_token: dict[str, Section]
+
+
+class _Mistake(Exception):
+    """`trail` is the text to look for, piece after piece, to find its line: TOML parsers keep no positions."""
+
+    def __init__(self, message: str, *trail: str) -> None:
+        super().__init__(message)
+        self.trail = trail
+
+
+def read_policy(path: Path, *, ask: bool = False) -> Sections:
+    """`ask`: as under `--ask`."""
+    text = _read_text(path)
+    try:
+        return _sections(tomllib.loads(text), ask=ask)
+    except RecursionError:
+        raise TabwardenError(f"{path} is nested too deeply. A policy needs only lists of patterns.") from None
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r"\(at line (\d+)", str(error))
+        line = int(found[1]) if found else text.rstrip().count("\n") + 1
+        problem = f"{str(error).partition(' (at ')[0]}. {_syntax_advice(text, line)}"
+    except _Mistake as mistake:
+        line, problem = _line_of(text, mistake.trail), str(mistake)
+    raise TabwardenError(f"{path}, line {line}: {problem}")
+
+
+def _read_text(path: Path) -> str:
+    try:
+        if path.exists() and not path.is_file():
+            raise TabwardenError(f"The policy {path} is not a regular file.")
+        if path.stat().st_size > MAX_BYTES:
+            raise TabwardenError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB. Use patterns with `*.`.")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise TabwardenError(f"Cannot read the policy {path}: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise TabwardenError(f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
+
+
+def _syntax_advice(text: str, line: int) -> str:
+    written = text.split("\n")[line - 1]
+    if "\0" in written:
+        return "Save the file as UTF-8."
+    if odd := re.search(r"[\u2018-\u201f]|[^\S \t]|[\u200b\ufeff\x1a]", written):
+        return f"It has the character U+{ord(odd[0]):04X}: use straight quotes and plain spaces."
+    return 'Write TOML, such as: allow = ["example.com", "*.example.org"]'
+
+
+def _line_of(text: str, trail: tuple[str, ...]) -> int:
+    code, position = re.sub(r"(?m)^[ \t]*#.*", "", text), 0
+    for piece in map(re.escape, trail):
+        as_key = rf"(?<![\w-]){piece}(?=[\"' \t]*=)"
+        as_table = rf"(?m)^[ \t]*\[.*?(?<![\w-]){piece}(?=[\"' ]*[.\]])"
+        matches = (re.compile(form).search(code, position) for form in (as_table, as_key, f"[\"']{piece}[\"']"))
+        if found := next(filter(None, matches), None):
+            position = found.end()
+    return code.count("\n", 0, position) + 1
+
+
+def _plain(word: str) -> str:
+    """`Read_Only`, `read-only` and `readonly` are one word."""
+    return re.sub(r"[\s_-]", "", word.lower())
+
+
+def _by_plain_key(table: dict[str, Any], known: set[str], *trail: str) -> dict[str, tuple[str, Any]]:
+    entries: dict[str, tuple[str, Any]] = {}
+    for key, value in table.items():
+        if _plain(key) not in known:
+            raise _Mistake(
+                f"unknown key {key[:80]!r}. The keys are default, allow, read-only, ask, deny, fence, assets, "
+                "clipboard, identities, secrets and folders, at the top of the file or under [tokens.NAME].",
+                *trail,
+                key,
+            )
+        if _plain(key) in entries:
+            raise _Mistake(f"{key!r} is given twice. Keep one.", *trail, key)
+        entries[_plain(key)] = key, value
+    return entries
+
+
+def _sections(document: dict[str, Any], *, ask: bool) -> Sections:
+    entries = _by_plain_key(document, {"version", "tokens", *_KEYS})
+    key, version = entries.pop("version", ("", FORMAT))
+    if str(version).strip() != str(FORMAT):
+        raise _Mistake(f"this Tabwarden reads version {FORMAT} of the format. Upgrade Tabwarden.", key)
+    key, tokens = entries.pop("tokens", ("", {}))
+    if not isinstance(tokens, dict) or not all(isinstance(table, dict) for table in tokens.values()):
+        raise _Mistake("give each token's rules under [tokens.NAME].", key)
+    by_token = {}
+    for given, table in tokens.items():
+        try:
+            name = token_name(given)
+        except TabwardenError as error:
+            raise _Mistake(str(error), given) from None
+        if name in by_token:
+            raise _Mistake(f"the token {name!r} is given twice. Keep one.", given)
+        by_token[name] = _section(_by_plain_key(table, _KEYS, given), given)
+    return Sections(_section(entries, ask=ask), by_token)
+
+
+def _section(entries: dict[str, tuple[str, Any]], *trail: str, ask: bool = False) -> Section:
+    rules = []
+    for plain, word in _LISTS.items():
+        key, given = entries.get(plain, ("", []))
+        for pattern in given if isinstance(given, list) else [given]:
+            if not isinstance(pattern, str):
+                raise _Mistake(f'{key} takes patterns in quotes, such as ["example.com"].', *trail, key)
+            try:
+                check_pattern(pattern)
+            except ValueError as error:
+                raise _Mistake(f"{pattern[:100]!r}: {error}", *trail, key, pattern) from None
+            rules.append((pattern, word))
+    key, fence = entries.get("fence", ("", False))
+    if not isinstance(fence, bool):
+        raise _Mistake("fence must be true or false, without quotes.", *trail, key)
+    default = "ask" if ask and "default" not in entries else _default(entries, *trail)
+    key, clipboard = entries.get("clipboard", ("", None))
+    if clipboard not in (None, "allow", "ask", "deny"):
+        raise _Mistake('clipboard must be "allow", "ask" or "deny".', *trail, key)
+    try:
+        identities = _list_of(entries, "identities", _identity, '["alice", "crawler-*"]', *trail)
+        secrets = _list_of(entries, "secrets", _secret, '["PASSWORD"]', *trail) or []
+        folders = _list_of(entries, "folders", _folder, '["/srv/reports"]', *trail) or []
+        return Section(
+            default,
+            rules,
+            fence=fence,
+            also_ask=ask,
+            identities=identities,
+            secrets=secrets,
+            folders=folders,
+            clipboard=clipboard,
+        )
+    except ValueError as error:
+        raise _Mistake(str(error), *trail) from None
+
+
+def _list_of(
+    entries: dict[str, tuple[str, Any]], plain: str, parse: Callable[[str], T], example: str, *trail: str
+) -> list[T] | None:
+    if plain not in entries:
+        return None
+    key, given = entries[plain]
+    parsed = []
+    for text in given if isinstance(given, list) else [given]:
+        if not isinstance(text, str):
+            raise _Mistake(f"{key} takes names in quotes, such as {example}.", *trail, key)
+        try:
+            parsed.append(parse(text.strip()))
+        except TabwardenError as error:
+            raise _Mistake(str(error), *trail, key, text) from None
+    return parsed
+
+
+def _identity(pattern: str) -> str:
+    try:
+        if pattern.lower() not in ("*", OWN_IDENTITIES):
+            identity_name(pattern.removesuffix("*"))
+    except TabwardenError as error:
+        raise TabwardenError(f"{error} A `*` may end it.") from None
+    return pattern.lower()
+
+
+def _secret(name: str) -> str:
+    return name if name == "*" else secret_name(name)
+
+
+def _folder(path: str) -> Path:
+    if "\0" in path or not path.startswith(("/", "~/")):
+        raise TabwardenError(f"{path[:100]!r} is not a folder's whole path. Start it with `/` or `~/`.")
+    return Path(path).expanduser()
+
+
+def _default(entries: dict[str, tuple[str, Any]], *trail: str) -> Word:
+    if "default" in entries:
+        key, word = entries["default"]
+        if not isinstance(word, str) or _plain(word) not in _DEFAULTS:
+            raise _Mistake('default must be "allow", "read-only", "ask" or "deny".', *trail, key)
+        return _DEFAULTS[_plain(word)]
+    if "allow" in entries:
+        return "deny"
+    # A file that was cut short, or is still being written, must not open every site.
+    raise _Mistake('say what holds for other sites: add default = "allow", "read-only", "ask" or "deny".', *trail)

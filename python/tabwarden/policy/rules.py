@@ -1,0 +1,195 @@
+"""The policies over a session: the home's, and its own `--policy`. The strictest decides."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from tabwarden.addresses import LOCALHOST, authority, host_and_port, is_local, is_localhost
+from tabwarden.core import Access, Origin, SiteRules, policy_access
+from tabwarden.errors import Refusal, TabwardenError
+from tabwarden.names import SHARED
+from tabwarden.policy.file import Sections, read_policy
+from tabwarden.policy.section import Section
+from tabwarden.state.home import stamp_of
+
+HOME_POLICY = "policy.toml"
+# Some editors save by removing a file and writing it anew.
+REMOVAL_S = 2
+MAX_NAMED = 20
+_ASK = Section("ask")
+_DENY = Section("deny")
+
+
+class PolicyFile:
+    """Follows its file, so that an edit holds from the next command."""
+
+    def __init__(self, path: Path, *, optional: bool = False, ask: bool = False) -> None:
+        self.path = path
+        self._ask = ask
+        self._optional = optional
+        self._stamp: object = None if optional else "unread"
+        self._has_looked = False
+        self._missing_since: float | None = None
+        self._content: Sections | str | None = None
+
+    def current(self) -> Sections | None:
+        if not self._has_looked:
+            self._look()
+        if isinstance(self._content, str):
+            raise Refusal(
+                "broken policy",
+                f"the site policy is broken, so no site is open until the user mends it. {self._content} "
+                "Tabs still close, with safari_close_tab.",
+            )
+        return self._content
+
+    def _look(self) -> None:
+        """One look serves a turn of the loop, whose calls had all come before it."""
+        stamp = stamp_of(self.path)
+        if stamp is not None:
+            self._missing_since = None
+        if stamp != self._stamp:
+            self._reload(stamp)
+        with suppress(RuntimeError):  # The command line has no loop.
+            asyncio.get_running_loop().call_soon(setattr, self, "_has_looked", False)
+            self._has_looked = True
+
+    def _reload(self, stamp: object) -> None:
+        if stamp is None and self._optional:
+            self._missing_since = self._missing_since or time.monotonic()
+            if time.monotonic() - self._missing_since >= REMOVAL_S:
+                self._stamp = self._content = None
+            return
+        self._stamp = stamp
+        try:
+            self._content = read_policy(self.path, ask=self._ask)
+        except TabwardenError as error:
+            self._content = str(error)
+
+
+class Policy:
+    def __init__(
+        self, files: Sequence[PolicyFile] = (), token: str | None = None, *, ask: bool = False, fence: bool = False
+    ) -> None:
+        self._files = files
+        self._token = token or ""
+        self._flagged = [_ASK] if ask else []
+        self._fence = fence
+        self.is_remote = False
+        """Whether the session's calls may come from another machine."""
+        self.answer_for: Callable[[Origin], Access | None] = lambda _origin: None
+        """What the person has said of an origin."""
+        self.approved: Callable[[], list[Origin]] = list
+
+    def narrow(self, *, ask: bool, fence: bool) -> None:
+        """By a gateway's flags, which are no default of the node's own policy, and so can't widen that."""
+        self._flagged = [_ASK] if ask else self._flagged
+        self._fence |= fence
+
+    def sections(self) -> list[Section]:
+        """All that bind the session. Each is the same object until its file changes. Refuses while one is broken."""
+        found = self._flagged.copy()
+        for file in self._files:
+            if sections := file.current():
+                found.append(sections.overall)
+                if own := sections.by_token.get(self._token):
+                    found.append(own)
+        return found
+
+    @property
+    def is_in_force(self) -> bool:
+        return bool(self.sections())
+
+    def is_fenced_by(self, sections: list[Section]) -> bool:
+        return self._fence or any(section.fence for section in sections)
+
+    def rules_for(self, origin: Origin) -> list[tuple[SiteRules, SiteRules]]:
+        """The sections that decide on an origin, in the form that the Rust core takes."""
+        sections = [_DENY] if self.closes_locally(origin) else self.sections()
+        return [(section.without_consent, section.with_consent) for section in sections]
+
+    def decide(self, origin: Origin) -> Access:
+        """A site that waits for the user's answer is denied. Refuses while a file is broken."""
+        return policy_access(self.rules_for(origin), origin, self.answer_for) or Access.DENY
+
+    def must_ask(self, origin: Origin) -> bool:
+        return policy_access(self.rules_for(origin), origin, self.answer_for) is None
+
+    def needs_consent(self, origin: Origin) -> bool:
+        """Whether the rules leave the origin to the user, whether or not they have answered."""
+        return policy_access(self.rules_for(origin), origin, lambda _origin: None) is None
+
+    def closes_locally(self, origin: Origin) -> bool:
+        """Whether the origin spells a loopback or link-local address that this session may not reach."""
+        if not (self.is_remote and origin.serialized):
+            return False
+        host, port = host_and_port(origin.serialized)
+        addresses = LOCALHOST if is_localhost(host) else [host]
+        return is_local(host) and not any(self.names(host, address, port) for address in addresses)
+
+    def names(self, host: str, address: str, port: int) -> bool:
+        """Whether a rule names this address of a host. No name but `localhost` counts, since DNS can lie."""
+        names = [address, host] if is_localhost(host) else [address]
+        origins = [
+            Origin.parse(f"{scheme}://{authority(name, port)}") for name in names for scheme in ("http", "https")
+        ]
+        return any(section.names(origin) for section in self.sections() for origin in origins)
+
+    def shares_identity(self, name: str, *, by_default: bool) -> bool:
+        """Whether a token gets the server's identity of that name, in place of its own."""
+        lists = [section for section in self.sections() if section.identities is not None]
+        return all(section.lists_identity(name) for section in lists) if lists else by_default
+
+    def require_secret(self, name: str) -> None:
+        if self._token and not any({"*", name}.intersection(section.secrets) for section in self.sections()):
+            raise Refusal(
+                "secret",
+                f"this token was given no secret {name}, so nothing was typed. To give it one, the user adds "
+                f'`secrets = ["{name}"]` to the policy, under [tokens.{self._token}].',
+            )
+
+    def folders(self) -> list[Path]:
+        """The folders that a token has beside its own."""
+        return [folder for section in self.sections() for folder in section.folders]
+
+    def require_identity(self, name: str) -> None:
+        for section in self.sections():
+            if not section.allows_identity(name):
+                listed = ", ".join((section.identities or ())[:MAX_NAMED]) or "none"
+                what = "the browser's shared cookies" if name == SHARED else f"the identity {name!r}"
+                way_out = f"Give safari_new_tab an `identity` that it allows: {listed}."
+                raise Refusal("identity", f"the policy does not let this client use {what}.", way_out)
+
+    def clipboard_rule(self) -> str:
+        """The strictest `clipboard` line, or `ask` if there is none."""
+        rules = {section.clipboard for section in self.sections()}
+        return next((rule for rule in ("deny", "ask", "allow") if rule in rules), "ask")
+
+    def denies(self, origin: Origin) -> bool:
+        """For what must go on while a file is broken."""
+        try:
+            return self.decide(origin) is Access.DENY
+        except Refusal:
+            return True
+
+    def denies_for_good(self, origin: Origin) -> bool:
+        """As `denies`, but not where the person could be asked."""
+        try:
+            return self.decide(origin) is Access.DENY and not self.must_ask(origin)
+        except Refusal:
+            return True
+
+
+class Policies:
+    def __init__(self, home: Path) -> None:
+        self.home_file = PolicyFile(home / HOME_POLICY, optional=True)
+        self._own_files: dict[tuple[str, bool], PolicyFile] = {}
+
+    def over(self, own_path: str | None, token: str | None, *, ask: bool = False, fence: bool = False) -> Policy:
+        """`ask` is the default of the client's own policy, whether or not that has a file."""
+        if not own_path:
+            return Policy([self.home_file], token, ask=ask, fence=fence)
+        own = self._own_files.setdefault((own_path, ask), PolicyFile(Path(own_path), ask=ask))
+        return Policy([self.home_file, own], token, fence=fence)

@@ -1,0 +1,72 @@
+"""One section of a policy: the top of a file, or a token's table."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from tabwarden.core import Access, Origin, SiteRules
+from tabwarden.names import SESSION, SHARED
+
+Word = Literal["allow", "read-only", "ask", "deny", "assets"]
+
+OWN_IDENTITIES = "own:*"
+"""In `identities`, it allows every name, and shares none."""
+_EVERY_HOST = re.compile(r"(.*://)?\*(:.*)?/?")
+
+_UNASKED: dict[Word, Access] = {
+    "allow": Access.ALLOW,
+    "read-only": Access.READ_ONLY,
+    "ask": Access.DENY,
+    "deny": Access.DENY,
+    "assets": Access.DENY,
+}
+_APPROVED: dict[Word, Access] = {**_UNASKED, "ask": Access.ALLOW}
+
+
+class Section:
+    """The user is asked about a site that `with_consent` opens and `without_consent` denies."""
+
+    def __init__(
+        self,
+        default: Word,
+        rules: Sequence[tuple[str, Word]] = (),
+        *,
+        fence: bool = False,
+        also_ask: bool = False,
+        identities: Sequence[str] | None = None,
+        secrets: Sequence[str] = (),
+        folders: Sequence[Path] = (),
+        clipboard: str | None = None,
+    ) -> None:
+        """`also_ask`: sites that no rule names are asked about, and get no more than `default`."""
+        self.default: Word = "ask" if also_ask and default != "deny" else default
+        self.rules = tuple(rules)
+        self.fence = fence
+        self.clipboard = clipboard
+        self.identities = identities
+        self.secrets = secrets
+        self.folders = folders
+        self.without_consent = SiteRules(_UNASKED[self.default], [(pattern, _UNASKED[word]) for pattern, word in rules])
+        self.with_consent = SiteRules(_APPROVED[default], [(pattern, _APPROVED[word]) for pattern, word in rules])
+
+    def allows_identity(self, name: str) -> bool:
+        return self.identities is None or OWN_IDENTITIES in self.identities or self.lists_identity(name)
+
+    def lists_identity(self, name: str) -> bool:
+        """`s*` matches names only, and neither `shared` nor `session`."""
+        patterns = self.identities or ()
+        if "*" in patterns or name in patterns:
+            return True
+        starts = tuple(pattern[:-1] for pattern in patterns if pattern.endswith("*"))
+        return name not in (SHARED, SESSION) and name.startswith(starts)
+
+    def names(self, origin: Origin) -> bool:
+        """Whether a rule that opens the origin has its host in it, which `*` and `default` don't."""
+        return self._named.decide(origin) is Access.ALLOW
+
+    @cached_property
+    def _named(self) -> SiteRules:
+        rules = [(pattern, word) for pattern, word in self.rules if not _EVERY_HOST.fullmatch(pattern.strip())]
+        return SiteRules(Access.DENY, [(each, Access.DENY if word == "deny" else Access.ALLOW) for each, word in rules])

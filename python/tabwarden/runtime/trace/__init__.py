@@ -1,1 +1,0 @@
-"""Traces: what each call did and what its page showed, without receipts, secrets or passwords."""

@@ -1,0 +1,1 @@
+"""What a handler is given when one document is not enough: tabs, navigation, downloads, the clipboard."""

@@ -1,0 +1,180 @@
+"""Traces requests where their browser is: asks the page about its fields, looks at it afterwards, and masks it all."""
+
+import re
+from collections.abc import Awaitable, Callable, Container
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from pydantic_core import to_json
+
+from tabwarden.contract import privacy
+from tabwarden.contract.arguments import Args
+from tabwarden.core import Verdict
+from tabwarden.errors import Refusal, TabwardenError
+from tabwarden.guard.call import Call, Effect, InTab, Place, Service, Touched
+from tabwarden.guard.gate import Grant
+from tabwarden.guard.guard import Guard
+from tabwarden.guard.pages import Reader
+from tabwarden.hub.sessions import Cursor, Session
+from tabwarden.hub.tabs import Tab
+from tabwarden.runtime.request import Request
+from tabwarden.secrets.credentials import HIDDEN
+from tabwarden.secrets.masks import MIN_PART, Masks
+from tabwarden.tools.families.batch import Batch
+from tabwarden.tools.families.tabs import NewTab
+from tabwarden.tools.table import TOOLS, Tool
+from tabwarden.traces.arguments import Typing, gives_logins, shown_arguments, typings_in
+from tabwarden.traces.format import Report, View
+from tabwarden.traces.inspection import LOOK_S, Look
+from tabwarden.traces.scrub import Passwords, Scrubber, hide_beginnings, masks_for
+from tabwarden.traces.tracer import Tracer
+
+MAX_REPLY = 20_000
+MAX_EVENTS = 50
+# Such a script may well send its form off, before the page can be asked what it has put there.
+_SETS_PASSWORD = re.compile(r"(?is)(?=.*(?:passw|pwd))(?=.*(?:\.value\s*=[^=]|\.call\(|insertText|setAttribute))")
+
+
+@dataclass
+class _Case:
+    """What is known of one request."""
+
+    receipt_before: str | None
+    parsed: tuple[Place, Args] | None = None
+    """Anew, since the call's own arguments get the values of secrets."""
+    typings: list[Typing] = field(default_factory=list)
+    tab: Tab | None = None
+    look: Look | None = None
+
+    @property
+    def unshown(self) -> list[str]:
+        return [typing.text for typing in self.typings if typing.kind != "plain"]
+
+
+class LocalTracer(Tracer):
+    def __init__(
+        self,
+        guard: Guard,
+        session: Session,
+        passwords: Passwords,
+        tools: Container[str] = TOOLS,
+        pictures: bool = False,
+    ) -> None:
+        """`tools` are those that the trace's reader could call: it shows no more than they would."""
+        super().__init__(session.id, session.token, session.options)
+        self._guard, self._session, self._passwords = guard, session, passwords
+        self._tools = tools
+        self.pictures |= pictures
+        self._cases: dict[Request, _Case] = {}
+        self.latest: Report | None = None
+
+    async def follow(self, request: Request, perform: Callable[[], Awaitable[None]]) -> None:
+        case = self._cases[request] = _Case(request.cursor.receipt)
+        if request.tool.service is not Batch:
+            with suppress(TabwardenError):  # The call is about to fail with it.
+                case.parsed = request.tool.parse(request.arguments)
+                case.typings = typings_in(case.parsed[1])
+        try:
+            await super().follow(request, perform)
+        finally:
+            del self._cases[request]
+
+    def watched(self, request: Request) -> Tool:
+        """The tool, which first asks what its fields are. That is in the call's own turn, to keep calls in order."""
+        tool = request.tool
+        asked = {index: one for index, typing in enumerate(self._cases[request].typings) if (one := typing.field)}
+        if not asked:
+            return tool
+
+        async def handler(page: Service, args: Args) -> object:
+            case = self._cases[request]
+            if isinstance(page, Reader):
+                with suppress(TabwardenError):  # They stay unknown, and so hidden.
+                    kinds = await page.read(privacy.KINDS, privacy.Fields(fields=[*asked.values()]), timeout=LOOK_S)
+                    for index, kind in zip(asked, kinds, strict=False):
+                        case.typings[index].kind = kind
+                # At once, for the calls that end before this one.
+                passwords = [typing.text for typing in case.typings if typing.kind == "password"]
+                self._passwords.add(passwords, self.session, page.origin)
+            return await tool.handler(page, args)
+
+        return replace(tool, handler=handler)
+
+    async def look(self, request: Request) -> None:
+        case, tool, outcome = self._cases[request], request.tool, request.outcome
+        is_action = tool.effect is Effect.ACT or tool.model is NewTab
+        wants_view = bool(outcome.failure or (self.pictures and (is_action or outcome.images)))
+        if not (wants_view or is_action or tool.effect is Effect.READ) or not (grant := self._grant(request, case)):
+            return
+        case.tab = grant.tab
+        script = getattr(case.parsed and case.parsed[1], "script", "")
+        # The call that waits for the tab will collect the console, and this one need not wait for that.
+        if wants_view or script or not grant.tab.queued:
+            session = self._session
+            call = Call(self._guard, session, InTab(receipt=grant.receipt), Cursor(), session.files, [], Touched())
+            case.look = Look(call, grant.tab, self._tools, script)
+            await case.look.take(with_view=wants_view)
+            self._passwords.add(case.look.passwords, self.session, grant.tab.origin)
+
+    def _grant(self, request: Request, case: _Case) -> Grant | None:
+        """By a receipt that the call brought or gave. The trace is never given one of its own."""
+        tab, named = request.touched.tab, request.arguments.get("receipt")
+        if request.tool.service is Batch or (not tab and request.tool.effect is Effect.NONE):
+            return None
+        named = case.parsed[0].named_receipt if case.parsed else named if isinstance(named, str) else None
+        grants = []
+        for receipt in filter(None, [named or case.receipt_before, request.cursor.receipt if tab else None]):
+            with suppress(Refusal):
+                grants.append(self._guard.gate.authenticate(self._session.latest(receipt)))
+        on_tab = [grant for grant in grants if tab in (None, grant.tab)]
+        return max(on_tab, key=lambda grant: grant.verdict is Verdict.MATCH, default=None)
+
+    def report(self, request: Request) -> Report:
+        self.latest = self._report(request, self._cases[request])
+        return self.latest
+
+    def _report(self, request: Request, case: _Case) -> Report:
+        outcome, touched, tab = request.outcome, request.touched, case.tab or request.touched.tab
+        # What found no field has gone nowhere, and may be a word that the page shows anyway.
+        if not outcome.failure or len(case.typings) > 1 or outcome.failure.code in {"unknown", "timeout"}:
+            self._passwords.add(case.unshown, self.session, touched.frame or touched.origin)
+        origins = [touched.origin, touched.frame, touched.target, tab.origin if tab else None]
+        vault, near, own = self._guard.vault, self._passwords.near(self.session, origins), masks_for(case.unshown)
+        in_tab = vault.masks_in(self._session.options, tab, origins)
+        of_page = Scrubber(Masks(in_tab.all, in_tab.fields, known=near))
+        # An agent may bring any secret to any site.
+        of_call = Scrubber(Masks(vault.all_masks().all, in_tab.fields, known=[*near, *own]))
+        report = self.bare_report(request, of_call)
+        if request.tool.service is Batch:
+            return report
+        if case.parsed:
+            arguments = shown_arguments(request.tool, *case.parsed, case.typings)
+            if _SETS_PASSWORD.match(arguments.get("script", "")):
+                arguments["script"] = HIDDEN
+            report.arguments = of_call.data(arguments)
+        too_short = [text for text in case.unshown if len(text.strip()) < MIN_PART]
+        if report.error:
+            for mask in own:
+                report.error = hide_beginnings(report.error, mask.value)
+            for text in too_short:
+                report.error = report.error.replace(f'"{text}"', HIDDEN)
+        if (value := outcome.value) is not None:
+            text = value if isinstance(value, str) else to_json(value).decode()
+            report.reply = HIDDEN if too_short or gives_logins(request.tool) else of_call.text(text, MAX_REPLY)
+        elif outcome.images:
+            report.reply = "A picture" if len(outcome.images) == 1 else f"{len(outcome.images)} pictures"
+        events = [event.model_dump(mode="json", exclude_none=True) for event in outcome.events[:MAX_EVENTS]]
+        report.events = [{**of_call.data(event, 1000), "kind": event["kind"]} for event in events]
+        if dropped := len(outcome.events) - len(events):
+            report.events.append({"kind": "note", "text": f"{dropped} later events are not in the trace."})
+        if tab:
+            report.tab, report.url = tab.wire_id[:8], of_page.text(tab.safe_url, 1000)
+        if case.look:
+            report.console, report.view = case.look.console(of_page), case.look.view(of_page)
+        elif outcome.failure and tab:
+            report.view = View(missing="The tab has closed, or the call had no receipt for it.")
+        return report
+
+
+def tracer_for(guard: Guard, session: Session, passwords: Passwords) -> LocalTracer | None:
+    return LocalTracer(guard, session, passwords) if session.options.get("trace") else None

@@ -1,0 +1,95 @@
+"""Makes a record of each of a session's requests."""
+
+import logging
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from weakref import WeakSet
+
+from tabwarden.options import ClientOptions
+from tabwarden.runtime.request import Request
+from tabwarden.tools.table import Tool
+from tabwarden.traces.arguments import bare_arguments
+from tabwarden.traces.folder import writer_for
+from tabwarden.traces.format import FORMAT, Record, Report
+from tabwarden.traces.scrub import Scrubber
+
+log = logging.getLogger(__name__)
+
+
+class Tracer:
+    """As it is, for a gateway, whose nodes report on what they have run."""
+
+    def __init__(self, session: str, token: str | None, options: ClientOptions) -> None:
+        self.session, self.token = session, token
+        self.writer = writer_for(folder) if (folder := options.get("trace")) else None
+        self.pictures = options.get("trace_pictures", False)
+        self._records: dict[Request, Record] = {}
+        self._failed_batches: WeakSet[Request] = WeakSet()
+
+    def watched(self, request: Request) -> Tool:
+        return request.tool
+
+    async def follow(self, request: Request, perform: Callable[[], Awaitable[None]]) -> None:
+        record = Record(
+            v=FORMAT,
+            id=secrets.token_hex(6),
+            time=datetime.now(UTC),
+            ms=0,
+            session=self.session,
+            agent=request.agent or None,
+            token=self.token,
+            tool=request.tool.name,
+            batch=self._records[request.batch].id if request.batch else None,
+            verdict="cancelled",
+        )
+        self._records[request], started = record, time.monotonic()
+        try:
+            await perform()
+            failure = request.outcome.failure
+            record.check = failure.check if failure else None
+            record.verdict = "refused" if record.check else "failed" if failure else "ok"
+            if failure and request.batch:
+                self._failed_batches.add(request.batch)
+        finally:
+            del self._records[request]
+            record.node = request.node
+            record.ms = round((time.monotonic() - started) * 1000, 1)
+            await self._finish(request, record)
+
+    async def _finish(self, request: Request, record: Record) -> None:
+        """Nothing here may raise: the call has run by now, and its caller must still hear how it went."""
+        try:
+            if record.verdict != "cancelled":
+                await self.look(request)
+        except Exception:
+            log.exception("Could not look at the page after %s", request.tool.name)
+        finally:
+            self._write(request, record)
+
+    def _write(self, request: Request, record: Record) -> None:
+        try:
+            report = self.report(request)
+            if self.writer:
+                self.writer.write(record.model_copy(update=dict(report)))
+        except Exception:
+            log.exception("Could not trace %s", request.tool.name)
+            if self.writer:
+                self.writer.lose()
+
+    async def look(self, request: Request) -> None:
+        """At the page, after a request."""
+
+    def report(self, request: Request) -> Report:
+        if request.report is not None:
+            return Report.model_validate(request.report)
+        return self.bare_report(request, Scrubber())
+
+    def bare_report(self, request: Request, scrubber: Scrubber) -> Report:
+        """For a batch too, whose steps have records of their own."""
+        failure = request.outcome.failure
+        error = scrubber.text(failure.message) if failure else None
+        if request in self._failed_batches:
+            error = None
+        return Report(arguments=scrubber.data(bare_arguments(request.arguments)), error=error)
