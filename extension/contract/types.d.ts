@@ -144,7 +144,7 @@ interface BackgroundCommands {
   "person.handOff": { args: { tab: string; session: string; message: string; }; result: "done" | "declined" };
   "popups.arrival": { args: { tab: string; }; result: { outcome: "arrived" | "stayed" | "pending" | "failed" | "closed"; error?: string; loading?: boolean; status?: number; download?: { kind: "download"; name: string; id?: string; sources: Array<string>; error?: string; }; challenge?: { kind: "challenge"; origin: string; scheme: string; realm?: string; }; } | null | undefined | void };
   "screenshots.pdf": { args: { } & { target: CommandTarget }; result: { pdf: string; } | { picture: string; width: number; height: number; } };
-  "screenshots.take": { args: { maxWidth: number; maxSide: number; fullPage: boolean; element?: { ref?: string; selector?: string; }; } & { target: CommandTarget }; result: { picture: string; corner: { x: number; y: number; }; width: number; rest?: Array<string>; pane?: string; } | string };
+  "screenshots.take": { args: { maxWidth: number; maxSide: number; fullPage: boolean; element?: { ref?: string; selector?: string; }; } & { target: CommandTarget }; result: { picture: string; corner: { x: number; y: number; }; width: number; rest?: Array<string>; pane?: string; } };
   "script.evaluate": { args: { script: string; inList: boolean; } & { target: CommandTarget }; result: string };
   "secrets.remember": { args: { secret: { placeholder: string; value: string; origins: Array<string>; tabs: Array<string>; fields: Array<string>; }; limit: number; }; result: null | undefined | void };
   "sharing.adopt": { args: { id: string; number: number; origin?: string; }; result: null | undefined | void };

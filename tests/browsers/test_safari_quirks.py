@@ -164,10 +164,9 @@ def test_an_update_is_left_to_the_settings_since_a_reload_would_mix_versions(new
     (folder := folders.extension_folder(home.path, "default")).mkdir(parents=True)
     browser.start()
     agent = home.agent()
-    tab = agent.open(a.page(COUNTER))
-    assert "Settings > Extensions" in agent.fails("reload_extension").text
+    assert "Settings > Extensions" in agent.fails("new_tab", url=a.page("", "/early")).text
     assert json.loads((folder / "pairing.json").read_text())["secret"] == Pairings(home.path).get("default").secret
-    assert tab.js("count") == 0
+    assert not a.seen("/early")
 
 
 def test_alarms_that_outlive_the_browser_prove_no_tab(new_home, new_browser, a):

@@ -52,8 +52,7 @@ class Shot(TypedDict):
     """The scrolling pane that it shows whole. `corner` is then for the points in that."""
 
 
-SCREENSHOT = Read[Screenshot, Shot | str]("screenshots.take", gives_bytes=True)
-"""An older extension gives only the picture."""
+SCREENSHOT = Read[Screenshot, Shot]("screenshots.take", gives_bytes=True)
 PDF = Act[Args, Printed | Pictured]("screenshots.pdf", gives_bytes=True)
 RESIZE = Act[Resize, list[int]]("viewport.set")
 RESET_SIZE = Act[Args, list[int]]("viewport.reset")

@@ -96,7 +96,7 @@ async def _open_at(call: Call, location: TabLocation, url: str) -> Opened:
     backup = OwnershipCopy(ownership=tab.ownership, time=time.time())
     request = Open(id=tab.wire_id, url=url, container=location.container, backup=backup, fence=fence)
     try:
-        async with tab.turn:
+        async with tab.lock:
             arrival = await link.send(OPEN, request, LOAD_S)
     except BrowserError as error:
         if error.code in {"unknown", "timeout"}:

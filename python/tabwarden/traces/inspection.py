@@ -86,7 +86,7 @@ class Look:
         wanted = pictures.Screenshot(max_width=PICTURE_SIDE, max_side=PICTURE_SIDE)
         shot = await page.read(pictures.SCREENSHOT, wanted)
         self._text = (await page.read(reading.TEXT, Within()))["text"]
-        self._picture = shot if isinstance(shot, str) else shot["picture"]
+        self._picture = shot["picture"]
 
     def _note_errors(self, captured: object) -> None:
         """They come from the page's own world, and so may be anything."""

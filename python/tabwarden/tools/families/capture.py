@@ -50,12 +50,6 @@ async def _shoot(page: Reader, args: Sized, *, full_page: bool = False, element:
     max_width = page.options.get("screenshot_max_width", 0) if args.max_width is None else args.max_width
     wanted = pictures.Screenshot(max_width=max_width, max_side=args.max_side, full_page=full_page, element=element)
     shot = await page.read(pictures.SCREENSHOT, wanted)
-    if isinstance(shot, str):
-        page.note("This extension is too old to give the picture's scale, or to cover a scrolling pane.")
-        if 0 < args.max_side < max(size := jpeg_size(shot)):
-            wanted.max_width = max(size[0] * args.max_side // max(size) - 1, 1)
-            shot = str(await page.read(pictures.SCREENSHOT, wanted))
-        return [shot]
     if advice := how_to_click(shot, is_viewport=not (full_page or element)):
         page.note(advice)
     return [shot["picture"], *shot.get("rest", [])]
