@@ -62,9 +62,11 @@ class LocalFiles:
     def _read(self, given: str) -> bytes:
         path = permitted_path(given, self._options, self._home)
         try:
-            with open(path, "rb", opener=_open_plainly) as file:
-                status = os.fstat(file.fileno())
-                _require_regular(path, status)
+            status = path.lstat()
+            _require_regular(path, status)  # Opening a named pipe would block.
+            with path.open("rb") as file:
+                if not os.path.samestat(status, os.fstat(file.fileno())):
+                    raise TabwardenError(f"{path} was replaced while it was being opened. Try again.")
                 if status.st_nlink > 1:
                     raise TabwardenError(f"Blocked: {path} is a hard link, and may be a hidden file. Use a copy of it.")
                 content = file.read(MAX_FILE_BYTES + 1)
@@ -99,7 +101,8 @@ class LocalFiles:
     def _new_folder(self) -> Path:
         """Makes it in an allowed folder, so that the client can upload the file again."""
         # The hub's temporary folder is that of the client which started it, and may not be this client's.
-        temporary = [os.path.realpath(folder) for folder in (tempfile.gettempdir(), "/tmp")]
+        client_temp = self._options.get("launch_env", {}).get("TMPDIR")
+        temporary = [os.path.realpath(each) for each in (client_temp, tempfile.gettempdir()) if each]
         allowed = self._options.get("allowed_folders") or temporary
         parent = Path(next((folder for folder in temporary if folder in allowed), allowed[0]))
         parent.mkdir(parents=True, exist_ok=True)
@@ -141,11 +144,6 @@ class LocalFiles:
                 "Tabwarden 0.2.0 or earlier needs that once."
             )
         return record
-
-
-def _open_plainly(path: str, flags: int) -> int:
-    """Doesn't block on a named pipe, or follow a link that has taken the checked file's place."""
-    return os.open(path, flags | os.O_NONBLOCK | os.O_NOFOLLOW)
 
 
 def _write_draft(draft: Path, content: Path | bytes) -> None:

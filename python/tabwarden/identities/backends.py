@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import shutil
 from pathlib import Path
 from typing import Protocol
 
@@ -40,6 +41,9 @@ class Backend(Protocol):
 
     async def keep_linked(self, key: str, handle: str) -> None:
         """Restarts a jar's own part of the extension, if that has stopped."""
+
+    def delete_downloads(self, handle: str) -> None:
+        """Deletes the uncollected downloads of a store that has no tab, where the extension can't."""
 
     def release(self) -> None: ...
 
@@ -97,6 +101,9 @@ class ContextBackend:
             except BrowserError as error:
                 log.warning("Could not restart the extension for the identity %r: %s", key, error)
 
+    def delete_downloads(self, handle: str) -> None:
+        shutil.rmtree(self._downloads / handle, ignore_errors=True)
+
     def release(self) -> None:
         self._is_released = True
         if self._contexts:
@@ -133,6 +140,9 @@ class ContainerBackend:
         await self._link.send(commands.KEEP_ONLY, commands.Keep(names=[*open_jars, *stored]), ANSWER_S)
 
     async def keep_linked(self, key: str, handle: str) -> None:
+        pass
+
+    def delete_downloads(self, handle: str) -> None:
         pass
 
     def release(self) -> None:

@@ -286,6 +286,8 @@ class CookieStores:
     async def _tend(self, jar: CookieStore, tabs: list[Tab]) -> None:
         for tab in tabs:
             jar.visit(tab)
+        if not (tabs or jar.entering):
+            self._backend.delete_downloads(jar.handle)
         await self._backend.keep_linked(jar.key, jar.handle)
         now = time.monotonic()
         idle_s = 0 if jar.entering else now - jar.last_used
