@@ -18,7 +18,8 @@ apt_install() {
     as_root=(sudo)
   fi
   echo "Installing $*" >&2
-  "${as_root[@]}" apt-get update -qq &&
+  # .ci/run installs in the background too, and a second update would fail on apt's lock.
+  flock scripts/prepare.sh "${as_root[@]}" apt-get update -qq &&
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600 install -y -qq --no-install-recommends "$@" >/dev/null
 }
 

@@ -58,8 +58,13 @@ class Check:
         self._left += [f"temporary file: {name}" for name in names if not name.startswith(EXPECTED)]
         if not _is_any_hub_running():  # Its folders could not be told from ours.
             self._left += [f"temporary folder: {path}" for path in _socket_folders() - self._earlier]
-        if self._left and session.exitstatus == pytest.ExitCode.OK:
+        if session.exitstatus != pytest.ExitCode.OK:
+            return
+        if self._left:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        elif not session.config.option.basetemp:
+            # Pytest's own retention policy would remove a test's folder while a shared hub still uses it.
+            shutil.rmtree(session.config._tmp_path_factory.getbasetemp(), ignore_errors=True)
 
     def pytest_terminal_summary(self, terminalreporter):
         if self._left:
