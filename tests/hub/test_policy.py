@@ -103,7 +103,33 @@ def test_frames_are_judged_by_their_own_origins(bound, a, b, sibling):
     assert "Readable" in tab.call("read_page", frame=readable).text
     assert "read-only" in tab.fails("evaluate", script="1", frame=readable).text
     assert f"site policy denies {b.origin}" in tab.fails("screenshot").text
+    assert f"site policy denies {b.origin}" in tab.fails("save_pdf", path="denied.pdf").text
     assert "Private" not in tab.call("snapshot").text + tab.call("list_frames").text
+
+
+def test_a_picture_is_dropped_if_a_denied_frame_comes_while_it_is_taken(bound, browser, a, b, held_page):
+    cue, release = held_page(a)
+    frame = f"<iframe src={b.page(PRIVATE)} onload=fetch('/framed')></iframe>"
+    tab = bound.open(
+        a.page(f"""<body><script>fetch('{cue}').then(() => document.body.innerHTML = "{frame}")</script>""")
+    )
+    browser.set_quirks(lateToStart="capture")
+    shot = tab.start("screenshot")
+    eventually(lambda: browser.do("lateCalls", "lateToStart"))
+    release()
+    a.wait_for("/framed")
+    browser.set_quirks(lateToStart=None)
+    assert shot.result().is_error and f"site policy denies {b.origin}" in shot.result().text
+
+
+def test_leaving_a_denied_site_tells_nothing_of_what_its_page_did(bound, policy, a, sibling, held_page):
+    cue, release = held_page(a)
+    tab = bound.open(a.page(f"<script>fetch('{cue}').then(() => fetch('/asked-' + confirm('Private')))</script>"))
+    tab.call("handle_dialog", action="dismiss")
+    release()
+    a.wait_for("/asked-false")
+    policy.write_text(f'allow = ["{sibling.origin}"]')
+    assert tab.call("navigate", url=sibling.page("")).notes == ""
 
 
 @pytest.mark.only("chromium", reason="only its debugger sends trusted input")
@@ -111,7 +137,7 @@ def test_trusted_input_does_not_reach_a_denied_frame(bound, a, b):
     frame = b.page("<body style='height: 100vh' onpointerdown=\"navigator.sendBeacon('/touched')\">")
     tab = bound.open(a.page(f"<iframe src={frame} width=300 height=300></iframe>"))
     tab.wait_for_load()
-    tab.fails("native_click", x=100, y=100)
+    assert "frame of another origin" in tab.fails("native_click", x=100, y=100).text
     assert not b.seen("/touched")
 
 

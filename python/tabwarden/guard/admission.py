@@ -95,6 +95,7 @@ class Guarded:
 
     async def _run_handler(self, service: type[TabService], document: Document, args: Args) -> object:
         call, grant, place = document.call, document.grant, document.call.place
+        leaves_denied_site = self.opens_tab and grant.policy.denies(document.top_origin)
         inboxes = grant.tab.inboxes
         inbox = inboxes.running = Inbox() if self.is_observer else call.inbox(grant)
         if service.effect is Effect.ACT:
@@ -122,7 +123,7 @@ class Guarded:
             return result
         finally:
             inboxes.running, events = None, inbox.take_events()
-            if not self.is_observer and not (self.opens_tab and grant.policy.denies(document.top_origin)):
+            if not self.is_observer and not leaves_denied_site:
                 call.events.extend(map(document.grant.screen, events))
 
     async def _find_grant(self, call: Call) -> tuple[Grant, bool]:
