@@ -56,3 +56,11 @@ def test_with_leave_a_session_lists_and_adopts_the_users_tabs(agent, new_agent, 
     reply = allowed.call("list_tabs")
     assert [entry["shared"] for entry in reply.json] == ["adopted"]
     assert "asking them about a site" in reply.notes
+
+
+def test_a_users_tab_on_a_denied_site_is_not_listed(new_agent, users_tab, home, a, b):
+    users_tab(allowed := a.page(""))
+    users_tab(b.page(""))
+    (home.cwd / "only-a.toml").write_text(f'allow = ["{a.origin}"]')
+    listed = new_agent("--policy", "only-a.toml", SAFARI_MCP_ALLOW_USER_TABS="1").call("list_tabs")
+    assert allowed in listed.text and b.origin not in listed.text

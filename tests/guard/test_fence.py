@@ -197,6 +197,32 @@ def test_a_page_that_leaves_by_itself_is_asked_about_at_the_next_reply(stage, cl
 
 
 @fenced
+def test_a_revoked_site_closes_without_a_further_call(stage, client, a, b):
+    agent = client("--ask", policy=opening(a))
+    opened = agent.start("new_tab", url=b.origin)
+    stage.answer("approve", b.origin)
+    assert not opened.result().is_error
+    send = f"fetch('{b.origin}/poll', {{mode: 'no-cors'}})"
+    agent.open(a.origin).js(f"void (async () => {{ for (;;) await {send} }})().catch(() => fetch('/closed'))")
+    b.wait_for("/poll")
+    assert not a.seen("/closed")
+    assert stage.home.run("decisions", "--revoke", b.origin).returncode == 0
+    a.wait_for("/closed")
+
+
+@pytest.mark.only("chromium", reason="only it can test its rules without a request")
+def test_other_spellings_of_a_denied_host_are_blocked(stage, client, a):
+    """The tests' browser resolves neither spelling, so a request would fail without the fence too."""
+    client(policy='fence = true\ndefault = "allow"\ndeny = ["localhost", "127.0.0.2"]').open(url := a.page(""))
+    browser = stage.browser
+    actions = {rule["id"]: rule["action"]["type"] for rule in browser.api("declarativeNetRequest.getSessionRules")}
+    for host, action in {"localhost.": "block", "[::ffff:7f00:2]": "block", "127.0.0.1": "allow"}.items():
+        request = {"url": f"http://{host}/", "type": "image", "tabId": browser.tabs(url)[0]["id"]}
+        matched = browser.api("declarativeNetRequest.testMatchOutcome", request)["matchedRules"]
+        assert [actions[rule["ruleId"]] for rule in matched] == [action], host
+
+
+@fenced
 def test_a_blocked_form_is_not_sent_on_as_a_link(stage, client, a, b):
     tab = client("--ask", policy=opening(a)).open(a.page(f"<form method=post action={b.origin}><button>.</button>"))
     going = tab.start("click", selector="button")

@@ -32,6 +32,9 @@ def test_the_extension_refuses_what_the_hub_should_have(new_home, setup, a):
         ]:
             with pytest.raises(BrowserError, match="needs the right to"):
                 await link.send(command, args, 30, target=target)
+        # A blank receipt's command goes through no page.
+        with pytest.raises(BrowserError, match="needs the right to"):
+            await link.send(tabs.GO, tabs.Go(url=f"{a.origin}/pressed"), 30, target={**target, "origin": None})
         # The hub's news of a tab can be old, and a blank page has no gate to ask.
         await asyncio.to_thread(lambda: browser.send(browser.tabs(url)[0]["id"], "about:blank"))
         with pytest.raises(BrowserError, match="has moved"):

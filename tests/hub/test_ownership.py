@@ -123,6 +123,13 @@ def test_rotation_and_popups_keep_a_delegates_rights(visit, other, a, b):
     tab.agent.call("close_tab", index=2)
 
 
+def test_a_popup_to_another_origin_needs_the_right_to_rotate(visit, other, browser, b):
+    tab = visit(f"<a href={(url := b.page(''))} target=_blank>Open</a>")
+    said = lend(tab, other, "read", "act").call("click", text="Open").notes
+    assert "right to rotate" in said and "receipt: " not in said
+    assert not browser.tabs(url)
+
+
 def test_a_delegated_receipt_expires_and_so_do_those_made_from_it(visit, other):
     tab = visit("")
     brief = lend(tab, other, "read", "act", "rotate", "close", ttl=4)

@@ -116,6 +116,13 @@ def test_the_flags_narrow_the_homes_policy(tmp_path):
     assert [each.is_fenced_by(each.sections()) for each in policies] == [0, 1, 1]
 
 
+def test_the_users_answer_gives_no_more_than_the_rules(tmp_path):
+    (tmp_path / "policy.toml").write_text(CLEAN)
+    policy = Policies(tmp_path).over(None, None, ask=True)
+    policy.answer_for = lambda _origin: Access.ALLOW
+    assert policy.decide(Origin.parse("https://docs.example.org")) is Access.READ_ONLY
+
+
 def test_a_policy_has_limits(tmp_path):
     path = tmp_path / "policy.toml"
     many = ",".join(f'"{number}.test"' for number in range(10_001))

@@ -204,11 +204,12 @@ def test_a_page_that_goes_away_and_comes_back_never_shows_where_it_went(agent, b
     cue = b.route(lambda _request: back.wait(30) and Response())
     away = b.page(f"{plain('blue')}<script>fetch('{cue}').then(() => history.back())</script>")
     # The page hides its departure from the extension.
-    url = a.page(f"""{plain("red")}<script>addEventListener('pagehide', e => e.stopImmediatePropagation(), true)
+    url = a.page(f"""{plain("red")}<body style="height:110vh">
+        <script>addEventListener('pagehide', e => e.stopImmediatePropagation(), true)
         onpageshow = () => fetch('/shown')</script>""")
     tab = agent.open(url)
     browser.set_quirks(lateToStart="capture", lateToAnswer="capture")
-    shot = tab.start("screenshot")
+    shot = tab.start("screenshot", fullPage=True)
     eventually(lambda: browser.do("lateCalls", "lateToStart"))
     browser.send(browser.tabs(url)[0]["id"], away)
     b.wait_for(cue)

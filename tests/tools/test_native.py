@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from harness import eventually
@@ -136,7 +138,24 @@ def test_a_click_finds_its_element_on_a_page_that_the_user_has_zoomed(agent, bro
 @trusted
 def test_no_input_reaches_the_origin_that_a_frame_leaves_for(agent, a, b, sibling, full):
     race = Race(DemoAgent(agent.client), a, [b, sibling], TRUSTED_INPUT, framed=True)
-    assert agent.portal.call(race.run, 84 if full else 8).leaks == {}
+    tally = agent.portal.call(race.run, 84 if full else 8)
+    assert tally.leaks == {}
+    assert tally.answered
+
+
+@trusted
+def test_a_key_that_is_late_holds_the_page_back_and_misses_the_next_one(agent, browser, a, b):
+    url = a.page("<input autofocus><script>onpagehide = () => navigator.sendBeacon('/left?' + Date.now())</script>")
+    tab, there = agent.open(url), b.page(LOG)
+    browser.set_quirks(lateToStart="input")
+    started = time.time()
+    pressing = tab.start("native_keyboard", key="a")
+    eventually(lambda: browser.do("lateCalls", "lateToStart"))
+    browser.send(browser.tabs(url)[0]["id"], there)
+    browser.set_quirks(lateToStart=None)
+    assert "outcome unknown" in pressing.result().text
+    assert seen(agent.holding(tab.call("get_receipt").json["receipt"])) == []
+    assert int(a.wait_for("/left").query) / 1000 - started > 0.99  # The page is held for the whole lease.
 
 
 @pytest.mark.only("firefox", "safari", reason="Chromium needs no display")
