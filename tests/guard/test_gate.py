@@ -8,13 +8,12 @@ import pytest
 from tabwarden.contract.arguments import Args
 from tabwarden.contract.events import Dialog
 from tabwarden.core import Origin, Rights
-from tabwarden.daemon.processes import PosixProcesses
+from tabwarden.daemon.served import Served
 from tabwarden.errors import Refusal, TabwardenError
 from tabwarden.guard.admission import Guarded
 from tabwarden.guard.call import Call, InTab, Touched
-from tabwarden.guard.hub import Hub
 from tabwarden.guard.pages import Actor
-from tabwarden.guard.sessions import Cursor
+from tabwarden.hub.sessions import Cursor
 from tabwarden.state.pairings import Pairing, Pairings
 
 HERE, THERE, DENIED = "https://here.test", "https://there.test", "https://denied.test"
@@ -26,9 +25,9 @@ class Scene:
     def __init__(self, home):
         (home / "policy.toml").write_text(f'default = "allow"\ndeny = ["{DENIED}"]')
         Pairings(home).save(Pairing("browser", "chromium"))
-        self.hub = hub = Hub(home, PosixProcesses())
-        self.gate, self.session = hub.gate, hub.open_session("owner", {})
-        self.tab = hub.tabs.create("browser", "run", self.session.id)
+        self.guard = guard = Served(home).guard
+        self.gate, self.session = guard.gate, guard.open_session("owner", {})
+        self.tab = guard.hub.tabs.create("browser", "run", self.session.id)
         self.move(HERE)
         self.grant = self.gate.issue(self.session, self.tab)
 
@@ -45,14 +44,14 @@ class Scene:
             pytest.fail("the tool ran")
 
         place, files = InTab(receipt=self.grant.receipt), self.session.files
-        call = Call(self.hub, self.session, place, Cursor(), files, [], Touched(), timeout_s=0.01)
-        async with self.tab.turn:
+        call = Call(self.guard, self.session, place, Cursor(), files, [], Touched(), timeout_s=0.01)
+        async with self.tab.lock:
             running = asyncio.create_task(
                 Guarded(handler, Actor, opens_tab=False, spans_frames=False).run(call, Args())
             )
             await asyncio.sleep(0)
-            assert self.tab.queued == 1
-            meanwhile()
+            if self.tab.queued:
+                meanwhile()
         await running
 
 
@@ -62,7 +61,7 @@ def scene(tmp_path):
 
 
 def test_a_queued_call_is_refused_once_its_receipt_is_revoked(scene):
-    other = scene.hub.open_session("other", {})
+    other = scene.guard.open_session("other", {})
     with pytest.raises(Refusal, match="revoked"):
         asyncio.run(scene.act(lambda: scene.gate.revoke_others(other, scene.grant)))
 
@@ -75,6 +74,12 @@ def test_a_queued_call_is_refused_once_the_user_has_the_tab(scene):
 def test_the_last_known_origin_does_not_count_while_the_browser_is_disconnected(scene):
     with pytest.raises(TabwardenError, match="not connected"):
         asyncio.run(scene.act(lambda: None))
+
+
+def test_a_call_without_the_right_takes_no_place_in_the_queue(scene):
+    scene.grant = scene.lend(Rights.READ)
+    with pytest.raises(Refusal, match="right to act"):
+        asyncio.run(scene.act(lambda: pytest.fail("the call was queued")))
 
 
 def test_rotation_needs_its_right_and_keeps_the_expiry(scene):
@@ -103,7 +108,7 @@ def test_a_new_receipt_for_a_shared_tab_cannot_close_it(scene):
 
 
 def test_only_an_owner_is_told_the_receipt_that_closes_a_denied_popup(scene):
-    popup = scene.hub.tabs.create("browser", "run", scene.session.id)
+    popup = scene.guard.hub.tabs.create("browser", "run", scene.session.id)
     popup.origin = Origin.parse(DENIED)
     closing = scene.gate.owners_grant(popup).receipt
     for opener, is_told in (scene.grant, True), (scene.lend(Rights.ACT | Rights.ROTATE), False):

@@ -85,9 +85,8 @@ def test_every_tool_takes_a_call_in_strict_mode(agent, home, sibling, filler, se
     for name in sorted(tools, key=lambda name: (name not in FAILING, name in last, name == "close_tab")):
         meant = {"url": url} if name in last[:3] else MEANT.get(name) or FAILING.get(name, {})
         strict = strictly(tools[name].schema, {**meant, "receipt": tab.receipt}, filler)
-        if name in NOT_RUN or (name.startswith("native_") and setup != "chromium"):
-            tools[name].parse(strict)
-        elif name in NEED_A_WINDOW and setup == "webkit":
+        lacks_window = name in NEED_A_WINDOW and setup == "webkit"
+        if name in NOT_RUN or lacks_window or (name.startswith("native_") and setup != "chromium"):
             tools[name].parse(strict)
         elif name.startswith("go_") and setup not in {"chromium", "firefox"}:
             tools[name].parse(strict)  # In Safari a tab's history may start with a blank page.
