@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from tabwarden.demo.site import Response
 from tools.test_editors import app  # noqa: F401
 
 from harness import eventually
@@ -10,6 +11,9 @@ from harness import eventually
 # As React does, this field copies its value into its attribute.
 CONTROLLED = "<input id=field oninput=\"this.setAttribute('value', this.value)\">"
 SHADOW = "<p id=host></p><script>host.attachShadow({mode: 'open'}).innerHTML = '<input id=field>'</script>"
+EARLIER_STEP = "<input id=field oninput='this.hidden = true'>"
+# This form's `localName` is its field, which makes the search fail.
+UNSEARCHABLE = "<form><input name=localName></form><input id=field>"
 BLANK_FRAME = """<iframe></iframe>
 <script>onload = () => frames[0].document.body.innerHTML = '<textarea id=field></textarea>'</script>"""
 
@@ -38,8 +42,8 @@ def type_as_person(browser, url):
 
 @pytest.mark.parametrize(
     "html",
-    ["<input id=field>", CONTROLLED, "<div id=field contenteditable></div>", SHADOW, BLANK_FRAME],
-    ids=["input", "controlled", "editor", "shadow", "blank frame"],
+    ["<input id=field>", CONTROLLED, "<div id=field contenteditable></div>", SHADOW, BLANK_FRAME, EARLIER_STEP, UNSEARCHABLE],
+    ids=["input", "controlled", "editor", "shadow", "blank frame", "hidden step", "unsearchable"],
 )
 def test_a_tab_with_unsent_text_is_passed_over(agent, a, html):
     form = agent.open(a.page(html))
@@ -47,7 +51,7 @@ def test_a_tab_with_unsent_text_is_passed_over(agent, a, html):
     form.call("fill", selector="#field", value="Draft")
     idle = agent.open(a.page(""))
     assert agent.call("new_tab").json["evictedTab"]["receipt"] == idle.receipt
-    assert "Draft" in form.call("snapshot").text
+    assert form.call("read_page", selector="#field").text == "Draft"
 
 
 @pytest.mark.parametrize(("page", "selector"), [("react", "#name"), ("ace", "main > div"), ("monaco", "main > div")])
@@ -70,6 +74,13 @@ def test_with_only_unsent_input_left_a_new_tab_is_refused_and_the_advice_makes_r
     assert (framed.js("1"), ticked.js("1")) == (1, 1)
     agent.call("close_tab", receipt=agent.call("list_tabs", **refusal.advice["list_tabs"]).json[0]["receipt"])
     assert "evictedTab" not in agent.call("new_tab").json
+
+
+@pytest.mark.cross_browser
+def test_a_blank_tab_and_an_error_page_make_room(agent, a):
+    blank, broken = agent.open(), agent.open(a.page(""))
+    broken.attempt("navigate", url=a.route(Response(status=302, headers={"Location": "/loop"}), "/loop"))
+    assert [agent.call("new_tab").json["evictedTab"]["receipt"] for _ in range(2)] == [blank.receipt, broken.receipt]
 
 
 def test_input_that_was_sent_or_that_the_page_filled_in_keeps_no_tab(agent, a):

@@ -125,7 +125,7 @@ for (const family of /** @type {Family[]} */ (["console", "network"])) {
 function joined(family, found, backlog, isWanted) {
   const all = [...backlog.entries.filter(isWanted), ...found.entries];
   const entries = all.slice(-MAX_ENTRIES[family]);
-  return { ...found, entries, dropped: backlog.dropped + found.dropped + all.length - entries.length };
+  return { ...found, entries, dropped: backlog.dropped + Number(found.dropped) + all.length - entries.length };
 }
 
 withBacklog("console", "read", (found, backlog, { level }) =>

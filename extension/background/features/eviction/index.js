@@ -19,18 +19,21 @@ define("eviction", {
     if (tab.stored.wasShown || (tab.stored.opener && (await within(ANSWER_MS, isInFront(tab.browserId)))))
       return "found";
     if (tab.discarded || tab.crashed) return "none";
-    const injection = api.scripting.executeScript({
-      target: { tabId: tab.browserId, allFrames: true },
-      func: hasUnsentInput,
-      args: [hasActed, !!tab.stored.opener],
-      injectImmediately: true,
-    });
-    // Blank tabs and error pages can't be scripted, and have no fields. Safari gives no URL for a site that it withholds.
+    /** @param {boolean} allFrames */
+    const search = (allFrames) =>
+      api.scripting.executeScript({
+        target: { tabId: tab.browserId, allFrames },
+        func: hasUnsentInput,
+        args: [hasActed, !!tab.stored.opener],
+        injectImmediately: true,
+      });
+    // One frame can fail the search of all. A top page that can't be scripted is blank, an error page or a viewer,
+    // unless it has no URL: then Safari withholds its site.
     const isWithheld = !tab.url && tab.wantedOrigin?.startsWith("http");
-    const results = await within(
-      ANSWER_MS,
-      injection.catch(() => (isWithheld ? undefined : [])),
-    );
+    const searched = search(true)
+      .catch(() => search(false))
+      .catch(() => (isWithheld ? undefined : []));
+    const results = await within(ANSWER_MS, searched);
     if (!results) return "no answer";
     return results.some((frame) => frame?.result) ? "found" : "none";
   },

@@ -18,7 +18,7 @@ export function hasUnsentInput(hasActed, isPopup) {
    * @param {HTMLInputElement | HTMLTextAreaElement} field
    */
   function hasEditedText(field) {
-    if (!field.value || field.readOnly || field.disabled || !field.checkVisibility()) return false;
+    if (!field.value || field.readOnly || field.type === "hidden") return false;
     const copy = inert.importNode(field, true);
     copy.defaultValue = "";
     return field.value !== field.defaultValue || copy.value === field.value;
@@ -47,9 +47,7 @@ export function hasUnsentInput(hasActed, isPopup) {
     }
     const isEditor = element.isContentEditable && !element.parentElement?.isContentEditable;
     if (!isEditor && !element.matches(CODE_EDITOR_TEXT)) return false;
-    return (
-      element.checkVisibility() && (/[^\s\u200b\ufeff]/.test(element.innerText) || !!element.querySelector("img[src]"))
-    );
+    return /[^\s\u200b\ufeff]/.test(element.innerText) || !!element.querySelector("img[src]");
   }
 
   /** @param {any} element */
@@ -67,5 +65,9 @@ export function hasUnsentInput(hasActed, isPopup) {
       return holdsInput(element) || (!!inner && search(inner));
     });
 
-  return search(document);
+  try {
+    return search(document);
+  } catch {
+    return true; // A form's fields can hide its own properties. A page that can't be searched may hold input.
+  }
 }
