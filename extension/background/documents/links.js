@@ -54,7 +54,7 @@ export class DocumentLink {
     port.onMessage.addListener((message) => this.#receive(message));
     port.onDisconnect.addListener(() => {
       void api.runtime.lastError; // A page that enters the back-forward cache sets it.
-      if (tab.documents.get(0) === this) tab.lostDocument = this.documentId;
+      if (tab.documents.get(0) === this) tab.lostDocument = port.sender;
       this.drop();
     });
   }

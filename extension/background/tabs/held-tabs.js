@@ -58,7 +58,8 @@ export class HeldTab {
 
   discarded = false;
   crashed = false;
-  /** The id of a top document whose port closed without its goodbye. @type {string | undefined} */ lostDocument;
+  /** A top document whose port closed without its goodbye. @type {chrome.runtime.MessageSender | undefined} */
+  lostDocument;
   /** By frame id. @type {Map<number, DocumentLink>} */ documents = new Map();
   /** @type {Map<Function, unknown>} */ #states = new Map();
   #reported = "";
@@ -102,9 +103,11 @@ export class HeldTab {
    * @param {{url?: string, title?: string, discarded?: boolean, status?: string}} seen
    */
   observe({ url, title, discarded = false, status }) {
-    const isLost = !!this.lostDocument && this.lostDocument === this.stored.documentId;
-    const crashed = !discarded && (status === "unloaded" || (platform.hidesCrashes && status === "complete" && isLost));
-    Object.assign(this, { url, title, discarded, crashed });
+    const lost = platform.hidesCrashes && this.lostDocument?.documentId === this.stored.documentId && this.lostDocument;
+    // Firefox shows a blank page for a moment, as it prepares a crashed tab for reloading.
+    const isBlankForNow = !!lost && url === "about:blank";
+    const crashed = !discarded && (status === "unloaded" || (!!lost && status === "complete") || isBlankForNow);
+    Object.assign(this, { url: lost && isBlankForNow ? lost.url : url, title, discarded, crashed });
     // A change that the guard depends on is sent at once.
     const isMinor = this.#reportedGuarded === guardedPartOf(this.state);
     const wait = this.#reportedAt + REPORT_MS - Date.now();
