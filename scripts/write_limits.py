@@ -46,6 +46,8 @@ SECTIONS = {
         ("Old receipts that follow a rotation", "hub.sessions:MAX_FOLLOWED_RECEIPTS", ""),
         ("Ended tabs whose cause is kept", "hub.tabs:MAX_REMEMBERED_ENDS", ""),
         ("Events kept for a caller's next reply", "hub.inboxes:MAX_EVENTS", ""),
+        ("A page's answer on unsent input", "extension/background/features/eviction/index.js:ANSWER_MS", "ms"),
+        ("Text of a page too large to hand over (cut to it)", "extension/page/gate/gate.js:SAFE_LENGTH", "characters"),
         ("Callers of a tab whose events are kept", "hub.inboxes:MAX_CALLERS", ""),
         ("An abandoned tab with unsent input, in your browser", "hub.cleanup:UNSENT_INPUT_S", "s"),
     ],
