@@ -61,6 +61,7 @@ class NatsOptions(TypedDict):
     cert: str | None
     key: str | None
     tls_first: NotRequired[bool]
+    no_tls: NotRequired[bool]
 
 
 def plain_name(given: str) -> str:

@@ -26,6 +26,9 @@ def add_nats_arguments(parser: argparse.ArgumentParser, purpose: str) -> None:
     for name, meaning in FILES.items():
         group.add_argument(f"--nats-{name}", metavar="FILE", help=meaning)
     group.add_argument("--nats-tls-first", action="store_true", help="for a server with `handshake_first`")
+    group.add_argument(
+        "--nats-no-tls", action="store_true", help="allow a server without TLS, on a network that you trust"
+    )
 
 
 def nats_options(args: argparse.Namespace) -> NatsOptions | None:
@@ -40,5 +43,12 @@ def nats_options(args: argparse.Namespace) -> NatsOptions | None:
         return None
     password = os.environ.pop("TABWARDEN_NATS_PASSWORD", None)  # A hub and its browsers would inherit it.
     return NatsOptions(
-        url=args.nats, password=password, creds=creds, ca=ca, cert=cert, key=key, tls_first=args.nats_tls_first
+        url=args.nats,
+        password=password,
+        creds=creds,
+        ca=ca,
+        cert=cert,
+        key=key,
+        tls_first=args.nats_tls_first,
+        no_tls=args.nats_no_tls,
     )

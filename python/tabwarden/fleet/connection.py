@@ -18,6 +18,7 @@ from urllib.parse import unquote, urlsplit
 from aiohttp import ClientError
 from nats.aio.client import Client, RawCredentials
 from nats.errors import Error as NatsError
+from nats.errors import SecureConnWantedError
 
 from tabwarden.addresses import is_loopback
 from tabwarden.errors import TabwardenError
@@ -101,10 +102,13 @@ class Connector:
             else:
                 errors.append(error)
 
+        security = self._security()
+        if not (self._options.get("no_tls") or is_loopback(urlsplit(server["servers"]).hostname)):
+            security.setdefault("tls", ssl.create_default_context())  # The client then sends nothing unencrypted.
         try:
             await client.connect(
                 **server,
-                **self._security(),
+                **security,
                 name=self._name,
                 error_cb=on_error,
                 allow_reconnect=False,
@@ -154,6 +158,8 @@ async def close(client: Client) -> None:
 def _explain(error: Exception) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"its certificate is not trusted ({error.verify_message}). Check the host's name, and give --nats-ca."
+    if isinstance(error, SecureConnWantedError):
+        return "it offers no TLS. Give it a certificate, or on a network that you trust, add --nats-no-tls."
     if "authorization" in str(error).lower():
         return "it refused the credentials. Check the user and password in the URL, or --nats-creds."
     if isinstance(error, TimeoutError):

@@ -50,12 +50,13 @@ def add_http_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--no-token", action="store_true", help="on loopback, let in your own programs without a token")
     group.add_argument("--tls-cert", metavar="FILE", help="serve HTTPS with this certificate chain, in PEM")
     group.add_argument("--tls-key", metavar="FILE", help="its key, unless that is in the same file")
+    group.add_argument("--no-tls", action="store_true", help="serve plain HTTP to a network that you trust")
 
 
 def wants_http(args: argparse.Namespace) -> bool:
     if args.http is not None or os.environ.get("SAFARI_MCP_HTTP", "").strip() not in {"", "0"}:
         return True
-    if args.host or args.allow_host or args.no_token or args.tls_cert or args.tls_key:
+    if args.host or args.allow_host or args.no_token or args.tls_cert or args.tls_key or args.no_tls:
         raise TabwardenError("--host, --allow-host, --no-token and the TLS flags are for HTTP. Add --http.")
     return False
 
@@ -67,7 +68,7 @@ def host_name(authority: str) -> str:
 
 
 def listen(args: argparse.Namespace, home: Path) -> tuple[socket.socket, HttpSettings]:
-    """Binds the port, and tells the user where and how safely."""
+    """Binds the port, and refuses flags that would leave it open to others."""
     import ipaddress
 
     from tabwarden.state.tokens import Tokens
@@ -91,8 +92,11 @@ def listen(args: argparse.Namespace, home: Path) -> tuple[socket.socket, HttpSet
             "HTTP needs a token, and there is none. Make one with `tabwarden token add NAME`, or on loopback "
             "add --no-token."
         )
-    if not (ip.is_loopback or tls):
-        _tell("warning: HTTP is not encrypted. Keep it to a private network, or give --tls-cert and --tls-key.")
+    if not (ip.is_loopback or tls or args.no_tls):
+        raise TabwardenError(
+            f"On {literal}, tokens and pages would cross the network unencrypted. Give --tls-cert and --tls-key, or on "
+            "a network that you trust, --no-tls."
+        )
     listener.listen(2048)
     return listener, {
         "id": f"http-{os.getpid()}-{os.urandom(4).hex()}",
@@ -114,11 +118,7 @@ def serves_other_machines(settings: HttpSettings) -> bool:
 
 
 def announce(settings: HttpSettings) -> None:
-    _tell(f"serving MCP at {settings['url']}")
-
-
-def _tell(text: str) -> None:
-    print(f"tabwarden: {text}", file=sys.stderr, flush=True)
+    print(f"tabwarden: serving MCP at {settings['url']}", file=sys.stderr, flush=True)
 
 
 def _port(args: argparse.Namespace) -> int:
