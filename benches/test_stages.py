@@ -8,7 +8,7 @@ from pydantic_core import from_json, to_json
 from tabwarden.bridge import protocol
 from tabwarden.core import Access, Admission, Origin, Rights, Verdict
 from tabwarden.daemon.served import Served
-from tabwarden.guard.call import Touched
+from tabwarden.guard.call import CallScope
 from tabwarden.runtime.audit import AuditLog, Entry
 from tabwarden.tools.catalog import select_tools
 
@@ -64,6 +64,6 @@ def test_reading_the_reply(benchmark):
 
 def test_the_audit_line(benchmark, guard, session, grant):
     log = AuditLog(guard.hub.home)
-    benchmark(log.record, session, Entry("safari_click", Touched(grant.tab.origin), verdict="ok"))
+    benchmark(log.record, session, Entry("safari_click", CallScope(grant.tab.origin), verdict="ok"))
     log.close()
     assert log.lost == 0

@@ -11,7 +11,7 @@ from tabwarden.core import Origin, Rights
 from tabwarden.daemon.served import Served
 from tabwarden.errors import Refusal, TabwardenError
 from tabwarden.guard.admission import Guarded
-from tabwarden.guard.call import Call, InTab, Touched
+from tabwarden.guard.call import Call, CallScope, InTab
 from tabwarden.guard.pages import Actor
 from tabwarden.hub.sessions import Cursor
 from tabwarden.state.pairings import Pairing, Pairings
@@ -44,7 +44,7 @@ class Scene:
             pytest.fail("the tool ran")
 
         place, files = InTab(receipt=self.grant.receipt), self.session.files
-        call = Call(self.guard, self.session, place, Cursor(), files, [], Touched(), timeout_s=0.01)
+        call = Call(self.guard, self.session, place, Cursor(), files, [], CallScope(), timeout_s=0.01)
         async with self.tab.lock:
             running = asyncio.create_task(
                 Guarded(handler, Actor, opens_tab=False, spans_frames=False).run(call, Args())
@@ -68,7 +68,7 @@ def test_a_queued_call_is_refused_once_its_receipt_is_revoked(scene):
 
 def test_a_queued_call_is_refused_once_the_user_has_the_tab(scene):
     with pytest.raises(Refusal, match="the user has this tab"):
-        asyncio.run(scene.act(lambda: setattr(scene.tab, "is_with_person", True)))
+        asyncio.run(scene.act(lambda: setattr(scene.tab, "is_with_user", True)))
 
 
 def test_the_last_known_origin_does_not_count_while_the_browser_is_disconnected(scene):
@@ -123,4 +123,4 @@ def test_only_an_owner_is_told_the_receipt_that_closes_a_denied_popup(scene):
 )
 def test_a_dialogs_message_is_told_only_to_a_receipt_that_could_read_it(scene, top, frame, message):
     dialog = Dialog(type="alert", message="Private", accepted=False, was_armed=False, origin=frame, top=top)
-    assert scene.grant.screen(dialog).message == message
+    assert scene.grant.redact(dialog).message == message

@@ -10,7 +10,7 @@ from harness import eventually
 from tabwarden.daemon.served import Served
 from tabwarden.errors import Refusal
 from tabwarden.guard.admission import MAX_CALLS_ON_TAB
-from tabwarden.guard.opening import MAX_TABS_OF_HUB, MAX_TABS_OF_TOKEN, require_room_in_hub
+from tabwarden.guard.tab_limits import MAX_TABS_OF_HUB, MAX_TABS_OF_TOKEN, require_room_in_hub
 from tabwarden.hub.sessions import STATELESS_FACTOR
 from tabwarden.hub.tabs import Tabs
 from tabwarden.runtime.local import MAX_CALLS_OF_SESSION

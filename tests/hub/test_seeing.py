@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from prometheus_client.parser import text_string_to_metric_families
 
 from harness.http import bearer
-from tabwarden.guard.call import Touched
+from tabwarden.guard.call import CallScope
 from tabwarden.hub.sessions import Session
 from tabwarden.runtime.audit import OLDER_FILES, AuditLog, Entry
 
@@ -66,12 +66,12 @@ def test_health_needs_no_token_and_metrics_do(server):
 def test_the_audit_log_rotates_in_order_and_counts_what_it_cannot_write(tmp_path):
     log, session = AuditLog(tmp_path, max_bytes=1000), Session("agent", {}, None)
     for number in range(100):
-        log.record(session, Entry(str(number), Touched()))
+        log.record(session, Entry(str(number), CallScope()))
     oldest_first = [*sorted(tmp_path.glob("audit.?.jsonl"), reverse=True), *tmp_path.glob("audit.jsonl")]
     kept = [int(json.loads(line)["tool"]) for path in oldest_first for line in path.read_text().splitlines()]
     assert kept == list(range(kept[0], 100))
     assert (kept[0] > 0, len(list(tmp_path.glob("audit.?.jsonl")))) == (True, OLDER_FILES)
     log.close()
     unwritable = AuditLog(tmp_path / "missing")
-    unwritable.record(session, Entry("tool", Touched()))
+    unwritable.record(session, Entry("tool", CallScope()))
     assert unwritable.lost == 1

@@ -6,7 +6,7 @@ import pytest
 from harness import eventually
 from tabwarden.demo.site import Response
 from tabwarden.errors import TabwardenError
-from tabwarden.guard.opening import target_url
+from tabwarden.guard.urls import target_url
 
 
 @pytest.fixture

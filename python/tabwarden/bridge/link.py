@@ -114,5 +114,5 @@ class Link:
         except TimeoutError:
             raise BrowserError("failed", "The extension did not reload. Reload it in the browser's settings.") from None
 
-    def cut(self) -> None:
+    def abort(self) -> None:
         self._socket.transport.abort()

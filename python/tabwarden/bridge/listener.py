@@ -63,7 +63,7 @@ class Listener:
                     self._serve,
                     "127.0.0.1",
                     port,
-                    process_request=self._screen,
+                    process_request=self._check_request,
                     compression=None,
                     max_size=protocol.MAX_MESSAGE_BYTES,
                     close_timeout=1,
@@ -80,7 +80,7 @@ class Listener:
         if self._server:
             self._server.close()
 
-    def _screen(self, socket: ServerConnection, request: Request) -> Response | None:
+    def _check_request(self, socket: ServerConnection, request: Request) -> Response | None:
         if request.headers.get_all("Host") != [f"127.0.0.1:{self.port}"]:
             return socket.respond(HTTPStatus.MISDIRECTED_REQUEST, "Unexpected Host.\n")
         if request.path != "/bridge":

@@ -97,7 +97,7 @@ class Note(BaseModel):
     text: str
 
 
-class Happened(BaseModel):
+class PageEvent(BaseModel):
     type: Literal["event"]
     tab: TabId
     event: Annotated[events.TabEvent, Field(discriminator="kind")]
@@ -115,7 +115,7 @@ class Paused(BaseModel):
     """By the user, just now. Otherwise it is how things stood when the link was made."""
 
 
-Event = TabChanged | TabEnded | Note | Happened | ReceiptWanted
+Event = TabChanged | TabEnded | Note | PageEvent | ReceiptWanted
 Message = Hello | Proof | Redeem | Reply | Event | Paused
 
 _MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])

@@ -1,4 +1,4 @@
-"""The questions that wait for the person, and what their answers open.
+"""The questions that wait for the user, and what their answers open.
 
 `session.policy.decide` takes the answers into account. `ask` raises a question without waiting for it, and
 `guard/asking.py` waits for one within a call.
@@ -62,7 +62,7 @@ class Approvals:
         return "ask" if answer is None else "deny" if answer is Access.DENY else "allow"
 
     def opened_for(self, session: Session) -> list[Origin]:
-        """The origins that are open to a session by the person's word, besides those that its rules open."""
+        """The origins that are open to a session by the user's word, besides those that its rules open."""
         named = {name for choices in self._decisions.about(session.id, session.token) for name in choices}
         policy = session.policy
         origins = map(Origin.parse, sorted(named - {CLIPBOARD}))
@@ -122,18 +122,18 @@ class Approvals:
         for other, asker in list(self._open.items()):
             if other.origin == origin and self._answer_for(asker, origin):
                 self._end(other)
-        self._announce(Decision(origin, answer.choice, where, answer.always, session))
+        self._notify(Decision(origin, answer.choice, where, answer.always, session))
 
     def revoke(self, origin: str) -> int:
         """The next call that wants the origin asks again."""
         if count := self._decisions.revoke(origin):
-            self._announce(Decision(origin, "revoked", "command line"))
+            self._notify(Decision(origin, "revoked", "command line"))
         return count
 
     def _end(self, question: Question) -> None:
         del self._open[question]
         question.ended.set()
 
-    def _announce(self, decision: Decision) -> None:
+    def _notify(self, decision: Decision) -> None:
         for listener in self.on_decision:
             listener(decision)

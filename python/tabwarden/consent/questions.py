@@ -1,4 +1,4 @@
-"""A question to the person about one origin or the clipboard, as every place that shows it gets it."""
+"""A question to the user about one origin or the clipboard, as every place that shows it gets it."""
 
 import asyncio
 import re

@@ -1,8 +1,8 @@
-"""Shows each open question in the popup of every connected browser, since the person may be at any of them."""
+"""Shows each open question in the popup of every connected browser, since the user may be at any of them."""
 
-import asyncio
 import logging
 
+from tabwarden.background import run_in_background
 from tabwarden.bridge.link import Link
 from tabwarden.consent.approvals import Approvals
 from tabwarden.consent.questions import Answer, Question
@@ -19,7 +19,6 @@ class ToolbarQuestions:
     def __init__(self, approvals: Approvals, browsers: Browsers) -> None:
         self._approvals = approvals
         self._browsers = browsers
-        self._tasks: set[asyncio.Task[object]] = set()
         approvals.on_question.append(self._show_everywhere)
         browsers.on_link.append(self._show_all)
 
@@ -32,11 +31,9 @@ class ToolbarQuestions:
             self._show(link, question)
 
     def _show(self, link: Link, question: Question) -> None:
-        asking, ending = asyncio.create_task(_ask(link, question)), asyncio.create_task(question.ended.wait())
-        for task, other in (asking, ending), (ending, asking):
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
-            task.add_done_callback(other.cancel)
+        asking, ending = run_in_background(_ask(link, question)), run_in_background(question.ended.wait())
+        asking.add_done_callback(ending.cancel)
+        ending.add_done_callback(asking.cancel)
 
 
 async def _ask(link: Link, question: Question) -> None:

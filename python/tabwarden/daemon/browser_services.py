@@ -21,7 +21,7 @@ async def report_browsers(served: Served, connection: Connection) -> None:
 
 async def unpair(served: Served, connection: Connection, *, names: list[str]) -> None:
     for name in names:
-        served.hub.browsers.unpair(name)
+        served.hub.browsers.drop(name, "unpaired")
     connection.accept()
 
 

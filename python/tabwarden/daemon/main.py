@@ -72,7 +72,7 @@ class Daemon:
             for connection in self._connections:
                 connection.close()
             if not self.hub.is_retiring:
-                await self.hub.browsers.stop_launched()
+                await self.hub.launcher.stop_launched()
             self.hub.listener.close()
 
     def _retire(self) -> None:

@@ -46,7 +46,7 @@ async def serve_node(
         node = served.node = Node(served, served.identities, served.passwords, own, name, labels, nats, say)
         node.is_draining = draining
         if options.get("launch"):
-            await asyncio.shield(hub.browsers.launch(own))
+            await asyncio.shield(hub.launcher.launch(own))
         await _run(node, connection, is_patient=resumed)
         connection.accept(f"Node {name} has left the fleet.")
     finally:

@@ -57,7 +57,7 @@ class GatewaySession:
     @contextmanager
     def watching(self, request: Request) -> Iterator[None]:
         """Each node audits and masks what runs there."""
-        entry = Entry(request.tool.name, request.touched)
+        entry = Entry(request.tool.name, request.scope)
         try:
             yield
             entry.end(request.outcome.failure)

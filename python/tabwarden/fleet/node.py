@@ -69,7 +69,7 @@ class Node:
         self._instance = secrets.token_hex(8)
         self._since = time.time()
         self._connector = Connector(nats, f"tabwarden node {name}")
-        self._launched = hub.browsers.launch_name(own) if own.options.get("launch") else None
+        self._launched = hub.launcher.launch_name(own) if own.options.get("launch") else None
         self._only_browser = self._launched or own.options.get("browser") or None
         self._worker = Worker(name, select_tools(own.options.get("tools", "all")), self._only_browser, passwords)
         self._sessions = NodeSessions(runtime.guard, own.options)

@@ -60,7 +60,7 @@ class NodeSessions:
             grant = self._guard.gate.authenticate(receipt)
         except Refusal:
             return None
-        return grant.tab if grant.is_as_good_as_the_owners else None
+        return grant.tab if grant.has_owner_rights else None
 
     async def update(self, present: list[str], ended: list[str]) -> None:
         for name in present:

@@ -8,12 +8,12 @@ from tabwarden.contract.arguments import Args
 from tabwarden.core import Access, Admission, Rights
 from tabwarden.errors import TabwardenError
 from tabwarden.guard import refusals
-from tabwarden.guard.asking import obtain_access, require_not_with_person, seek_consent
+from tabwarden.guard.asking import obtain_access, require_not_with_user, seek_consent
 from tabwarden.guard.call import Call, Effect, InFrame, ListedTab, Service
 from tabwarden.guard.document import Document
 from tabwarden.guard.frames import enter_frame, require_access_to_frames
 from tabwarden.guard.gate import Grant
-from tabwarden.guard.landing import mention_blocked
+from tabwarden.guard.landing import report_blocked
 from tabwarden.guard.local_addresses import require_not_local
 from tabwarden.guard.opening import open_tab
 from tabwarden.guard.pages import Reader, TabService
@@ -44,8 +44,8 @@ class Guarded:
         if not issubclass(service, TabService):
             return await self.handler(service(call), args)
         grant, was_implied = await self._find_grant(call)
-        call.touched.tab = grant.tab
-        call.touched.origin, call.touched.delegated = grant.tab.origin, grant.is_delegated
+        call.scope.tab = grant.tab
+        call.scope.origin, call.scope.delegated = grant.tab.origin, grant.is_delegated
         if grant.tab.identity:
             call.guard.identities.note_use(grant.tab, call.note)
         if service.effect is Effect.LOCATE:
@@ -53,7 +53,7 @@ class Guarded:
             return await self.handler(service(Document(call, grant, service.right)), args)
         right, tab = Rights.READ if service.effect is Effect.READ else Rights.ACT, grant.tab
         grant.require(right)  # A call that can never pass takes no place in the queue.
-        require_not_with_person(call, grant)
+        require_not_with_user(call, grant)
         if tab.queued >= MAX_CALLS_ON_TAB:
             raise refusals.too_many_calls(MAX_CALLS_ON_TAB, "this tab")
         call.use(grant)
@@ -64,12 +64,12 @@ class Guarded:
                     await call.session.require_reader()
                 # While it waited, the tab may have closed, or the receipt been rotated, revoked or outlived.
                 grant = call.authenticate(grant.receipt, was_implied=was_implied)
-                require_not_with_person(call, grant)
+                require_not_with_user(call, grant)
                 return await self._run_handler(service, await self._pass_gate(call, grant, service, right), args)
         finally:
             tab.queued -= 1
             if not self.is_observer:
-                mention_blocked(call, tab, grant)
+                report_blocked(call, tab, grant)
 
     async def _pass_gate(self, call: Call, grant: Grant, service: type[TabService], right: Rights) -> Document:
         gate, tab = call.guard.gate, grant.tab
@@ -86,7 +86,7 @@ class Guarded:
         if admission is not Admission.ADMITTED:
             raise grant.refusal(admission, right)
         document = Document(call, grant, service.right)  # No await since the check, so this has the admitted origin.
-        call.touched.origin = document.origin
+        call.scope.origin = document.origin
         if issubclass(service, Reader) and grant.claims.blank:
             raise refusals.blank(grant.receipt)
         if grant.policy.is_remote and not self.opens_tab:
@@ -105,7 +105,7 @@ class Guarded:
                 await require_access_to_frames(document, service.access)
             if isinstance(place, InFrame) and place.frame is not None:
                 await enter_frame(document, place.frame, args)
-                call.touched.frame = document.origin
+                call.scope.frame = document.origin
                 await obtain_access(call, grant, document.origin, service.access)
             await fill_in_secrets(document, args)
             result = await self.handler(service(document), args)
@@ -124,7 +124,7 @@ class Guarded:
         finally:
             inboxes.running, events = None, inbox.take_events()
             if not self.is_observer and not leaves_denied_site:
-                call.events.extend(map(document.grant.screen, events))
+                call.events.extend(map(document.grant.redact, events))
 
     async def _find_grant(self, call: Call) -> tuple[Grant, bool]:
         hub, session, place = call.hub, call.session, call.place
@@ -140,7 +140,7 @@ class Guarded:
         await call.guard.await_tab_of(receipt, call.timeout_s)
         grant = call.authenticate(receipt, was_implied=not named)
         tab = grant.tab
-        if tab.owner != session.id and grant.is_as_good_as_the_owners and not hub.is_present(tab.owner):
+        if tab.owner != session.id and grant.has_owner_rights and not hub.is_present(tab.owner):
             tab.owner = session.id  # A client that has restarted takes its tabs up again.
             hub.tabs.save()
         return grant, not named

@@ -1,4 +1,4 @@
-"""Having a call wait for the person's answer about an origin, and keep off a tab that they have."""
+"""Having a call wait for the user's answer about an origin, and keep off a tab that they have."""
 
 import asyncio
 import time
@@ -50,7 +50,7 @@ async def wait_for_answer(call: Call, question: Question, holding: Grant | None)
 
 
 async def seek_consent_for_tab(call: Call, holding: Grant, came_from: Origin | None) -> None:
-    """For a receipt where the tab is now. It may move on while the person thinks."""
+    """For a receipt where the tab is now. It may move on while the user thinks."""
     tab, then = holding.tab, pasteable("get_receipt", receipt=holding.receipt)
     while call.session.policy.must_ask(tab.origin):
         await seek_consent(call, tab.origin, came_from, holding=holding, then=then)
@@ -69,20 +69,19 @@ async def seek_consent_for_arrival(call: Call, holding: Grant, arrival: Arrival)
         await seek_consent_for_sources(call, holding, Download.model_validate(arrival["download"]).sources)
 
 
-def require_not_with_person(call: Call, grant: Grant) -> None:
-    if call.hub.tabs.is_with_person(grant.tab):
-        raise refusals.with_person(grant.closing_receipt)
+def require_not_with_user(call: Call, grant: Grant) -> None:
+    if call.hub.tabs.is_with_user(grant.tab):
+        raise refusals.with_user(grant.closing_receipt)
 
 
 async def obtain_access(call: Call, grant: Grant, origin: Origin, needed: Access) -> None:
-    """As `Grant.require_access`, but the person is asked where the policy leaves it to them."""
+    """As `Grant.require_access`, but the user is asked where the policy leaves it to them."""
     try:
         grant.require_access(origin, needed)
     except Refusal:
         await seek_consent(call, origin, grant.tab.origin, holding=grant)
         grant.require_access(origin, needed)
-    if grant.policy.is_remote:
-        await require_not_local(grant.policy, origin, grant.closing_receipt)
+    await require_not_local(grant.policy, origin, grant.closing_receipt)
 
 
 def current_tab(call: Call) -> Tab | None:

@@ -77,7 +77,7 @@ def summary(title: str | None, url: str | None, masks: Masks) -> dict[str, Any]:
 
 
 @dataclass(slots=True)
-class Touched:
+class CallScope:
     """Where a call has been, for the audit log and the masks."""
 
     tab: Tab | None = None
@@ -98,9 +98,9 @@ class Call:
     cursor: Cursor
     files: Files
     events: list[AnyEvent]
-    touched: Touched
+    scope: CallScope
     ask_deadline: float | None = None
-    """When it stops waiting for the person, however many questions it has."""
+    """When it stops waiting for the user, however many questions it has."""
 
     timeout_s: float | None = None
     """The one that the caller gave, which also limits the wait for a browser that is not connected."""
@@ -113,7 +113,7 @@ class Call:
         self.events.append(Note(text=text))
 
     def masks(self) -> Masks:
-        return self.touched.masks(self.guard, self.session)
+        return self.scope.masks(self.guard, self.session)
 
     def summary(self, tab: Tab) -> dict[str, Any]:
         return summary(tab.title, tab.url, self.guard.vault.masks_in(self.session.options, tab))
@@ -131,7 +131,7 @@ class Call:
 
     def use(self, grant: Grant) -> None:
         self.cursor.move(grant.receipt)
-        self.touched.tab = self.touched.tab or grant.tab
+        self.scope.tab = self.scope.tab or grant.tab
         self.session.has_had_tab |= not self.session.stateless
         grant.tab.last_used, grant.tab.is_unused_popup = time.monotonic(), False
 

@@ -8,7 +8,7 @@ from tabwarden.contract import tabs
 from tabwarden.contract.commands import A, Command, Input, R, Right
 from tabwarden.contract.events import Navigated
 from tabwarden.core import Origin, Verdict
-from tabwarden.errors import BrowserError, Refusal, TabwardenError, pasteable
+from tabwarden.errors import BrowserError, TabwardenError, pasteable
 from tabwarden.guard import refusals
 from tabwarden.guard.call import Call
 from tabwarden.guard.gate import Grant
@@ -89,8 +89,8 @@ class Document:
         holds = arrival["outcome"] == "closed" or self.grant.verdict is Verdict.MATCH
         ways_out = None if holds else self.grant.ways_out()
         event = Navigated.model_validate({**arrival, "url": self.tab.safe_url, "ways_out": ways_out})
-        if event.challenge and (screened := self.grant.screen(event.challenge)) is not event.challenge:
-            self.call.events.append(screened)
+        if event.challenge and (redacted := self.grant.redact(event.challenge)) is not event.challenge:
+            self.call.events.append(redacted)
             event = event.model_copy(update={"challenge": None, "error": "it asks for a password"})
         self.call.events.append(event)
 
@@ -119,7 +119,7 @@ class Document:
         if error.code == "unscriptable" and self.tab.crashed:
             return refusals.crashed(self.tab, receipt)
         if error.code == "paused":
-            return Refusal("paused", str(error), f"To give the tab up: {pasteable('close_tab', receipt=receipt)}")
+            return refusals.paused(str(error), receipt)
         if error.code == "closed":
             return refusals.ended(hub.tabs.cause_of_end(self.tab.id) or "closed")
         if error.code == "unscriptable" and self.frame:

@@ -1,12 +1,12 @@
 """Keeps each session's fence in the browsers as its policy has it. A command pays only for seeing that it is."""
 
-import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
+from tabwarden.background import run_in_background
 from tabwarden.bridge.link import Link
 from tabwarden.bridge.protocol import split_link_name
 from tabwarden.contract import fence as commands
@@ -28,7 +28,7 @@ WAYS_OUT = "Use a Chrome or Firefox with this version's extension, or have the u
 
 
 @dataclass
-class _Told:
+class _SentFences:
     """What one link has been told. A new link knows nothing, which covers a restart at either end."""
 
     fences: WeakKeyDictionary[Session, Fence] = field(default_factory=WeakKeyDictionary)
@@ -47,9 +47,8 @@ class Fences:
     def __init__(self, has_proxy: Callable[[str], bool], is_present: Callable[[str], bool]) -> None:
         self._is_present = is_present
         self._has_proxy = has_proxy
-        self._made: WeakKeyDictionary[Session, tuple[list[Section], Fence]] = WeakKeyDictionary()
-        self._told: WeakKeyDictionary[Link, _Told] = WeakKeyDictionary()
-        self._updates: set[asyncio.Task[None]] = set()
+        self._built: WeakKeyDictionary[Session, tuple[list[Section], Fence]] = WeakKeyDictionary()
+        self._sent: WeakKeyDictionary[Link, _SentFences] = WeakKeyDictionary()
         self.blocked: WeakKeyDictionary[Tab, dict[str, bool]] = WeakKeyDictionary()
         """The origins that no reply has mentioned yet, and whether the tab's page was to come from each."""
 
@@ -58,44 +57,44 @@ class Fences:
 
     def _fence_of(self, session: Session, link: Link) -> Fence | None:
         """The same object until the policy or an answer changes."""
-        sections, made = session.policy.sections(), self._made.get(session)
+        sections, built = session.policy.sections(), self._built.get(session)
         is_fenced = session.policy.is_fenced_by(sections)
-        if not (is_fenced or (session.policy.is_remote and self._only_a_fence_closes_loopback(link))):
+        if not (is_fenced or (session.policy.is_remote and self._needs_fence_for_loopback(link))):
             return None
-        if made and made[0] == sections:
-            return made[1]
+        if built and built[0] == sections:
+            return built[1]
         fence = Fence(name=session.id, sites=sites_of(session.policy, only_local=not is_fenced))
-        self._made[session] = sections, fence
+        self._built[session] = sections, fence
         return fence
 
-    def _only_a_fence_closes_loopback(self, link: Link) -> bool:
+    def _needs_fence_for_loopback(self, link: Link) -> bool:
         """A launched browser has its proxy for that, and Safari has no fence."""
         return link.introduction.platform != "safari" and not self._has_proxy(split_link_name(link.name)[0])
 
     async def update(self, session: Session, link: Link) -> Fence | None:
         """The session's fence, once its tabs in that browser have it as it is now. Refuses where none can hold."""
         fence = self._fence_of(session, link)
-        told = self._told.get(link) or self._told.setdefault(link, _Told())
-        if told.fences.get(session) is fence:
+        sent = self._sent.get(link) or self._sent.setdefault(link, _SentFences())
+        if sent.fences.get(session) is fence:
             return fence
         if fence:
-            await _sending(link.send(commands.UPDATE, fence, ANSWER_S), link)
-            told.fences[session] = fence
+            await _explain_failure(link.send(commands.UPDATE, fence, ANSWER_S), link)
+            sent.fences[session] = fence
         else:
             await link.send(commands.LOWER, commands.Named(name=session.id), ANSWER_S)
-            told.fences.pop(session, None)
-            told.tabs = WeakKeyDictionary({tab: names for tab, names in told.tabs.items() if session.id not in names})
+            sent.fences.pop(session, None)
+            sent.tabs = WeakKeyDictionary({tab: names for tab, names in sent.tabs.items() if session.id not in names})
         return fence
 
     async def enclose(self, session: Session, link: Link, tab: Tab) -> None:
         """Adds the session's fence to a tab before it acts there. A request must pass all of the tab's fences."""
         if not (fence := await self.update(session, link)):
             return
-        tabs = self._told[link].tabs
+        tabs = self._sent[link].tabs
 
         async def add(without: list[str]) -> list[str]:
             args = commands.Raise(tab=tab.wire_id, fence=fence, without=without)
-            return await _sending(link.send(commands.RAISE, args, ANSWER_S), link)
+            return await _explain_failure(link.send(commands.RAISE, args, ANSWER_S), link)
 
         if fence.name not in (names := tabs.get(tab, [])):
             names = tabs[tab] = await add([])
@@ -106,12 +105,10 @@ class Fences:
 
     def update_all(self) -> None:
         """After an answer. A page doesn't wait for the next command, so a revoked site must close at once."""
-        self._made.clear()
-        for link, told in self._told.items():
-            for session in told.fences if link.is_open else ():
-                update = asyncio.create_task(self._update_now(session, link))
-                self._updates.add(update)
-                update.add_done_callback(self._updates.discard)
+        self._built.clear()
+        for link, sent in self._sent.items():
+            for session in sent.fences if link.is_open else ():
+                run_in_background(self._update_now(session, link))
 
     async def _update_now(self, session: Session, link: Link) -> None:
         try:
@@ -120,7 +117,7 @@ class Fences:
             log.warning("A fence is out of date until its session's next command: %s", error)
 
 
-async def _sending(command: Awaitable[T], link: Link) -> T:
+async def _explain_failure(command: Awaitable[T], link: Link) -> T:
     try:
         return await command
     except BrowserError as error:

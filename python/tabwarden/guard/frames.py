@@ -18,7 +18,7 @@ from tabwarden.hub.frame_origins import Viewer
 TOP = 0
 MAX_LISTED = 100
 ANSWER_S = 3.0
-LOOK_S = 0.1
+POLL_S = 0.1
 FROM_STUB = re.compile(r"(?P<origin>null|https?://[^/?#]+)#(?P<id>\d{1,20})")
 """A snapshot's name for a frame: the origin that it showed, and the frame's id."""
 NO_URL = (
@@ -37,7 +37,7 @@ class WithTimeout(Args):
         return time.monotonic() + self.timeout / 1000
 
 
-class FrameNotThere(TabwardenError):
+class FrameNotFound(TabwardenError):
     """It may yet come."""
 
 
@@ -72,19 +72,19 @@ async def enter_frame(document: Document, wanted: int | str, args: Args) -> None
     while True:
         try:
             return await _enter(document, wanted)
-        except FrameNotThere as error:
+        except FrameNotFound as error:
             if not isinstance(args, WithTimeout):
                 raise
             if time.monotonic() >= deadline:
                 raise TabwardenError(f"TIMEOUT after {args.timeout:g}ms waiting for the frame. {error}") from None
-        await asyncio.sleep(LOOK_S)  # The extension tells the hub nothing of a frame's loading.
+        await asyncio.sleep(POLL_S)  # The extension tells the hub nothing of a frame's loading.
 
 
 def _expected(document: Document, wanted: str, frame: tabs.Frame) -> Origin | None:
     origin, named, is_from_stub = _origin(frame), Origin.parse(wanted), FROM_STUB.fullmatch(wanted)
     if is_from_stub and named.kind == "web":
         if origin.kind in {"blank", "unreported"}:
-            raise FrameNotThere("The frame is empty: it may be loading. safari_wait_for waits for it.")
+            raise FrameNotFound("The frame is empty: it may be loading. safari_wait_for waits for it.")
         return named
     if is_from_stub and origin.kind == "web":
         return named
@@ -98,7 +98,7 @@ async def _enter(document: Document, wanted: int | str) -> None:
         known = ", ".join(f"{frame['frameId']} ({safe_url(frame.get('url'))})" for frame in (matches or frames)[:20])
         if matches:
             raise TabwardenError(f"{len(matches)} frames match {text!r}: narrow it. Frames: {known}")
-        raise FrameNotThere(f"No frame matched {text!r}. Frames: {known}")
+        raise FrameNotFound(f"No frame matched {text!r}. Frames: {known}")
     [frame] = matches
     origin = _origin(frame)
     if frame["frameId"] == TOP:
@@ -111,13 +111,13 @@ async def _enter(document: Document, wanted: int | str) -> None:
         entered = await document.send(tabs.ENTER_FRAME, tabs.EnterFrame(id=frame["frameId"]))
     except BrowserError as error:
         if origin.kind == "unreported" and error.code == "failed":
-            raise FrameNotThere(NO_URL) from error
+            raise FrameNotFound(NO_URL) from error
         raise
     # A frame without a URL of its own has its creator's origin, so only its URL tells that it is still the same.
     if entered["origin"] != origin.serialized and (
         origin.kind == "web" or frame not in await document.send(tabs.FRAMES, Args())
     ):
-        raise FrameNotThere("The frame changed under the command, which did not run there. See safari_list_frames.")
+        raise FrameNotFound("The frame changed under the command, which did not run there. See safari_list_frames.")
     document.frame = entered
 
 
@@ -157,6 +157,6 @@ async def require_access_to_frames(top: Document, needed: Access) -> None:
     if top.grant.policy.is_in_force:
         for origin in map(_origin, await top.send(tabs.FRAMES, Args())):
             if origin.kind == "web":
-                top.call.touched.frame = origin
+                top.call.scope.frame = origin
                 await obtain_access(top.call, top.grant, origin, needed)
-        top.call.touched.frame = None
+        top.call.scope.frame = None

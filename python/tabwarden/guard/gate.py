@@ -61,7 +61,7 @@ class Grant:
             raise refusals.wrong_origin(verdict, self.tab, self.ways_out())
 
     def ways_out(self) -> str:
-        is_denied = self.policy.denies_for_good(self.tab.origin)
+        is_denied = self.policy.denies_without_asking(self.tab.origin)
         return refusals.ways_out(self.tab, self.claims, self.receipt, is_denied=is_denied)
 
     def require_access(self, origin: Origin, needed: Access) -> None:
@@ -77,7 +77,7 @@ class Grant:
             if self.claims.check(origin) is not Verdict.MATCH:
                 self.require(Rights.ROTATE)
 
-    def screen(self, event: AnyEvent) -> AnyEvent:
+    def redact(self, event: AnyEvent) -> AnyEvent:
         """A file's name, a realm, copied text and a dialog's message are a site's own words."""
         if isinstance(event, Dialog):
             return event if self._could_read(event) else event.model_copy(update={"message": None})
@@ -103,7 +103,7 @@ class Grant:
         return self.receipt if self.claims.rights & Rights.CLOSE else None
 
     @property
-    def is_as_good_as_the_owners(self) -> bool:
+    def has_owner_rights(self) -> bool:
         """An owner gets receipts by listing, so only a holder who would gain nothing by that may become one."""
         claims, tab = self.claims, self.tab
         reaches_granted = claims.rights & Rights.ROTATE or claims.check(tab.granted) is Verdict.MATCH
@@ -172,7 +172,7 @@ class Gate:
     def _closing_receipt(self, tab: Tab, like: Grant | None) -> str | None:
         if like and like.tab is tab:
             return like.closing_receipt
-        return self.owners_grant(tab).closing_receipt if not like or like.is_as_good_as_the_owners else None
+        return self.owners_grant(tab).closing_receipt if not like or like.has_owner_rights else None
 
     def delegate(self, giver: Grant, rights: Rights, expiry: int) -> str:
         for right in rights:
@@ -184,7 +184,7 @@ class Gate:
     def revoke_others(self, session: Session, kept: Grant) -> Grant:
         """The tab becomes the session's, since its former owner could list itself a new receipt."""
         tab = kept.tab
-        if not kept.is_as_good_as_the_owners:
+        if not kept.has_owner_rights:
             raise refusals.not_the_owners()
         if tab.generation == MAX_GENERATION:
             raise TabwardenError(f"A tab's receipts can be revoked {MAX_GENERATION} times. Close it, and open another.")

@@ -28,7 +28,7 @@ class Guard:
         self.gate = Gate(load_guard(hub.home), hub.tabs)
         self.policies = Policies(hub.home)
         self.approvals = Approvals(hub.home, hub.is_present)
-        self.fences = Fences(hub.browsers.proxies.__contains__, hub.is_present)
+        self.fences = Fences(hub.launcher.proxies.__contains__, hub.is_present)
         self.vault = Vault(hub.home, hub.tabs)
         ToolbarQuestions(self.approvals, hub.browsers)
         self.approvals.on_decision.append(lambda _decision: self.fences.update_all())

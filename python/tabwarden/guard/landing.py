@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
-from tabwarden.contract.events import Fenced
+from tabwarden.contract.events import Challenge, Download, Fenced
 from tabwarden.contract.fence import RESUME
 from tabwarden.contract.tabs import Arrival
 from tabwarden.core import Origin, Rights, Verdict
-from tabwarden.errors import Refusal, pasteable
+from tabwarden.errors import PartialResult, Refusal, pasteable
 from tabwarden.guard.asking import seek_consent
 from tabwarden.guard.call import Call
 from tabwarden.guard.fences import MAX_BLOCKED, add_blocked
@@ -92,7 +93,7 @@ async def _resume_blocked_load(
     return arrival
 
 
-def mention_blocked(call: Call, tab: Tab, holding: Grant) -> None:
+def report_blocked(call: Call, tab: Tab, holding: Grant) -> None:
     """A page that was blocked while no call waited for it becomes a question now."""
     own = call.inbox(holding, tab)
     for origin, is_page in call.guard.fences.blocked.pop(tab, {}).items():
@@ -109,3 +110,28 @@ def mention_blocked(call: Call, tab: Tab, holding: Grant) -> None:
                 asked.append(name)
     opened = [name for name in names if not call.session.policy.denies(Origin.parse(name))]
     call.events.append(Fenced(origins=names, has_more=len(blocked) > len(names), asked=asked, open_now=opened))
+
+
+def with_arrival(result: dict[str, Any], arrival: Arrival, grant: Grant) -> dict[str, Any]:
+    """Adds what became of a load to a tool's result, and fails with that result if neither a page nor a file came."""
+    if "status" in arrival:
+        result = {**result, "status": arrival["status"]}
+    if arrival["outcome"] == "arrived":
+        return {**result, "loading": True} if arrival.get("loading") else result
+    status = f" (HTTP {arrival['status']})" if "status" in arrival else ""
+    reason = {
+        "failed": f"The page did not load{status}: {arrival.get('error')}. Check the URL, or try safari_reload.",
+        "stayed": f"No new page came{status}: the answer was empty, or the load was stopped.",
+        "pending": "The server has not answered in time, and the tab is still waiting for it.",
+    }[arrival["outcome"]]
+    if "challenge" in arrival:
+        challenge = Challenge.model_validate(arrival["challenge"])
+        grant.require_sources([challenge.origin])
+        reason = f"The page did not load. {challenge.explanation}"
+    if "download" in arrival:
+        download = Download.model_validate(arrival["download"])
+        grant.require_sources(download.sources)
+        if not download.error:
+            return {**result, "download": download.name}
+        reason = f'The download of "{download.name}" failed: {download.error}.'
+    raise PartialResult(reason, {"error": reason, **result})

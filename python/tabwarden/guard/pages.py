@@ -57,7 +57,7 @@ class Actor(Reader):
     def has_navigated(self) -> bool:
         return self._document.has_navigated
 
-    async def whereabouts(self) -> dict[str, Any]:
+    async def title_and_url(self) -> dict[str, Any]:
         """A page on another origin shows this receipt neither its title nor its query."""
         document, tab = self._document, self._document.tab
         await document.locate()

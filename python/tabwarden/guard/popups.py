@@ -8,8 +8,8 @@ from tabwarden.core import Rights
 from tabwarden.errors import BrowserError, Refusal, TabwardenError, pasteable
 from tabwarden.guard.call import Call
 from tabwarden.guard.gate import Grant
-from tabwarden.guard.landing import mention_blocked, settle
-from tabwarden.guard.opening import make_room
+from tabwarden.guard.landing import report_blocked, settle
+from tabwarden.guard.tab_limits import make_room
 from tabwarden.hub.tabs import Tab
 
 
@@ -37,19 +37,19 @@ async def take_popup(call: Call, opener: Grant, popup: Tab) -> Grant | None:
         if hub.tabs.get(popup.id) is None:
             return None
         if is_unread:
-            await _keep_to_cap(call, popup)
+            await _enforce_tab_cap(call, popup)
         grant, arrival = await _settle(call, opener, popup, arrival)
     except (Refusal, BrowserError) as error:
         call.events.append(Popup(url=popup.safe_url, refusal=str(error)))
         return None
     finally:
-        mention_blocked(call, popup, opener)
+        report_blocked(call, popup, opener)
     is_loading = arrival["outcome"] == "pending" or arrival.get("loading", False)
     call.events.append(Popup(url=popup.safe_url, loading=is_loading, error=arrival.get("error"), receipt=grant.receipt))
     return grant
 
 
-async def _keep_to_cap(call: Call, popup: Tab) -> None:
+async def _enforce_tab_cap(call: Call, popup: Tab) -> None:
     """Closes the popup itself where no tab of the caller's can make room, unless the user is logging in there."""
     hub, session = call.hub, call.session
     try:
@@ -61,7 +61,7 @@ async def _keep_to_cap(call: Call, popup: Tab) -> None:
             elif len(hub.tabs.owned_by(popup.owner or "")) > session.max_tabs:
                 raise Refusal("tab cap", "the tab's owner is at its tab cap. Ask it to close a tab.")
     except TabwardenError:
-        if not await hub.holds_work(popup, if_no_answer=False):
+        if not await hub.has_unsaved_work(popup, if_no_answer=False):
             await hub.close_tab(popup, "evicted")
             raise
 

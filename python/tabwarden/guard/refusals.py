@@ -79,11 +79,11 @@ def users_tab(tab: Tab) -> Refusal:
 
 
 def by_policy(policy: Policy, origin: Origin, closing_receipt: str | None = None) -> Refusal:
-    if policy.closes_locally(origin):
+    if policy.blocks_local_address(origin):
         return local_address(origin, "", closing_receipt)
     access = policy.decide(origin)
     rule = f"denies {origin}" if access is Access.DENY else f"makes {origin} read-only, and this tool acts"
-    way_out = _close(closing_receipt) if closing_receipt else _OPEN
+    way_out = _close_or_open(closing_receipt)
     return Refusal("policy", f"the site policy {rule}. Only the user can change that.", way_out)
 
 
@@ -95,7 +95,7 @@ def local_address(origin: Origin, address: str, closing_receipt: str | None = No
         f"{origin} is at a loopback or link-local address, and those are closed on a server or node that serves other "
         f'machines. To open it, the user names it in that machine\'s policy: `allow = ["{pattern}"]`, beside '
         '`default = "allow"` if other sites are to stay open.',
-        _close(closing_receipt) if closing_receipt else _OPEN,
+        _close_or_open(closing_receipt),
     )
 
 
@@ -103,8 +103,8 @@ def unasked(origin: Origin) -> Refusal:
     return Refusal("policy", f"the user has yet to allow {origin}, and is asked when a tool needs it.", _OPEN)
 
 
-def with_person(closing_receipt: str | None) -> Refusal:
-    way_out = f"Wait until safari_ask_person returns. {_close(closing_receipt) if closing_receipt else _OPEN}"
+def with_user(closing_receipt: str | None) -> Refusal:
+    way_out = f"Wait until safari_ask_person returns. {_close_or_open(closing_receipt)}"
     return Refusal("handed over", "the user has this tab, so nothing was done.", way_out)
 
 
@@ -200,6 +200,10 @@ def unscriptable(tab: Tab, receipt: str, cause: str) -> Refusal:
     )
 
 
+def paused(reason: str, receipt: str) -> Refusal:
+    return Refusal("paused", reason, f"To give the tab up: {pasteable('close_tab', receipt=receipt)}")
+
+
 def crashed(tab: Tab, receipt: str) -> Refusal:
     return Refusal("crashed", f"the page at {tab.safe_url} has crashed, so nothing was done.", reload_or_close(receipt))
 
@@ -218,9 +222,13 @@ def nothing_to_evict(cap: int) -> Refusal:
 
 
 def unbindable(tab: Tab, closing_receipt: str | None) -> Refusal:
-    way_out = _close(closing_receipt) if closing_receipt else _OPEN
+    way_out = _close_or_open(closing_receipt)
     return Refusal("unbindable", f"Cannot issue a receipt for this tab URL ({tab.safe_url}).", way_out)
 
 
 def _close(receipt: str) -> str:
     return f"To close it: {pasteable('close_tab', receipt=receipt)}"
+
+
+def _close_or_open(closing_receipt: str | None) -> str:
+    return _close(closing_receipt) if closing_receipt else _OPEN

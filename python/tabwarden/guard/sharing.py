@@ -3,9 +3,9 @@
 So no session can find such a tab, or take it unasked. The first to present the receipt lists it from then on.
 """
 
-import asyncio
 import logging
 
+from tabwarden.background import run_in_background
 from tabwarden.bridge.link import Link
 from tabwarden.contract.tabs import DELIVER_RECEIPT, Delivery
 from tabwarden.errors import BrowserError
@@ -21,14 +21,11 @@ class Sharing:
     def __init__(self, tabs: Tabs, gate: Gate) -> None:
         self._tabs = tabs
         self._gate = gate
-        self._deliveries: set[asyncio.Task[None]] = set()
 
     def deliver_receipt(self, link: Link, tab: Tab) -> None:
         tab.granted = tab.origin
         self._tabs.save()
-        delivery = asyncio.create_task(self._deliver(link, tab.wire_id, self._gate.owners_grant(tab).receipt))
-        self._deliveries.add(delivery)
-        delivery.add_done_callback(self._deliveries.discard)
+        run_in_background(self._deliver(link, tab.wire_id, self._gate.owners_grant(tab).receipt))
 
     async def _deliver(self, link: Link, tab: str, receipt: str) -> None:
         try:

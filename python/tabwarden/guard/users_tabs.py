@@ -7,6 +7,7 @@ from tabwarden.contract.arguments import Args
 from tabwarden.core import Origin
 from tabwarden.errors import BrowserError, Refusal, TabwardenError, pasteable
 from tabwarden.guard.call import Call, summary
+from tabwarden.hub.browser_choice import choose_browser
 from tabwarden.hub.sessions import UsersTab
 
 # Safari holds the answer back while it asks the user about a site.
@@ -20,7 +21,7 @@ async def list_users_tabs(call: Call, first_index: int) -> list[dict[str, Any]]:
     if not session.options.get("allow_user_tabs") or session.stateless:
         return []
     try:
-        link = await call.hub.browsers.choose(session, None, call.note)
+        link = await choose_browser(call.hub, session, None, call.note)
         found = await link.send(tabs.USERS_TABS, Args(), ANSWER_S)
     except TabwardenError as error:
         is_late = isinstance(error, BrowserError) and error.code == "timeout"

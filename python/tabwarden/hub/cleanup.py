@@ -44,7 +44,7 @@ class Cleanup:
 
     async def _close_popup(self, popup: Tab) -> None:
         try:
-            if await self._hub.holds_work(popup, if_no_answer=False):
+            if await self._hub.has_unsaved_work(popup, if_no_answer=False):
                 popup.is_unused_popup = False
                 return
             if opener := self._hub.tabs.get(popup.opener or 0):
@@ -58,7 +58,7 @@ class Cleanup:
     async def _close_abandoned_tabs(self) -> None:
         """Closes tabs whose session has been gone, and which nobody has used, for the grace period."""
         now = time.monotonic()
-        self._hub.renew_pauses()
+        self._hub.extend_grace_periods()
         tabs = [tab for tab in self._hub.tabs.all() if tab.shared in {None, "adopted"}]
         gone = {owner for owner in {tab.owner for tab in tabs} if not self._hub.keeps_tabs(owner)}
         self._abandoned_since = {tab: self._abandoned_since.get(tab, now) for tab in tabs if tab.owner in gone}
@@ -76,7 +76,7 @@ class Cleanup:
         pairing = self._hub.pairings.get(tab.browser_name)
         is_recent = time.monotonic() - self._abandoned_since[tab] < UNSENT_INPUT_S
         return bool(
-            pairing and not pairing.launched and is_recent and await self._hub.holds_work(tab, if_no_answer=False)
+            pairing and not pairing.launched and is_recent and await self._hub.has_unsaved_work(tab, if_no_answer=False)
         )
 
     async def _close_abandoned(self, tab: Tab) -> None:

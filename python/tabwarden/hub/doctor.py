@@ -78,7 +78,7 @@ async def _examine_browser(hub: Hub, pairing: Pairing) -> list[Finding]:
         if name in hub.browsers.links:
             return [Finding("FAIL", f"{name}: connected, but not answering ({error})", "Reload the extension.")]
         return [_not_connected(hub, pairing)]
-    return [_connected(link), *_obstacles(link, paused=report["paused"], all_sites=report["allSites"])]
+    return [_connected(link), *_access_findings(link, paused=report["paused"], all_sites=report["allSites"])]
 
 
 def _not_connected(hub: Hub, pairing: Pairing) -> Finding:
@@ -100,7 +100,7 @@ def _connected(link: Link) -> Finding:
     return Finding("ok", f"{link.name}: connected and answering ({about.platform} build {about.version})")
 
 
-def _obstacles(link: Link, *, paused: bool, all_sites: bool) -> list[Finding]:
+def _access_findings(link: Link, *, paused: bool, all_sites: bool) -> list[Finding]:
     access = Finding("ok", f"{link.name}: may access all sites")
     if not all_sites:
         fix = SITE_ACCESS.get(link.introduction.platform, "")

@@ -9,7 +9,8 @@ from tabwarden.browsers.launch import Processes
 from tabwarden.contract import tabs as commands
 from tabwarden.contract.commands import Control, R
 from tabwarden.errors import BrowserError
-from tabwarden.hub.browsers import Browsers, isolated_name
+from tabwarden.hub.browsers import Browsers
+from tabwarden.hub.launcher import Launcher, isolated_name
 from tabwarden.hub.ownership import OwnershipCopies
 from tabwarden.hub.sessions import Session, relay_is_running
 from tabwarden.hub.tabs import Cause, Tab, Tabs
@@ -17,7 +18,7 @@ from tabwarden.state.pairings import Pairings
 from tabwarden.state.ref_numbers import RefNumbers
 
 COMMAND_S = 30.0
-PAUSE_S = 30 * 60
+ONE_CALL_GRACE_S = 30 * 60
 
 
 class Hub:
@@ -27,27 +28,28 @@ class Hub:
         self.tabs = Tabs(home)
         self.ref_numbers = RefNumbers(home)
         self.sessions: dict[str, Session] = {}
-        self.browsers = Browsers(home, self.pairings, self.tabs, processes, self.sessions)
+        self.launcher = Launcher(home, self.pairings, self.tabs, processes, self.sessions)
+        self.browsers = Browsers(home, self.pairings, self.tabs, self.launcher)
         self.ownership = OwnershipCopies(self.tabs, self.browsers)
         self.listener = Listener(home, self.browsers.serve, self.browsers.note_wrong_version)
         self.awaited: set[str] = set()
         """Sessions of an earlier hub that may yet come back, and those that a fleet's gateways vouch for."""
         self.is_retiring = False
-        self._pause_s = 0 if os.environ.get("TABWARDEN_GRACE") else PAUSE_S
-        self._paused_until: dict[str | None, float] = {}
+        self._one_call_grace_s = 0 if os.environ.get("TABWARDEN_GRACE") else ONE_CALL_GRACE_S
+        self._keep_tabs_until: dict[str | None, float] = {}
 
     def add_session(self, session: Session) -> None:
         self.sessions[session.id] = session
         if session.options.get("launch"):
-            self.browsers.launch(session)
+            self.launcher.launch(session)
 
     async def remove_session(self, session: Session) -> None:
         del self.sessions[session.id]
         if session.calls == 1:
             # Some clients open a session for each call, so this one's next may come after a long thought.
-            self._paused_until[session.id] = time.monotonic() + self._pause_s
+            self._keep_tabs_until[session.id] = time.monotonic() + self._one_call_grace_s
         if session.options.get("isolated") and "/" not in session.id and not self.is_retiring:
-            await self.browsers.stop(isolated_name(session.id))
+            await self.launcher.stop(isolated_name(session.id))
 
     def is_present(self, session_id: str | None) -> bool:
         if session_id is None:
@@ -55,23 +57,23 @@ class Hub:
         return session_id in self.sessions or session_id in self.awaited or relay_is_running(session_id)
 
     def keeps_tabs(self, session_id: str | None) -> bool:
-        return time.monotonic() < self._paused_until.get(session_id, 0) or self.is_present(session_id)
+        return time.monotonic() < self._keep_tabs_until.get(session_id, 0) or self.is_present(session_id)
 
-    def renew_pauses(self) -> None:
+    def extend_grace_periods(self) -> None:
         """Keeps waiting for a one-call client while its tabs are in use, and forgets the others."""
         now = time.monotonic()
         for tab in self.tabs.all():
-            if until := self._paused_until.get(tab.owner):  # Each later call on the tab renews the wait.
-                self._paused_until[tab.owner] = max(until, tab.last_used + self._pause_s)
-        self._paused_until = {owner: until for owner, until in self._paused_until.items() if now < until}
+            if until := self._keep_tabs_until.get(tab.owner):  # Each later call on the tab renews the wait.
+                self._keep_tabs_until[tab.owner] = max(until, tab.last_used + self._one_call_grace_s)
+        self._keep_tabs_until = {owner: until for owner, until in self._keep_tabs_until.items() if now < until}
 
     def listed_tabs(self, session: Session) -> list[Tab]:
         """None for stateless callers, who can't be told apart, and would get each other's receipts."""
         return [] if session.stateless else self.tabs.owned_by(session.id)
 
-    async def holds_work(self, tab: Tab, *, if_no_answer: bool) -> bool:
+    async def has_unsaved_work(self, tab: Tab, *, if_no_answer: bool) -> bool:
         """Whether closing a tab would lose unsent input or a login, in the tab or in a popup that reports to it."""
-        if self.tabs.is_with_person(tab):
+        if self.tabs.is_with_user(tab):
             return True
         try:
             link = await self.browsers.link(tab.browser)
@@ -83,7 +85,9 @@ class Hub:
             raise
         if work == "found" or (work == "no answer" and if_no_answer):
             return True
-        return any([await self.holds_work(popup, if_no_answer=if_no_answer) for popup in self.tabs.popups_of(tab)])
+        return any(
+            [await self.has_unsaved_work(popup, if_no_answer=if_no_answer) for popup in self.tabs.popups_of(tab)]
+        )
 
     async def control(self, tab: Tab, command: Control[commands.OnTab, R]) -> R:
         link = await self.browsers.link(tab.browser)

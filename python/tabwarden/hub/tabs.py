@@ -59,7 +59,7 @@ class Tab:
     origin: Origin = field(default_factory=lambda: Origin.parse(None))
     discarded: bool = False
     crashed: bool = False
-    is_with_person: bool = False
+    is_with_user: bool = False
     """Between `safari_ask_person` and its reply."""
     frame_origins: FrameOrigins = field(default_factory=FrameOrigins)
     inboxes: Inboxes = field(default_factory=Inboxes)
@@ -143,9 +143,9 @@ class Tabs:
     def popups_of(self, opener: Tab) -> list[Tab]:
         return [tab for tab in self._live.values() if tab.opener == opener.id]
 
-    def is_with_person(self, tab: Tab) -> bool:
+    def is_with_user(self, tab: Tab) -> bool:
         """A login may go on in a popup."""
-        return tab.is_with_person or bool((opener := self._live.get(tab.opener or 0)) and self.is_with_person(opener))
+        return tab.is_with_user or bool((opener := self._live.get(tab.opener or 0)) and self.is_with_user(opener))
 
     def cause_of_end(self, tab_id: int) -> Cause | None:
         return self._ended.get(tab_id)
@@ -184,6 +184,12 @@ class Tabs:
         self.save()
         self._wake()
 
+    def end_all_in(self, browser: str, cause: Cause) -> None:
+        """`browser` names a browser, or the link of one of its identities."""
+        for tab in self.all():
+            if browser in (tab.browser, tab.browser_name):
+                self.end(tab, cause)
+
     def save(self) -> None:
         """A full disk stops nothing: the file only tells the next hub who owned what, as the browsers do too."""
         state = {"tabs": [_to_record(tab) for tab in self._live.values()], "ended": self._ended, "time": time.time()}
@@ -215,7 +221,7 @@ class Tabs:
                 self.end(tab, event.cause)
             elif isinstance(event, protocol.Note):
                 tab.inboxes.add(Note(text=event.text[:MAX_TEXT_LENGTH]))
-            elif isinstance(event, protocol.Happened):
+            elif isinstance(event, protocol.PageEvent):
                 tab.inboxes.add(event.event)
 
     def _observe(self, browser: str, run: str, state: protocol.TabState) -> None:
@@ -262,4 +268,4 @@ def _to_record(tab: Tab) -> dict[str, Any]:
 def _from_record(record: dict[str, Any]) -> Tab:
     granted = Origin.parse(record["granted"]["url"], sandboxed=record["granted"]["sandboxed"])
     stored = {name: record[name] for name in _STORED if name in record}
-    return Tab(**stored, granted=granted, frame_origins=FrameOrigins(is_whole=False))
+    return Tab(**stored, granted=granted, frame_origins=FrameOrigins(is_complete=False))

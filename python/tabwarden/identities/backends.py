@@ -1,4 +1,4 @@
-"""The two ways in which browsers keep jars apart: Chromium's contexts, and Firefox's containers."""
+"""The two ways in which browsers keep cookie stores apart: Chromium's contexts, and Firefox's containers."""
 
 import asyncio
 import logging
@@ -12,6 +12,7 @@ from tabwarden.contract import identities as commands
 from tabwarden.errors import BrowserError
 from tabwarden.guard.plugins import TabLocation
 from tabwarden.hub.browsers import Browsers
+from tabwarden.hub.hub import Hub
 from tabwarden.identities.contexts import Contexts, SiteStorage
 from tabwarden.identities.storage import Cookie, Login
 
@@ -21,10 +22,10 @@ ANSWER_S = 20
 
 
 class Backend(Protocol):
-    """A handle is the browser's id of a jar."""
+    """A handle is the browser's id of a store."""
 
     in_memory: bool
-    """An open jar costs memory, and its storage is ours to store."""
+    """An open cookie store costs memory, and its storage is ours to store."""
 
     def location_of(self, key: str, handle: str) -> TabLocation: ...
 
@@ -32,15 +33,15 @@ class Backend(Protocol):
         """Returns the handle, and what the browser refused to restore."""
 
     async def cookies(self, handle: str) -> list[Cookie] | None:
-        """None if the jar is gone."""
+        """None if the cookie store is gone."""
 
     async def storage(self, handle: str, origins: list[str]) -> dict[str, SiteStorage]: ...
 
-    async def tidy(self, open_jars: dict[str, str], stored: set[str]) -> None:
-        """Ends what the browser has of other jars than these. `open_jars` has the handles by key."""
+    async def remove_unused(self, open_stores: dict[str, str], stored: set[str]) -> None:
+        """Ends what the browser has of other cookie stores than these. `open_stores` has the handles by key."""
 
     async def keep_linked(self, key: str, handle: str) -> None:
-        """Restarts a jar's own part of the extension, if that has stopped."""
+        """Restarts a cookie store's own part of the extension, if that has stopped."""
 
     def delete_downloads(self, handle: str) -> None:
         """Deletes the uncollected downloads of a store that has no tab, where the extension can't."""
@@ -51,8 +52,9 @@ class Backend(Protocol):
 class ContextBackend:
     in_memory = True
 
-    def __init__(self, browsers: Browsers, browser: str, downloads: Path) -> None:
-        self._browsers = browsers
+    def __init__(self, hub: Hub, browser: str, downloads: Path) -> None:
+        self._browsers = hub.browsers
+        self._launcher = hub.launcher
         self._browser = browser
         self._downloads = downloads
         self._contexts: Contexts | None = None
@@ -64,7 +66,7 @@ class ContextBackend:
     async def _connected(self) -> Contexts:
         async with self._connecting:
             self._contexts = self._contexts or Contexts(
-                await self._browsers.devtools_of(self._browser), self._downloads
+                await self._launcher.devtools_of(self._browser), self._downloads
             )
         if self._is_released:  # The pipes may be those of the next run by now.
             self._contexts.devtools.close()
@@ -82,12 +84,12 @@ class ContextBackend:
     async def storage(self, handle: str, origins: list[str]) -> dict[str, SiteStorage]:
         return await (await self._connected()).storage(handle, origins)
 
-    async def tidy(self, open_jars: dict[str, str], stored: set[str]) -> None:
+    async def remove_unused(self, open_stores: dict[str, str], stored: set[str]) -> None:
         contexts = await self._connected()
-        for context in set(await contexts.all()) - set(open_jars.values()):
+        for context in set(await contexts.all()) - set(open_stores.values()):
             await contexts.close(context)
         link = _link_to(self._browsers, self._browser)
-        await link.send(commands.KEEP_CONTEXTS, commands.Keep(names=list(open_jars)), ANSWER_S)
+        await link.send(commands.KEEP_CONTEXTS, commands.Keep(names=list(open_stores)), ANSWER_S)
 
     async def keep_linked(self, key: str, handle: str) -> None:
         links = self._browsers.links
@@ -136,8 +138,8 @@ class ContainerBackend:
     async def storage(self, handle: str, origins: list[str]) -> dict[str, SiteStorage]:
         return {}
 
-    async def tidy(self, open_jars: dict[str, str], stored: set[str]) -> None:
-        await self._link.send(commands.KEEP_ONLY, commands.Keep(names=[*open_jars, *stored]), ANSWER_S)
+    async def remove_unused(self, open_stores: dict[str, str], stored: set[str]) -> None:
+        await self._link.send(commands.KEEP_ONLY, commands.Keep(names=[*open_stores, *stored]), ANSWER_S)
 
     async def keep_linked(self, key: str, handle: str) -> None:
         pass
@@ -150,7 +152,7 @@ class ContainerBackend:
 
 
 def _link_to(browsers: Browsers, name: str) -> Link:
-    """Waits for none, since a wait that fails stops the browser, which in turn waits for its jars."""
+    """Waits for none, since a wait that fails stops the browser, which in turn waits for its cookie stores."""
     if link := browsers.links.get(name):
         return link
     raise BrowserError("unreachable", f"The browser {name!r} is not connected.")

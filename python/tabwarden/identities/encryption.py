@@ -9,12 +9,12 @@ from functools import cache
 from pathlib import Path
 
 from tabwarden.errors import TabwardenError
+from tabwarden.secrets.keychain import KEYCHAIN_S
 from tabwarden.state.home import read_state, write_state
 
 FORMAT = 1
 SERVICE = "tabwarden:identities"
 """It names no home, so a home that is moved keeps its key."""
-KEYCHAIN_S = 30  # It may ask the user first.
 
 
 class KeychainUnavailable(TabwardenError):

@@ -1,4 +1,4 @@
-"""Which jar a new tab gets, and who may use it. A tab that can't have its identity's is refused, and gets no other."""
+"""Which cookie store a new tab gets, and who may use it. A tab that can't have its identity's is refused, and gets no other."""
 
 import hashlib
 import secrets
@@ -26,78 +26,76 @@ ONE_FOR_EACH_TAB = (
 
 class IdentityManager:
     def __init__(self, hub: Hub) -> None:
-        self._home = hub.home
-        self._pairings = hub.pairings
-        self._browsers = browsers = hub.browsers
-        self._tabs = hub.tabs
-        self._is_kept = hub.keeps_tabs
-        self._jars: dict[str, CookieStores] = {}
+        self._hub = hub
+        self._stores: dict[str, CookieStores] = {}
         """By browser."""
-        browsers.on_link.append(self._on_link)
-        browsers.before_stop.append(self._before_stop)
+        hub.browsers.on_link.append(self._on_link)
+        hub.launcher.before_stop.append(self._before_stop)
 
     def _backend_of(self, browser: str) -> Backend | None:
-        pairing = self._pairings.get(browser)
+        pairing = self._hub.pairings.get(browser)
         if pairing and pairing.platform == "firefox":
-            return ContainerBackend(self._browsers, browser)
+            return ContainerBackend(self._hub.browsers, browser)
         if pairing and pairing.platform == "chromium" and pairing.launched:
-            return ContextBackend(self._browsers, browser, LaunchedBrowser(self._home, browser).downloads)
+            return ContextBackend(self._hub, browser, LaunchedBrowser(self._hub.home, browser).downloads)
         return None
 
     def _on_link(self, link: Link) -> None:
         (browser, key), run = split_link_name(link.name), link.introduction.run
-        earlier = self._jars.get(browser)
+        earlier = self._stores.get(browser)
         if key or (earlier and earlier.run == run):
             return
         if earlier:
-            self._jars.pop(browser).release()
+            self._stores.pop(browser).release()
         if backend := self._backend_of(browser):
-            store = IdentityStore(self._home, browser)
-            self._jars[browser] = CookieStores(run, backend, store, self._browsers, self._tabs, self._is_kept)
+            files = IdentityStore(self._hub.home, browser)
+            self._stores[browser] = CookieStores(
+                run, backend, files, self._hub.browsers, self._hub.tabs, self._hub.keeps_tabs
+            )
 
     async def _before_stop(self, name: str) -> None:
         browser, key = split_link_name(name)
-        jars = self._jars.get(browser)
-        if jars and key and (jar := jars.open.get(key)):
-            await jars.save(jar, with_storage=True)
-            await jars.close(jar)
-        elif jars and not key:
-            await jars.save_all()
-            jars.release()
-            if self._jars.get(browser) is jars:
-                del self._jars[browser]
+        stores = self._stores.get(browser)
+        if stores and key and (store := stores.open.get(key)):
+            await stores.save(store, with_storage=True)
+            await stores.close(store)
+        elif stores and not key:
+            await stores.save_all()
+            stores.release()
+            if self._stores.get(browser) is stores:
+                del self._stores[browser]
 
     def names_in(self, browser: str) -> list[str] | None:
         """None for a browser that can have none."""
-        if jars := self._jars.get(browser):
-            return sorted(jars.names)
+        if stores := self._stores.get(browser):
+            return sorted(stores.names)
         # A launched browser that has quit has no pairing, and comes back with its identities.
-        can_have = not self._pairings.get(browser) or self._backend_of(browser)
-        return IdentityStore(self._home, browser).names() if can_have else None
+        can_have = not self._hub.pairings.get(browser) or self._backend_of(browser)
+        return IdentityStore(self._hub.home, browser).names() if can_have else None
 
     def __len__(self) -> int:
-        return sum(len(jars.names) for jars in self._jars.values())
+        return sum(len(stores.names) for stores in self._stores.values())
 
     @asynccontextmanager
     async def opened(
         self, session: Session, browser: str, name: str, note: Callable[[str], None]
     ) -> AsyncIterator[TabLocation]:
-        """The jar stays open within this, and from then on for as long as it has a tab."""
-        pairing = self._pairings.get(browser)
-        is_persons = name == SHARED and not (pairing and pairing.launched)
-        is_shared = session.policy.shares_identity(name, by_default=is_persons)
+        """The cookie store stays open within this, and from then on for as long as it has a tab."""
+        pairing = self._hub.pairings.get(browser)
+        is_users_own = name == SHARED and not (pairing and pairing.launched)
+        is_shared = session.policy.shares_identity(name, by_default=is_users_own)
         key, owner = identity_key(name, None if is_shared else session.token), None
         if key == SHARED:
             yield TabLocation(browser)
             return
-        if not (jars := self._jars.get(browser)):
+        if not (stores := self._stores.get(browser)):
             raise _unsupported(browser)
         if name == SESSION:
             owner = "" if session.stateless else session.id
             key = f"{SESSION}~{hashlib.sha256(owner.encode() or secrets.token_bytes()).hexdigest()[:24]}"
             if session.stateless:
                 note(ONE_FOR_EACH_TAB)
-        elif key != name and key not in jars.names:
+        elif key != name and key not in stores.names:
             what = "cookies" if name == SHARED else f"identity {name!r}"
             note(
                 f"This token now has its own {what} in this browser, with no logins yet. To use the server's instead, "
@@ -105,7 +103,7 @@ class IdentityManager:
             )
         is_inside = False
         try:
-            async with jars.entered(key, owner) as location:
+            async with stores.entered(key, owner) as location:
                 is_inside = True
                 yield location
         except BrowserError as error:
@@ -114,20 +112,20 @@ class IdentityManager:
             raise TabwardenError(f"No tab is open, since the identity {name!r} did not open: {error}") from None
 
     def note_use(self, tab: Tab, note: Callable[[str], None]) -> None:
-        jars = self._jars.get(tab.browser_name)
-        if jars and (jar := jars.open.get(tab.identity or "")):
-            jar.visit(tab)
-            if jar.trouble:
-                note(jar.trouble)
-                jar.trouble = None
+        stores = self._stores.get(tab.browser_name)
+        if stores and (store := stores.open.get(tab.identity or "")):
+            store.visit(tab)
+            if store.warning:
+                note(store.warning)
+                store.warning = None
 
     async def remove(self, browser: str, name: str) -> bool:
         """Closes its tabs. Returns whether the browser is there to drop its own part at once."""
-        if jars := self._jars.get(browser):
-            await jars.remove(name)
+        if stores := self._stores.get(browser):
+            await stores.remove(name)
         else:
-            IdentityStore(self._home, browser).remove(name)
-        return browser in self._browsers.links
+            IdentityStore(self._hub.home, browser).remove(name)
+        return browser in self._hub.browsers.links
 
 
 def _unsupported(browser: str) -> Refusal:

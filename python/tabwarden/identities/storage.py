@@ -128,13 +128,13 @@ class IdentityStore:
             self.path(name).unlink(missing_ok=True)
 
     def open_in(self, run: str) -> list[dict[str, Any]]:
-        """The jars that an earlier hub has left open in this run of the browser."""
+        """The stores that an earlier hub has left open in this run of the browser."""
         state = read_state(self._open, OPEN_FORMAT)
         return list(state["jars"]) if state and state["run"] == run else []
 
-    def note_open(self, run: str, jars: list[dict[str, Any]]) -> None:
+    def record_open(self, run: str, stores: list[dict[str, Any]]) -> None:
         self.folder.parent.mkdir(mode=0o700, exist_ok=True)
-        write_state(self._open, OPEN_FORMAT, {"run": run, "jars": jars}, durable=False)  # A power cut ends the run.
+        write_state(self._open, OPEN_FORMAT, {"run": run, "jars": stores}, durable=False)  # A power cut ends the run.
 
 
 def encrypt_identities(home: Path) -> None:

@@ -29,7 +29,7 @@ class Sections:
     by_token: dict[str, Section]
 
 
-class _Mistake(Exception):
+class _PolicyError(Exception):
     """`trail` is the text to look for, piece after piece, to find its line: TOML parsers keep no positions."""
 
     def __init__(self, message: str, *trail: str) -> None:
@@ -48,8 +48,8 @@ def read_policy(path: Path, *, ask: bool = False) -> Sections:
         found = re.search(r"\(at line (\d+)", str(error))
         line = int(found[1]) if found else text.rstrip().count("\n") + 1
         problem = f"{str(error).partition(' (at ')[0]}. {_syntax_advice(text, line)}"
-    except _Mistake as mistake:
-        line, problem = _line_of(text, mistake.trail), str(mistake)
+    except _PolicyError as error:
+        line, problem = _line_of(text, error.trail), str(error)
     raise TabwardenError(f"{path}, line {line}: {problem}")
 
 
@@ -87,44 +87,44 @@ def _line_of(text: str, trail: tuple[str, ...]) -> int:
     return code.count("\n", 0, position) + 1
 
 
-def _plain(word: str) -> str:
+def _normalize(word: str) -> str:
     """`Read_Only`, `read-only` and `readonly` are one word."""
     return re.sub(r"[\s_-]", "", word.lower())
 
 
-def _by_plain_key(table: dict[str, Any], known: set[str], *trail: str) -> dict[str, tuple[str, Any]]:
+def _by_normalized_key(table: dict[str, Any], known: set[str], *trail: str) -> dict[str, tuple[str, Any]]:
     entries: dict[str, tuple[str, Any]] = {}
     for key, value in table.items():
-        if _plain(key) not in known:
-            raise _Mistake(
+        if _normalize(key) not in known:
+            raise _PolicyError(
                 f"unknown key {key[:80]!r}. The keys are default, allow, read-only, ask, deny, fence, assets, "
                 "clipboard, identities, secrets and folders, at the top of the file or under [tokens.NAME].",
                 *trail,
                 key,
             )
-        if _plain(key) in entries:
-            raise _Mistake(f"{key!r} is given twice. Keep one.", *trail, key)
-        entries[_plain(key)] = key, value
+        if _normalize(key) in entries:
+            raise _PolicyError(f"{key!r} is given twice. Keep one.", *trail, key)
+        entries[_normalize(key)] = key, value
     return entries
 
 
 def _sections(document: dict[str, Any], *, ask: bool) -> Sections:
-    entries = _by_plain_key(document, {"version", "tokens", *_KEYS})
+    entries = _by_normalized_key(document, {"version", "tokens", *_KEYS})
     key, version = entries.pop("version", ("", FORMAT))
     if str(version).strip() != str(FORMAT):
-        raise _Mistake(f"this Tabwarden reads version {FORMAT} of the format. Upgrade Tabwarden.", key)
+        raise _PolicyError(f"this Tabwarden reads version {FORMAT} of the format. Upgrade Tabwarden.", key)
     key, tokens = entries.pop("tokens", ("", {}))
     if not isinstance(tokens, dict) or not all(isinstance(table, dict) for table in tokens.values()):
-        raise _Mistake("give each token's rules under [tokens.NAME].", key)
+        raise _PolicyError("give each token's rules under [tokens.NAME].", key)
     by_token = {}
     for given, table in tokens.items():
         try:
             name = token_name(given)
         except TabwardenError as error:
-            raise _Mistake(str(error), given) from None
+            raise _PolicyError(str(error), given) from None
         if name in by_token:
-            raise _Mistake(f"the token {name!r} is given twice. Keep one.", given)
-        by_token[name] = _section(_by_plain_key(table, _KEYS, given), given)
+            raise _PolicyError(f"the token {name!r} is given twice. Keep one.", given)
+        by_token[name] = _section(_by_normalized_key(table, _KEYS, given), given)
     return Sections(_section(entries, ask=ask), by_token)
 
 
@@ -134,19 +134,19 @@ def _section(entries: dict[str, tuple[str, Any]], *trail: str, ask: bool = False
         key, given = entries.get(plain, ("", []))
         for pattern in given if isinstance(given, list) else [given]:
             if not isinstance(pattern, str):
-                raise _Mistake(f'{key} takes patterns in quotes, such as ["example.com"].', *trail, key)
+                raise _PolicyError(f'{key} takes patterns in quotes, such as ["example.com"].', *trail, key)
             try:
                 check_pattern(pattern)
             except ValueError as error:
-                raise _Mistake(f"{pattern[:100]!r}: {error}", *trail, key, pattern) from None
+                raise _PolicyError(f"{pattern[:100]!r}: {error}", *trail, key, pattern) from None
             rules.append((pattern, word))
     key, fence = entries.get("fence", ("", False))
     if not isinstance(fence, bool):
-        raise _Mistake("fence must be true or false, without quotes.", *trail, key)
+        raise _PolicyError("fence must be true or false, without quotes.", *trail, key)
     default = "ask" if ask and "default" not in entries else _default(entries, *trail)
     key, clipboard = entries.get("clipboard", ("", None))
     if clipboard not in (None, "allow", "ask", "deny"):
-        raise _Mistake('clipboard must be "allow", "ask" or "deny".', *trail, key)
+        raise _PolicyError('clipboard must be "allow", "ask" or "deny".', *trail, key)
     try:
         identities = _list_of(entries, "identities", _identity, '["alice", "crawler-*"]', *trail)
         secrets = _list_of(entries, "secrets", _secret, '["PASSWORD"]', *trail) or []
@@ -162,7 +162,7 @@ def _section(entries: dict[str, tuple[str, Any]], *trail: str, ask: bool = False
             clipboard=clipboard,
         )
     except ValueError as error:
-        raise _Mistake(str(error), *trail) from None
+        raise _PolicyError(str(error), *trail) from None
 
 
 def _list_of(
@@ -174,11 +174,11 @@ def _list_of(
     parsed = []
     for text in given if isinstance(given, list) else [given]:
         if not isinstance(text, str):
-            raise _Mistake(f"{key} takes names in quotes, such as {example}.", *trail, key)
+            raise _PolicyError(f"{key} takes names in quotes, such as {example}.", *trail, key)
         try:
             parsed.append(parse(text.strip()))
         except TabwardenError as error:
-            raise _Mistake(str(error), *trail, key, text) from None
+            raise _PolicyError(str(error), *trail, key, text) from None
     return parsed
 
 
@@ -204,10 +204,10 @@ def _folder(path: str) -> Path:
 def _default(entries: dict[str, tuple[str, Any]], *trail: str) -> Word:
     if "default" in entries:
         key, word = entries["default"]
-        if not isinstance(word, str) or _plain(word) not in _DEFAULTS:
-            raise _Mistake('default must be "allow", "read-only", "ask" or "deny".', *trail, key)
-        return _DEFAULTS[_plain(word)]
+        if not isinstance(word, str) or _normalize(word) not in _DEFAULTS:
+            raise _PolicyError('default must be "allow", "read-only", "ask" or "deny".', *trail, key)
+        return _DEFAULTS[_normalize(word)]
     if "allow" in entries:
         return "deny"
     # A file that was cut short, or is still being written, must not open every site.
-    raise _Mistake('say what holds for other sites: add default = "allow", "read-only", "ask" or "deny".', *trail)
+    raise _PolicyError('say what holds for other sites: add default = "allow", "read-only", "ask" or "deny".', *trail)

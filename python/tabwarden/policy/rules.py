@@ -30,13 +30,13 @@ class PolicyFile:
         self._ask = ask
         self._optional = optional
         self._stamp: object = None if optional else "unread"
-        self._has_looked = False
+        self._is_checked = False
         self._missing_since: float | None = None
         self._content: Sections | str | None = None
 
     def current(self) -> Sections | None:
-        if not self._has_looked:
-            self._look()
+        if not self._is_checked:
+            self._check_file()
         if isinstance(self._content, str):
             raise Refusal(
                 "broken policy",
@@ -45,7 +45,7 @@ class PolicyFile:
             )
         return self._content
 
-    def _look(self) -> None:
+    def _check_file(self) -> None:
         """One look serves a turn of the loop, whose calls had all come before it."""
         stamp = stamp_of(self.path)
         if stamp is not None:
@@ -53,8 +53,8 @@ class PolicyFile:
         if stamp != self._stamp:
             self._reload(stamp)
         with suppress(RuntimeError):  # The command line has no loop.
-            asyncio.get_running_loop().call_soon(setattr, self, "_has_looked", False)
-            self._has_looked = True
+            asyncio.get_running_loop().call_soon(setattr, self, "_is_checked", False)
+            self._is_checked = True
 
     def _reload(self, stamp: object) -> None:
         if stamp is None and self._optional:
@@ -80,7 +80,7 @@ class Policy:
         self.is_remote = False
         """Whether the session's calls may come from another machine."""
         self.answer_for: Callable[[Origin], Access | None] = lambda _origin: None
-        """What the person has said of an origin."""
+        """What the user has said of an origin."""
         self.approved: Callable[[], list[Origin]] = list
 
     def narrow(self, *, ask: bool, fence: bool) -> None:
@@ -107,7 +107,7 @@ class Policy:
 
     def rules_for(self, origin: Origin) -> list[tuple[SiteRules, SiteRules]]:
         """The sections that decide on an origin, in the form that the Rust core takes."""
-        sections = [_DENY] if self.closes_locally(origin) else self.sections()
+        sections = [_DENY] if self.blocks_local_address(origin) else self.sections()
         return [(section.without_consent, section.with_consent) for section in sections]
 
     def decide(self, origin: Origin) -> Access:
@@ -121,7 +121,7 @@ class Policy:
         """Whether the rules leave the origin to the user, whether or not they have answered."""
         return policy_access(self.rules_for(origin), origin, lambda _origin: None) is None
 
-    def closes_locally(self, origin: Origin) -> bool:
+    def blocks_local_address(self, origin: Origin) -> bool:
         """Whether the origin spells a loopback or link-local address that this session may not reach."""
         if not (self.is_remote and origin.serialized):
             return False
@@ -174,8 +174,8 @@ class Policy:
         except Refusal:
             return True
 
-    def denies_for_good(self, origin: Origin) -> bool:
-        """As `denies`, but not where the person could be asked."""
+    def denies_without_asking(self, origin: Origin) -> bool:
+        """As `denies`, but not where the user could be asked."""
         try:
             return self.decide(origin) is Access.DENY and not self.must_ask(origin)
         except Refusal:

@@ -13,7 +13,7 @@ Word = Literal["allow", "read-only", "ask", "deny", "assets"]
 
 OWN_IDENTITIES = "own:*"
 """In `identities`, it allows every name, and shares none."""
-_EVERY_HOST = re.compile(r"(.*://)?\*(:.*)?/?")
+EVERY_HOST = re.compile(r"(.*://)?\*(:.*)?/?")
 
 _UNASKED: dict[Word, Access] = {
     "allow": Access.ALLOW,
@@ -68,5 +68,5 @@ class Section:
 
     @cached_property
     def _named(self) -> SiteRules:
-        rules = [(pattern, word) for pattern, word in self.rules if not _EVERY_HOST.fullmatch(pattern.strip())]
+        rules = [(pattern, word) for pattern, word in self.rules if not EVERY_HOST.fullmatch(pattern.strip())]
         return SiteRules(Access.DENY, [(each, Access.DENY if word == "deny" else Access.ALLOW) for each, word in rules])

@@ -30,7 +30,7 @@ def sites_of(policy: Policy, *, only_local: bool = False) -> Sites:
     for pattern in [*patterns, *(origin.serialized or "*" for origin in policy.approved())]:
         host, port = _host_and_port(pattern)
         ports[host].update(port)
-        if host.startswith("*."):  # The person may have answered for the domain itself, and not for all under it.
+        if host.startswith("*."):  # The user may have answered for the domain itself, and not for all under it.
             ports.setdefault(host[2:], set())
     if sum(f"*.{host}" not in ports for host in ports) > MAX_HOSTS + 1:
         raise Refusal("fence", f"a fence takes {MAX_HOSTS} hosts, and the policy names more. Use patterns with `*.`.")
@@ -39,10 +39,10 @@ def sites_of(policy: Policy, *, only_local: bool = False) -> Sites:
     def reach(scheme: str, host: str, port: int) -> Reach:
         origin = Origin.parse(f"{scheme}://{host.replace('*', _UNNAMED)}:{port}")
         if only_local:
-            return "closed" if policy.closes_locally(origin) else "open"
+            return "closed" if policy.blocks_local_address(origin) else "open"
         if policy.decide(origin) is not Access.DENY:
             return "open"
-        return "assets" if _is_asset(origin, assets) and not policy.closes_locally(origin) else "closed"
+        return "assets" if _is_asset(origin, assets) and not policy.blocks_local_address(origin) else "closed"
 
     sites: Sites = {}
     for host in ports:

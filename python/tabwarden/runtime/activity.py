@@ -5,6 +5,7 @@ import logging
 import time
 from weakref import WeakKeyDictionary
 
+from tabwarden.background import run_in_background
 from tabwarden.bridge.link import Link
 from tabwarden.contract.activity import SHOW, Action, Actions
 from tabwarden.errors import BrowserError
@@ -14,7 +15,7 @@ from tabwarden.runtime.audit import Entry
 
 log = logging.getLogger(__name__)
 
-GATHER_S = 0.5
+BATCH_S = 0.5
 ANSWER_S = 5
 
 
@@ -22,32 +23,30 @@ class Activity:
     def __init__(self, browsers: Browsers) -> None:
         self._browsers = browsers
         self._latest: WeakKeyDictionary[Tab, tuple[str, str, str, float]] = WeakKeyDictionary()
-        self._untold: set[Tab] = set()
-        self._tasks: set[asyncio.Task[None]] = set()
-        browsers.on_link.append(self._tell_anew)
+        self._unsent: set[Tab] = set()
+        browsers.on_link.append(self._resend)
 
     def record(self, entry: Entry) -> None:
-        if tab := entry.touched.tab:
+        if tab := entry.scope.tab:
             self._latest[tab] = entry.agent, entry.tool, entry.verdict, time.time()
-            self._tell_soon(tab)
+            self._schedule(tab)
 
-    def _tell_anew(self, link: Link) -> None:
+    def _resend(self, link: Link) -> None:
         """Its background may have been unloaded."""
         for tab in [tab for tab in self._latest if tab.browser == link.name]:
-            self._tell_soon(tab)
+            self._schedule(tab)
 
-    def _tell_soon(self, tab: Tab) -> None:
-        if not self._untold:
-            asyncio.get_running_loop().call_later(GATHER_S, self._tell)
-        self._untold.add(tab)
+    def _schedule(self, tab: Tab) -> None:
+        if not self._unsent:
+            asyncio.get_running_loop().call_later(BATCH_S, self._flush)
+        self._unsent.add(tab)
 
-    def _tell(self) -> None:
-        tabs, self._untold = self._untold, set()
+    def _flush(self) -> None:
+        tabs, self._unsent = self._unsent, set()
         for link in self._browsers.links.values():
             actions = [self._action_in(tab) for tab in tabs if tab.browser == link.name]
             if actions:
-                self._tasks.add(task := asyncio.create_task(_send(link, actions)))
-                task.add_done_callback(self._tasks.discard)
+                run_in_background(_send(link, actions))
 
     def _action_in(self, tab: Tab) -> Action:
         agent, tool, verdict, ended = self._latest[tab]

@@ -12,7 +12,7 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from tabwarden.consent.approvals import Decision
-from tabwarden.guard.call import Touched
+from tabwarden.guard.call import CallScope
 from tabwarden.hub.sessions import Session
 from tabwarden.hub.tabs import Tab
 from tabwarden.tools.results import Failure
@@ -24,12 +24,16 @@ MAX_FILE_BYTES = 16 * 1024 * 1024
 OLDER_FILES = 4
 
 
+def verdict_of(failure: Failure | None) -> str:
+    return "ok" if not failure else "refused" if failure.check else "failed"
+
+
 @dataclass(slots=True)
 class Entry:
     """Filled in as the call goes."""
 
     tool: str
-    touched: Touched
+    scope: CallScope
     agent: str = ""
     started: float = field(default_factory=time.monotonic)
     verdict: str = "cancelled"
@@ -38,7 +42,7 @@ class Entry:
 
     def end(self, failure: Failure | None) -> None:
         self.check = failure.check if failure else None
-        self.verdict = "refused" if self.check else "failed" if failure else "ok"
+        self.verdict = verdict_of(failure)
 
     @property
     def seconds(self) -> float:
@@ -60,18 +64,18 @@ class AuditLog:
         self.lost = 0
 
     def record(self, session: Session, entry: Entry) -> None:
-        touched = entry.touched
+        scope = entry.scope
         line = {
             **_head(session.id, entry.agent, session.token),
             "tool": entry.tool,
-            "origin": touched.origin and str(touched.origin),
+            "origin": scope.origin and str(scope.origin),
             "verdict": entry.verdict,
             "ms": round(entry.seconds * 1000, 1),
         }
-        for name, detail in ("check", entry.check), ("frame", touched.frame), ("target", touched.target):
+        for name, detail in ("check", entry.check), ("frame", scope.frame), ("target", scope.target):
             if detail:
                 line[name] = str(detail)
-        if touched.delegated:
+        if scope.delegated:
             line["delegated"] = True
         self._append(line)
 
@@ -81,7 +85,7 @@ class AuditLog:
         details = {"verdict": decision.verdict, "always": decision.always, "by": decision.where}
         self._append({**head, "tool": None, "origin": decision.origin, **details})
 
-    def record_users_act(self, act: str, browser: str, tab: Tab | None, owner: Session | None) -> None:
+    def record_user_action(self, act: str, browser: str, tab: Tab | None, owner: Session | None) -> None:
         head = _head(owner.id, owner.name, owner.token) if owner else _head(tab.owner if tab else None)
         self._append({**head, "tool": None, "origin": tab and str(tab.origin), "verdict": act, "browser": browser})
 

@@ -48,7 +48,7 @@ async def call_tool(
 ) -> Outcome:
     reporters: list[asyncio.Task[None]] = []
     timer = asyncio.get_running_loop().call_later(
-        PROGRESS_S, lambda: reporters.append(asyncio.create_task(_report_life(progress, name)))
+        PROGRESS_S, lambda: reporters.append(asyncio.create_task(_send_heartbeats(progress, name)))
     )
     try:
         return await _run(executor, Request(find_tool(name), arguments, executor.cursor(), progress, permitted, agent))
@@ -101,7 +101,7 @@ def _batch(executor: Executor, whole: Request, place: Place) -> Batch:
     return Batch(run_step, whole.outcome)
 
 
-async def _report_life(progress: Progress, name: str) -> None:
+async def _send_heartbeats(progress: Progress, name: str) -> None:
     """Tells the client each second that a long call is alive."""
     for beat in itertools.count(1):
         await progress(beat * PROGRESS_S, None, f"{name} has run for {beat * PROGRESS_S:g} s")

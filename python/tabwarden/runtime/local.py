@@ -33,7 +33,7 @@ class LocalExecutor:
     @contextmanager
     def watching(self, request: Request) -> Iterator[None]:
         runtime, session, outcome = self.runtime, self.session, request.outcome
-        entry = Entry(request.tool.name, request.touched, request.agent)
+        entry = Entry(request.tool.name, request.scope, request.agent)
         session.name = request.agent or session.name
         runtime.in_flight[session.id] += not request.is_step
         session.calls += not request.is_step
@@ -50,7 +50,7 @@ class LocalExecutor:
                 runtime.calls += 1
                 session.failed_calls += entry.verdict != "ok"
         # A batch's steps have been masked.
-        if request.tool.service is not Batch and (masks := request.touched.masks(runtime.guard, session)):
+        if request.tool.service is not Batch and (masks := request.scope.masks(runtime.guard, session)):
             outcome.mask(masks)
         for event in outcome.events:
             if isinstance(event, Copied) and request.tool.service is not Batch:
@@ -64,7 +64,7 @@ class LocalExecutor:
         # The ways out have room of their own, so that a full session can still close a tab that hangs.
         if self.runtime.in_flight[session.id] > (2 * limit if tool.effect is Effect.LOCATE else limit):
             raise refusals.too_many_calls(limit, "this session")
-        call = Call(guard, session, place, request.cursor, self.files or session.files, outcome.events, request.touched)
+        call = Call(guard, session, place, request.cursor, self.files or session.files, outcome.events, request.scope)
         if "timeout" in args.model_fields_set:
             call.timeout_s = vars(args)["timeout"] / 1000
         outcome.succeed(await (self.tracer.watched(request) if self.tracer else tool).run(call, args))

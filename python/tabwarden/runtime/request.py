@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Container
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from tabwarden.guard.call import Touched
+from tabwarden.guard.call import CallScope
 from tabwarden.hub.sessions import Cursor
 from tabwarden.tools.results import Outcome
 from tabwarden.tools.table import Tool
@@ -26,7 +26,7 @@ class Request:
     """The caller's name. The stateless callers of one session each have their own."""
     batch: "Request | None" = None
     outcome: Outcome = field(default_factory=Outcome)
-    touched: Touched = field(default_factory=Touched)
+    scope: CallScope = field(default_factory=CallScope)
     node: str | None = None
     """In a fleet, the node that ran it."""
     report: dict[str, Any] | None = None

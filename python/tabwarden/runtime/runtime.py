@@ -18,7 +18,7 @@ class Runtime:
         hub = self.hub = guard.hub
         self.audit = AuditLog(hub.home)
         guard.approvals.on_decision.append(self.audit.record_decision)
-        hub.browsers.on_users_act.append(self._audit_users_act)
+        hub.browsers.on_user_action.append(self._audit_user_action)
         self.activity = Activity(hub.browsers)
         self.metrics = Metrics()
         self.calls = 0
@@ -34,5 +34,5 @@ class Runtime:
         watch("audit_lost_lines", "Audit lines that could not be written.", lambda: self.audit.lost)
         watch("resident_memory_bytes", "The hub's resident memory.", lambda: psutil.Process().memory_info().rss)
 
-    def _audit_users_act(self, act: str, browser: str, tab: Tab | None) -> None:
-        self.audit.record_users_act(act, browser, tab, self.hub.sessions.get((tab and tab.owner) or ""))
+    def _audit_user_action(self, act: str, browser: str, tab: Tab | None) -> None:
+        self.audit.record_user_action(act, browser, tab, self.hub.sessions.get((tab and tab.owner) or ""))

@@ -10,10 +10,12 @@ from tabwarden.core import Access, Origin, SiteRules, check_pattern
 from tabwarden.errors import TabwardenError
 from tabwarden.names import secret_name
 from tabwarden.options import SECRET_PREFIX, SecretOption
+from tabwarden.policy.section import EVERY_HOST
 from tabwarden.state.home import read_state, write_state
 from tabwarden.state.locks import locked
 
 FORMAT = 1
+KEYCHAIN_S = 30  # The keychain may prompt the user first.
 MAX_SECRETS = 256
 VALUE_LENGTHS = range(4, 16_385)
 ORIGINS_SUFFIX = "_ORIGINS"
@@ -31,7 +33,7 @@ def origin_patterns(name: str, given: list[str]) -> list[str]:
             check_pattern(pattern)
         except ValueError as error:
             raise TabwardenError(f"The secret {name} has the origin {pattern[:100]!r}: {error}") from None
-        if re.fullmatch(r"(.*://)?\*(:.*)?/?", pattern):
+        if EVERY_HOST.fullmatch(pattern):
             raise TabwardenError(f"The secret {name} can't be for every site. Name its origins.")
         patterns.append(pattern if "://" in pattern or _LOOPBACK.fullmatch(pattern) else f"https://{pattern}")
     if not patterns:

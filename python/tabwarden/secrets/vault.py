@@ -11,10 +11,8 @@ from tabwarden.core import Origin
 from tabwarden.errors import Refusal, TabwardenError, pasteable
 from tabwarden.hub.tabs import Tab, Tabs
 from tabwarden.options import ClientOptions, SecretOption
-from tabwarden.secrets.keychain import Keychain, covers
+from tabwarden.secrets.keychain import KEYCHAIN_S, Keychain, covers
 from tabwarden.secrets.masks import FieldMask, Mask, Masks
-
-KEYCHAIN_S = 30  # It may ask the user first.
 
 
 def placeholder(name: str, kind: str = "secret") -> str:

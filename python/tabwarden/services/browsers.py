@@ -7,6 +7,7 @@ from tabwarden.contract import tabs
 from tabwarden.contract.arguments import Args
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.call import Service
+from tabwarden.hub.browser_choice import choose_browser
 from tabwarden.hub.doctor import Finding, examine
 
 RELOAD_S = 10
@@ -18,7 +19,7 @@ class Upkeep(Service):
         return [
             {"name": pairing.name, "platform": pairing.platform, "connected": pairing.name in hub.browsers.links}
             for pairing in hub.pairings.all()
-            if not pairing.launched or pairing.name == hub.browsers.launch_name(self._call.session)
+            if not pairing.launched or pairing.name == hub.launcher.launch_name(self._call.session)
         ]
 
     async def examine(self, browser: str | None) -> list[Finding]:
@@ -27,7 +28,7 @@ class Upkeep(Service):
     async def reload_extension(self, browser: str | None) -> str:
         """Returns the version that has connected since."""
         hub = self._call.hub
-        old = await hub.browsers.choose(self._call.session, browser, lambda _advice: None)
+        old = await choose_browser(hub, self._call.session, browser, lambda _advice: None)
         pairing = hub.pairings.get(old.name)
         if pairing and pairing.launched:
             # Chromium would turn the extension off, as it is not in developer mode.

@@ -93,8 +93,8 @@ class Downloads(TabService):
         await self._document.send(downloads.FORGET, downloads.OfDownload(id=download["id"]))
         # This reply tells of it, so the news of its start is stale.
         events = self._call.inbox(self._document.grant).events
-        if news := next((each for each in events if isinstance(each, Download) and each.id == download["id"]), None):
-            events.remove(news)
+        if started := next((each for each in events if isinstance(each, Download) and each.id == download["id"]), None):
+            events.remove(started)
 
 
 def _delete_if_in(home: Path, saved: str | None) -> None:

@@ -1,11 +1,11 @@
-"""Lending a tab to the person, for what an agent can't or must not do."""
+"""Lending a tab to the user, for what an agent can't or must not do."""
 
 import asyncio
 from typing import Any
 
 from tabwarden.contract.person import HAND_OFF, Handing
 from tabwarden.core import Verdict
-from tabwarden.errors import BrowserError, Refusal, TabwardenError, pasteable
+from tabwarden.errors import BrowserError, TabwardenError
 from tabwarden.guard import refusals
 from tabwarden.guard.call import Effect
 from tabwarden.guard.pages import TabService
@@ -24,7 +24,7 @@ class HandOver(TabService):
                 "This browser is headless: it has no window in which a person could take the tab, so nobody was "
                 "asked. Use a paired browser, or one that is launched without --headless."
             )
-        tab.is_with_person = True
+        tab.is_with_user = True
         try:
             outcome = await link.send(
                 HAND_OFF, Handing(tab=tab.wire_id, session=self._call.session.id, message=message), ms / 1000
@@ -32,7 +32,7 @@ class HandOver(TabService):
         except BrowserError as error:
             raise self._explain(error, ms) from None
         finally:
-            tab.is_with_person = False
+            tab.is_with_user = False
         await document.locate()
         grant = self._call.authenticate(document.grant.receipt)
         if grant.verdict is Verdict.MATCH:
@@ -44,8 +44,7 @@ class HandOver(TabService):
         if error.code == "closed":
             return refusals.ended(self._call.hub.tabs.cause_of_end(self._document.tab.id) or "closed")
         if error.code == "paused":
-            closing = pasteable("close_tab", receipt=self._document.grant.receipt)
-            return Refusal("paused", str(error), f"To give the tab up: {closing}")
+            return refusals.paused(str(error), self._document.grant.receipt)
         if error.code == "timeout":
             return TabwardenError(
                 f"TIMEOUT: the user said neither done nor declined in {ms:g}ms, and the tab is yours again. "

@@ -10,9 +10,9 @@ from tabwarden.guard.asking import obtain_access, seek_consent_for_arrival
 from tabwarden.guard.call import Effect
 from tabwarden.guard.document import Document
 from tabwarden.guard.gate import Grant
-from tabwarden.guard.landing import settle
-from tabwarden.guard.opening import require_open_to, target_url, with_arrival
+from tabwarden.guard.landing import settle, with_arrival
 from tabwarden.guard.pages import Reader, TabService
+from tabwarden.guard.urls import require_url_allowed, target_url
 
 NO_RECEIPT = {"rights", "unbindable", "expired", "revoked"}
 """After these refusals, the navigation counts as done, and only gives no new receipt."""
@@ -27,9 +27,9 @@ class Navigator(TabService):
     async def go(self, given: str, timeout: float) -> dict[str, Any]:
         document, url = self._document, target_url(given)
         if document.grant.claims.check(Origin.parse(url)) is not Verdict.MATCH:
-            self._call.touched.target = Origin.parse(url)
+            self._call.scope.target = Origin.parse(url)
             document.grant.require(Rights.ROTATE)
-        await require_open_to(self._call, url, document.grant)
+        await require_url_allowed(self._call, url, document.grant)
         return await self._landed(await document.send(tabs.GO, tabs.Go(url=url), timeout))
 
     async def step(self, delta: int) -> dict[str, Any]:
@@ -72,7 +72,7 @@ class Navigator(TabService):
         def follow() -> Grant:
             return grant if grant.verdict is Verdict.MATCH else call.guard.gate.rotate(call.session, grant)
 
-        landing = await settle(call, grant, arrival, call.touched.target or document.top_origin, issue=follow)
+        landing = await settle(call, grant, arrival, call.scope.target or document.top_origin, issue=follow)
         arrival, result = landing.arrival, {"title": tab.title, "url": tab.url or ""}
         if landing.refusal:
             if landing.refusal.check not in NO_RECEIPT:

@@ -8,12 +8,14 @@ from tabwarden.contract import tabs
 from tabwarden.core import Rights, Verdict
 from tabwarden.errors import BrowserError, PartialResult, Refusal, TabwardenError, pasteable
 from tabwarden.guard import refusals
-from tabwarden.guard.asking import require_not_with_person, seek_consent_for_tab
+from tabwarden.guard.asking import require_not_with_user, seek_consent_for_tab
 from tabwarden.guard.call import Effect, ListedTab, Service
 from tabwarden.guard.gate import Grant
-from tabwarden.guard.opening import open_tab, target_url, with_arrival
+from tabwarden.guard.landing import with_arrival
+from tabwarden.guard.opening import open_tab
 from tabwarden.guard.pages import TabService
 from tabwarden.guard.popups import take_popup
+from tabwarden.guard.urls import target_url
 from tabwarden.guard.users_tabs import list_users_tabs
 from tabwarden.hub.tabs import Tab
 
@@ -24,7 +26,7 @@ class SessionTabs(Service):
     async def open(self, url: str, browser: str | None, identity: str | None) -> dict[str, Any]:
         opened = await open_tab(self._call, target_url(url), browser, identity)
         tab = opened.grant.tab
-        self._call.events.extend(map(opened.grant.screen, self._call.inbox(opened.grant).take_events()))
+        self._call.events.extend(map(opened.grant.redact, self._call.inbox(opened.grant).take_events()))
         result = {"tabIndex": self._call.index_of(tab), **self._call.summary(tab), "receipt": opened.grant.receipt}
         result |= {"browser": tab.browser_name, **({"identity": tab.identity_name} if tab.identity_name else {})}
         return with_arrival({**result, **opened.eviction}, opened.arrival, opened.grant)
@@ -40,19 +42,19 @@ class SessionTabs(Service):
     def _describe(self, tab: Tab) -> dict[str, Any]:
         call = self._call
         grant, is_denied = call.guard.gate.owners_grant(tab), call.session.policy.denies(tab.origin)
-        if call.hub.tabs.is_with_person(tab):
+        if call.hub.tabs.is_with_user(tab):
             return {"receipt": grant.receipt, "withUser": True}
-        standing = {"receipt": grant.receipt} if grant.verdict is Verdict.MATCH else {"moved": True}
+        access = {"receipt": grant.receipt} if grant.verdict is Verdict.MATCH else {"moved": True}
         place = {"safeUrl": tab.safe_url} if is_denied else self._call.summary(tab)
         marks = {
-            "denied": call.session.policy.denies_for_good(tab.origin),
+            "denied": call.session.policy.denies_without_asking(tab.origin),
             "active": grant.receipt == call.cursor.receipt,
             "asleep": tab.discarded,
             "crashed": tab.crashed,
             "shared": tab.shared,
             "identity": tab.identity_name,
         }
-        return {**place, **standing, **{name: mark for name, mark in marks.items() if mark}}
+        return {**place, **access, **{name: mark for name, mark in marks.items() if mark}}
 
     async def switch_to_popup(self, url_part: str, ms: float) -> tuple[str, str | None]:
         """Waits for a popup of the named tab, or of any of the session's. Returns its title and URL."""
@@ -66,7 +68,7 @@ class SessionTabs(Service):
             raise refusals.no_current_tab(stateless=True, has_tabs=False)
 
         def opener_of(tab: Tab) -> Grant | None:
-            if hub.tabs.is_with_person(tab):
+            if hub.tabs.is_with_user(tab):
                 return None
             if named:
                 return named if tab.opener == named.tab.id else None
@@ -82,9 +84,9 @@ class SessionTabs(Service):
             return next((tab for tab in matching if even_empty or not tab.seems_empty), None)
 
         # Pages often open an empty popup, and give it a URL once their server has answered.
-        patience = min(ms / 1000, EMPTY_POPUP_S)
-        popup = await hub.tabs.wait_for(find, patience)
-        popup = popup or await hub.tabs.wait_for(lambda: find(even_empty=True), ms / 1000 - patience)
+        first_wait_s = min(ms / 1000, EMPTY_POPUP_S)
+        popup = await hub.tabs.wait_for(find, first_wait_s)
+        popup = popup or await hub.tabs.wait_for(lambda: find(even_empty=True), ms / 1000 - first_wait_s)
         if not popup or not (opener := opener_of(popup)):
             raise TabwardenError(f"TIMEOUT: no new tab appeared in {ms:g}ms. See safari_list_tabs.")
         popup.is_new_popup = False
@@ -130,15 +132,15 @@ class TabControl(TabService):
     async def rotate(self) -> dict[str, Any]:
         call, document = self._call, self._document
         document.grant.require(Rights.ROTATE)
-        require_not_with_person(call, document.grant)
+        require_not_with_user(call, document.grant)
         await document.locate()
         await seek_consent_for_tab(call, document.grant, document.tab.granted)
-        require_not_with_person(call, document.grant)
+        require_not_with_user(call, document.grant)
         call.use(grant := call.guard.gate.rotate(call.session, document.grant))
         return {"index": call.index_of(grant.tab), "safeUrl": grant.tab.safe_url, "receipt": grant.receipt}
 
     def delegate(self, rights: Rights, ttl_s: float) -> str:
-        require_not_with_person(self._call, self._document.grant)
+        require_not_with_user(self._call, self._document.grant)
         giver, wanted = self._document.grant, math.ceil(time.time() + ttl_s)
         expiry = min(wanted, giver.claims.expiry or wanted)
         receipt = self._call.guard.gate.delegate(giver, rights, expiry)

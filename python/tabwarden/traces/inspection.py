@@ -23,7 +23,7 @@ from tabwarden.traces.format import ConsoleError, View
 from tabwarden.traces.observer import observe
 from tabwarden.traces.scrub import RECEIPT, Scrubber
 
-LOOK_S = 5
+INSPECT_S = 5
 MAX_CONSOLE_ERRORS = 20
 MAX_SNAPSHOT = 50_000
 PICTURE_SIDE = 1280
@@ -36,7 +36,7 @@ _reported: WeakKeyDictionary[Tab, set[int]] = WeakKeyDictionary()
 
 
 @dataclass
-class Look:
+class PageInspection:
     call: Call
     tab: Tab
     tools: Container[str]
@@ -55,12 +55,12 @@ class Look:
         try:
             if self.tab.browser not in self.call.hub.browsers.links:
                 raise TabwardenError("The browser is not connected.")
-            async with asyncio.timeout(LOOK_S):
+            async with asyncio.timeout(INSPECT_S):
                 await observe(self.call, self._read)
                 if with_view and not self._missing:
-                    await observe(self.call, self._shoot, spans_frames=True)
+                    await observe(self.call, self._screenshot, spans_frames=True)
         except TimeoutError:
-            self._missing = f"The page gave no answer in {LOOK_S} s."
+            self._missing = f"The page gave no answer in {INSPECT_S} s."
         except Refusal as refusal:
             self._missing = f"The guard refused the trace too: {refusal.reason}"
         except TabwardenError as error:
@@ -80,7 +80,7 @@ class Look:
         # Unlike a snapshot, the tree issues no refs, and is not the base of the agent's next diff.
         self._tree = (await page.read(reading.TREE, reading.Depth(max_depth=50)))["tree"]
 
-    async def _shoot(self, page: Reader) -> None:
+    async def _screenshot(self, page: Reader) -> None:
         if (await page.read(privacy.PASSWORDS, privacy.Script()))["isOneReadable"]:
             raise TabwardenError("The picture is left out, since the page shows a password.")
         wanted = pictures.Screenshot(max_width=PICTURE_SIDE, max_side=PICTURE_SIDE)

@@ -11,7 +11,7 @@ from tabwarden.contract import privacy
 from tabwarden.contract.arguments import Args
 from tabwarden.core import Verdict
 from tabwarden.errors import Refusal, TabwardenError
-from tabwarden.guard.call import Call, Effect, InTab, Place, Service, Touched
+from tabwarden.guard.call import Call, CallScope, Effect, InTab, Place, Service
 from tabwarden.guard.gate import Grant
 from tabwarden.guard.guard import Guard
 from tabwarden.guard.pages import Reader
@@ -25,7 +25,7 @@ from tabwarden.tools.families.tabs import NewTab
 from tabwarden.tools.table import TOOLS, Tool
 from tabwarden.traces.arguments import Typing, gives_logins, shown_arguments, typings_in
 from tabwarden.traces.format import Report, View
-from tabwarden.traces.inspection import LOOK_S, Look
+from tabwarden.traces.inspection import INSPECT_S, PageInspection
 from tabwarden.traces.scrub import Passwords, Scrubber, hide_beginnings, masks_for
 from tabwarden.traces.tracer import Tracer
 
@@ -36,7 +36,7 @@ _SETS_PASSWORD = re.compile(r"(?is)(?=.*(?:passw|pwd))(?=.*(?:\.value\s*=[^=]|\.
 
 
 @dataclass
-class _Case:
+class _RequestState:
     """What is known of one request."""
 
     receipt_before: str | None
@@ -44,10 +44,10 @@ class _Case:
     """Anew, since the call's own arguments get the values of secrets."""
     typings: list[Typing] = field(default_factory=list)
     tab: Tab | None = None
-    look: Look | None = None
+    inspection: PageInspection | None = None
 
     @property
-    def unshown(self) -> list[str]:
+    def hidden_texts(self) -> list[str]:
         return [typing.text for typing in self.typings if typing.kind != "plain"]
 
 
@@ -65,81 +65,81 @@ class LocalTracer(Tracer):
         self._guard, self._session, self._passwords = guard, session, passwords
         self._tools = tools
         self.pictures |= pictures
-        self._cases: dict[Request, _Case] = {}
+        self._states: dict[Request, _RequestState] = {}
         self.latest: Report | None = None
 
     async def follow(self, request: Request, perform: Callable[[], Awaitable[None]]) -> None:
-        case = self._cases[request] = _Case(request.cursor.receipt)
+        state = self._states[request] = _RequestState(request.cursor.receipt)
         if request.tool.service is not Batch:
             with suppress(TabwardenError):  # The call is about to fail with it.
-                case.parsed = request.tool.parse(request.arguments)
-                case.typings = typings_in(case.parsed[1])
+                state.parsed = request.tool.parse(request.arguments)
+                state.typings = typings_in(state.parsed[1])
         try:
             await super().follow(request, perform)
         finally:
-            del self._cases[request]
+            del self._states[request]
 
     def watched(self, request: Request) -> Tool:
         """The tool, which first asks what its fields are. That is in the call's own turn, to keep calls in order."""
         tool = request.tool
-        asked = {index: one for index, typing in enumerate(self._cases[request].typings) if (one := typing.field)}
+        asked = {index: one for index, typing in enumerate(self._states[request].typings) if (one := typing.field)}
         if not asked:
             return tool
 
         async def handler(page: Service, args: Args) -> object:
-            case = self._cases[request]
+            state = self._states[request]
             if isinstance(page, Reader):
                 with suppress(TabwardenError):  # They stay unknown, and so hidden.
-                    kinds = await page.read(privacy.KINDS, privacy.Fields(fields=[*asked.values()]), timeout=LOOK_S)
+                    kinds = await page.read(privacy.KINDS, privacy.Fields(fields=[*asked.values()]), timeout=INSPECT_S)
                     for index, kind in zip(asked, kinds, strict=False):
-                        case.typings[index].kind = kind
+                        state.typings[index].kind = kind
                 # At once, for the calls that end before this one.
-                passwords = [typing.text for typing in case.typings if typing.kind == "password"]
+                passwords = [typing.text for typing in state.typings if typing.kind == "password"]
                 self._passwords.add(passwords, self.session, page.origin)
             return await tool.handler(page, args)
 
         return replace(tool, handler=handler)
 
-    async def look(self, request: Request) -> None:
-        case, tool, outcome = self._cases[request], request.tool, request.outcome
+    async def inspect_page(self, request: Request) -> None:
+        state, tool, outcome = self._states[request], request.tool, request.outcome
         is_action = tool.effect is Effect.ACT or tool.model is NewTab
         wants_view = bool(outcome.failure or (self.pictures and (is_action or outcome.images)))
-        if not (wants_view or is_action or tool.effect is Effect.READ) or not (grant := self._grant(request, case)):
+        if not (wants_view or is_action or tool.effect is Effect.READ) or not (grant := self._grant(request, state)):
             return
-        case.tab = grant.tab
-        script = getattr(case.parsed and case.parsed[1], "script", "")
+        state.tab = grant.tab
+        script = getattr(state.parsed and state.parsed[1], "script", "")
         # The call that waits for the tab will collect the console, and this one need not wait for that.
         if wants_view or script or not grant.tab.queued:
             session = self._session
-            call = Call(self._guard, session, InTab(receipt=grant.receipt), Cursor(), session.files, [], Touched())
-            case.look = Look(call, grant.tab, self._tools, script)
-            await case.look.take(with_view=wants_view)
-            self._passwords.add(case.look.passwords, self.session, grant.tab.origin)
+            call = Call(self._guard, session, InTab(receipt=grant.receipt), Cursor(), session.files, [], CallScope())
+            state.inspection = PageInspection(call, grant.tab, self._tools, script)
+            await state.inspection.take(with_view=wants_view)
+            self._passwords.add(state.inspection.passwords, self.session, grant.tab.origin)
 
-    def _grant(self, request: Request, case: _Case) -> Grant | None:
+    def _grant(self, request: Request, state: _RequestState) -> Grant | None:
         """By a receipt that the call brought or gave. The trace is never given one of its own."""
-        tab, named = request.touched.tab, request.arguments.get("receipt")
+        tab, named = request.scope.tab, request.arguments.get("receipt")
         if request.tool.service is Batch or (not tab and request.tool.effect is Effect.NONE):
             return None
-        named = case.parsed[0].named_receipt if case.parsed else named if isinstance(named, str) else None
+        named = state.parsed[0].named_receipt if state.parsed else named if isinstance(named, str) else None
         grants = []
-        for receipt in filter(None, [named or case.receipt_before, request.cursor.receipt if tab else None]):
+        for receipt in filter(None, [named or state.receipt_before, request.cursor.receipt if tab else None]):
             with suppress(Refusal):
                 grants.append(self._guard.gate.authenticate(self._session.latest(receipt)))
         on_tab = [grant for grant in grants if tab in (None, grant.tab)]
         return max(on_tab, key=lambda grant: grant.verdict is Verdict.MATCH, default=None)
 
     def report(self, request: Request) -> Report:
-        self.latest = self._report(request, self._cases[request])
+        self.latest = self._report(request, self._states[request])
         return self.latest
 
-    def _report(self, request: Request, case: _Case) -> Report:
-        outcome, touched, tab = request.outcome, request.touched, case.tab or request.touched.tab
+    def _report(self, request: Request, state: _RequestState) -> Report:
+        outcome, scope, tab = request.outcome, request.scope, state.tab or request.scope.tab
         # What found no field has gone nowhere, and may be a word that the page shows anyway.
-        if not outcome.failure or len(case.typings) > 1 or outcome.failure.code in {"unknown", "timeout"}:
-            self._passwords.add(case.unshown, self.session, touched.frame or touched.origin)
-        origins = [touched.origin, touched.frame, touched.target, tab.origin if tab else None]
-        vault, near, own = self._guard.vault, self._passwords.near(self.session, origins), masks_for(case.unshown)
+        if not outcome.failure or len(state.typings) > 1 or outcome.failure.code in {"unknown", "timeout"}:
+            self._passwords.add(state.hidden_texts, self.session, scope.frame or scope.origin)
+        origins = [scope.origin, scope.frame, scope.target, tab.origin if tab else None]
+        vault, near, own = self._guard.vault, self._passwords.near(self.session, origins), masks_for(state.hidden_texts)
         in_tab = vault.masks_in(self._session.options, tab, origins)
         of_page = Scrubber(Masks(in_tab.all, in_tab.fields, known=near))
         # An agent may bring any secret to any site.
@@ -147,12 +147,12 @@ class LocalTracer(Tracer):
         report = self.bare_report(request, of_call)
         if request.tool.service is Batch:
             return report
-        if case.parsed:
-            arguments = shown_arguments(request.tool, *case.parsed, case.typings)
+        if state.parsed:
+            arguments = shown_arguments(request.tool, *state.parsed, state.typings)
             if _SETS_PASSWORD.match(arguments.get("script", "")):
                 arguments["script"] = HIDDEN
             report.arguments = of_call.data(arguments)
-        too_short = [text for text in case.unshown if len(text.strip()) < MIN_PART]
+        too_short = [text for text in state.hidden_texts if len(text.strip()) < MIN_PART]
         if report.error:
             for mask in own:
                 report.error = hide_beginnings(report.error, mask.value)
@@ -169,8 +169,8 @@ class LocalTracer(Tracer):
             report.events.append({"kind": "note", "text": f"{dropped} later events are not in the trace."})
         if tab:
             report.tab, report.url = tab.wire_id[:8], of_page.text(tab.safe_url, 1000)
-        if case.look:
-            report.console, report.view = case.look.console(of_page), case.look.view(of_page)
+        if state.inspection:
+            report.console, report.view = state.inspection.console(of_page), state.inspection.view(of_page)
         elif outcome.failure and tab:
             report.view = View(missing="The tab has closed, or the call had no receipt for it.")
         return report

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from weakref import WeakSet
 
 from tabwarden.options import ClientOptions
+from tabwarden.runtime.audit import verdict_of
 from tabwarden.runtime.request import Request
 from tabwarden.tools.table import Tool
 from tabwarden.traces.arguments import bare_arguments
@@ -49,7 +50,7 @@ class Tracer:
             await perform()
             failure = request.outcome.failure
             record.check = failure.check if failure else None
-            record.verdict = "refused" if record.check else "failed" if failure else "ok"
+            record.verdict = verdict_of(failure)
             if failure and request.batch:
                 self._failed_batches.add(request.batch)
         finally:
@@ -62,7 +63,7 @@ class Tracer:
         """Nothing here may raise: the call has run by now, and its caller must still hear how it went."""
         try:
             if record.verdict != "cancelled":
-                await self.look(request)
+                await self.inspect_page(request)
         except Exception:
             log.exception("Could not look at the page after %s", request.tool.name)
         finally:
@@ -78,7 +79,7 @@ class Tracer:
             if self.writer:
                 self.writer.lose()
 
-    async def look(self, request: Request) -> None:
+    async def inspect_page(self, request: Request) -> None:
         """At the page, after a request."""
 
     def report(self, request: Request) -> Report:

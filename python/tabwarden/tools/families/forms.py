@@ -34,7 +34,7 @@ async def fill_form(page: Actor, args: inputs.FillForm) -> object:
 async def fill_and_submit(page: Actor, args: inputs.FillAndSubmit) -> dict[str, Any]:
     """Fill fields, submit their form, and wait for the next page."""
     await page.act(inputs.FILL_AND_SUBMIT, args)
-    return await page.whereabouts()
+    return await page.title_and_url()
 
 
 @tool(core=True)

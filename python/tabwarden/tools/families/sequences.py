@@ -58,4 +58,4 @@ async def click_and_wait(page: Actor, args: ClickAndWait) -> dict[str, Any]:
     except TabwardenError:
         _say_clicked(page, clicked)
         raise
-    return {**await page.whereabouts(), "clicked": True}
+    return {**await page.title_and_url(), "clicked": True}

@@ -1,0 +1,130 @@
+"""Starts and stops the browsers that Tabwarden launches, with their proxies."""
+
+import asyncio
+import logging
+import os
+import zlib
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+
+from tabwarden.bridge import protocol
+from tabwarden.browsers.devtools import DevTools
+from tabwarden.browsers.find import PROGRAMS, find_browser
+from tabwarden.browsers.launch import LaunchedBrowser, Processes
+from tabwarden.hub.proxies import Proxies
+from tabwarden.hub.sessions import Session
+from tabwarden.hub.tabs import Tabs
+from tabwarden.state.pairings import Pairings
+
+log = logging.getLogger(__name__)
+
+
+class Launcher:
+    def __init__(
+        self, home: Path, pairings: Pairings, tabs: Tabs, processes: Processes, sessions: dict[str, Session]
+    ) -> None:
+        self._home = home
+        self._pairings = pairings
+        self._tabs = tabs
+        self._processes = processes
+        self._sessions = sessions
+        self._launches: dict[str, asyncio.Task[None]] = {}
+        self.proxies = Proxies(processes, self._remote_sessions_of)
+        self.on_start: list[Callable[[str], object]] = []
+        self.before_stop: list[Callable[[str], Awaitable[None]]] = []
+
+    def is_pending(self, name: str) -> bool:
+        """Whether the browser is starting, or must restart before it gets a tab."""
+        return name in self._launches or self._needs_restart(name)
+
+    async def resume_proxy(self, name: str) -> bool:
+        """Reopens the port that an earlier hub gave a browser. Returns False if that ended the browser instead."""
+        try:
+            if port := LaunchedBrowser(self._home, name).proxy_port():
+                self.proxies.open(name, port)
+        except OSError as error:
+            log.warning("Ending the browser %r, since its proxy's port can't be opened: %s", name, error.strerror)
+            await self.stop(name)
+            return False
+        return True
+
+    def _remote_sessions_of(self, name: str) -> list[Session]:
+        """The sessions of other machines whose new tabs go to this launched browser."""
+        has_paired = any(not pairing.launched for pairing in self._pairings.all())
+        launching = (each for each in self._sessions.values() if each.options.get("launch") or not has_paired)
+        return [each for each in launching if each.policy.is_remote and self.launch_name(each) == name]
+
+    def launch_name(self, session: Session) -> str:
+        if session.options.get("isolated"):
+            return isolated_name(session.id)
+        wanted = session.options.get("launch") or "chromium"
+        return f"launched-{wanted if wanted in PROGRAMS else format(zlib.crc32(wanted.encode()), 'x')}"
+
+    def launch(self, session: Session) -> asyncio.Task[None]:
+        """Starts the session's own browser unless it runs. Callers that come together share one launch."""
+        name = self.launch_name(session)
+        if name not in self._launches:
+            task = self._launches[name] = asyncio.create_task(self._start(name, session))
+            task.add_done_callback(partial(self._launched, name))
+        return self._launches[name]
+
+    def _needs_restart(self, name: str) -> bool:
+        """A browser needs a proxy to serve other machines. Changing that takes a restart, so only without tabs."""
+        if any(tab.browser_name == name for tab in self._tabs.all()):
+            return False
+        return bool(LaunchedBrowser(self._home, name).proxy_port()) != bool(self._remote_sessions_of(name))
+
+    async def _start(self, name: str, session: Session) -> None:
+        browser, options = LaunchedBrowser(self._home, name), session.options
+        if browser.is_current():
+            if not self._needs_restart(name):
+                return
+            await self._stop(name)
+        await self.proxies.close(name)
+        self._tabs.end_all_in(name, "restarted")
+        env = options.get("launch_env") or dict(os.environ)
+        program = find_browser(options.get("launch") or "chromium", env.get("PATH"))
+        await browser.start(
+            self._processes,
+            program,
+            env,
+            headless=options.get("headless", False),
+            isolated=options.get("isolated", False),
+            proxy_port=self.proxies.open(name) if self._remote_sessions_of(name) else None,
+        )
+        for listener in self.on_start:
+            listener(name)
+
+    def _launched(self, name: str, task: asyncio.Task[None]) -> None:
+        del self._launches[name]
+        if not task.cancelled() and (error := task.exception()):
+            log.warning("%s", error)
+
+    async def devtools_of(self, name: str) -> DevTools:
+        if launch := self._launches.get(name):
+            await asyncio.wait([launch])  # The pipes can have one reader only.
+        return await LaunchedBrowser(self._home, name).devtools(self._processes)
+
+    async def stop(self, name: str) -> None:
+        """Ends a launched browser, or one identity's part of it."""
+        if launch := self._launches.get(name):
+            await asyncio.wait([launch])
+        await self._stop(name)
+
+    async def _stop(self, name: str) -> None:
+        for listener in self.before_stop:
+            await listener(name)
+        if not protocol.split_link_name(name)[1]:
+            await LaunchedBrowser(self._home, name).stop(self._processes)
+            await self.proxies.close(name)
+        self._tabs.end_all_in(name, "restarted")
+
+    async def stop_launched(self) -> None:
+        names = {browser.name for browser in LaunchedBrowser.all(self._home)} | set(self._launches)
+        await asyncio.gather(*map(self.stop, names))
+
+
+def isolated_name(session_id: str) -> str:
+    """A throw-away profile is one process's alone. The sessions of a process that has many are `process/name`."""
+    return f"isolated-{zlib.crc32(session_id.partition('/')[0].encode()):08x}"
