@@ -41,7 +41,7 @@ def is_local(host: str) -> bool:
 
 
 def host_and_port(origin: str) -> tuple[str, int]:
-    """Of a serialized http(s) origin. An IPv6 address has no brackets."""
+    """Splits a serialized http(s) origin. An IPv6 address is returned without brackets."""
     parts = urlsplit(origin)
     return parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
 

@@ -1,4 +1,4 @@
-"""Failures that are told to a person or an agent as they are.
+"""Errors whose messages are shown to a user or an agent unchanged.
 
 TabwardenError      its message names the cause and the next step
     Refusal         the guard said no
@@ -23,7 +23,7 @@ class Refusal(TabwardenError):
 
 
 class PartialResult(TabwardenError):
-    """Such as the receipt of a tab that did not load."""
+    """A failure that still returns a value, such as the receipt of a tab that did not load."""
 
     def __init__(self, reason: str, value: object) -> None:
         super().__init__(reason)
@@ -39,10 +39,10 @@ class BrowserError(TabwardenError):
 
 
 def outcome_unknown(message: str) -> BrowserError:
-    """For a call that may have run."""
+    """Returns the error for a call that may or may not have run."""
     return BrowserError("unknown", message)
 
 
 def pasteable(tool: str, **arguments: object) -> str:
-    """A call, written as advice that works when pasted."""
+    """Formats a tool call that an agent can paste."""
     return f"safari_{tool} {json.dumps(arguments, separators=(',', ':'))}"

@@ -7,13 +7,13 @@ from tabwarden.errors import TabwardenError
 SHARED = "shared"
 """The browser's own cookies and storage, which a tab without an identity has."""
 SESSION = "session"
-"""A throw-away identity, which is another for each session."""
+"""A temporary identity. Each session has its own."""
 IDENTITY_NAME = re.compile(r"[a-z0-9][a-z0-9_.@+-]{0,63}")
 _SECRET_NAME = re.compile(r"[A-Z0-9][A-Z0-9_]{0,63}")
 
 
 def identity_name(given: str) -> str:
-    """Case tells no two names apart, since on some disks it tells no two files apart."""
+    """Validates an identity's name and lowercases it, since some file systems ignore case."""
     if not IDENTITY_NAME.fullmatch(name := given.strip().lower()):
         raise TabwardenError(
             f"{given[:80]!r} can't be an identity's name. Use up to 64 letters, digits and `_.@+-`, starting with a "
@@ -23,7 +23,7 @@ def identity_name(given: str) -> str:
 
 
 def secret_name(given: str) -> str:
-    """As it is in a variable's name."""
+    """Validates a secret's name, and returns it as it is spelled in an environment variable."""
     name = given.strip().upper().replace("-", "_")
     if not _SECRET_NAME.fullmatch(name):
         raise TabwardenError(f"{given[:80]!r} can't be a secret's name. Use up to 64 letters, digits and `_`.")

@@ -11,7 +11,7 @@ MAX_REQUEST_BYTES = 16 * 1024 * 1024
 MAX_NAME = 64
 SECRET_PREFIX = "TABWARDEN_SECRET_"
 OUTCOME_KEY = "tabwarden/outcome"
-"""In a call's `_meta`, it asks for the outcome as data, which comes in the reply's. Its value is the format, 1."""
+"""In a call's `_meta`, this key asks for the outcome as data in the reply's `_meta`. Its value is the format, 1."""
 
 
 class SecretOption(TypedDict):
@@ -39,11 +39,11 @@ class ClientOptions(TypedDict, total=False):
     ask: bool
     fence: bool
     name: str | None
-    """The agent's, in place of its client's."""
+    """The agent's name, which replaces the client's."""
     trace: str | None
     trace_pictures: bool
     secrets: dict[str, SecretOption]
-    # The hub outlives the client that started it, so it launches browsers with the asker's settings.
+    # The hub outlives the client that started it, so it launches a browser with the calling client's environment.
     launch_env: dict[str, str]
     remote: bool
     """Whether its calls may come from another machine."""
@@ -65,7 +65,7 @@ class NatsOptions(TypedDict):
 
 
 def plain_name(given: str) -> str:
-    """An agent's name, fit for one line of a terminal or the popup."""
+    """Cleans an agent's name for one line of a terminal or the toolbar popup."""
     words = " ".join(given[: 4 * MAX_NAME].split())
     return (words if words.isprintable() else "".join(filter(str.isprintable, words)))[:MAX_NAME]
 
@@ -82,7 +82,7 @@ def env_number(name: str, default: float, *, minimum: float = 0) -> float:
 
 
 def env_without_secrets() -> dict[str, str]:
-    """For the processes that a client starts, which others share."""
+    """Returns the environment without secrets, for processes that other clients share."""
     return {name: value for name, value in os.environ.items() if not name.startswith(SECRET_PREFIX)}
 
 

@@ -34,7 +34,7 @@ def test_a_full_disk_stops_no_call_and_is_named(new_agent, agent, home, a):
         opened = agent.open(a.page(""))
         assert [tab["receipt"] for tab in agent.call("list_tabs").json] == [kept.receipt, opened.receipt]
         opened.call("revoke_receipts")
-        assert "The home takes no file" in home.run("doctor").stdout
+        assert "Can't write to" in home.run("doctor").stdout
     eventually(lambda: 1 in [tab["generation"] for tab in json.loads((home.path / "tabs.json").read_text())["tabs"]])
     assert "takes no file" not in agent.attempt("doctor").text
 

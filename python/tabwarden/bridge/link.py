@@ -16,7 +16,7 @@ from tabwarden.bridge import protocol
 from tabwarden.contract.commands import A, Command, Input, R
 from tabwarden.errors import BrowserError
 
-# The extension enforces each deadline. Ours is later, for an extension that has stopped answering.
+# The extension enforces each deadline. The hub's is later, in case the extension stops answering.
 DEADLINE_SLACK_S = 2
 MAX_JOINED_BYTES = 65_536
 
@@ -37,11 +37,11 @@ class Link:
 
     @property
     def ports(self) -> tuple[int, int]:
-        """The browser's, and ours."""
+        """The connection's two ports: the browser's, then the hub's."""
         return self._socket.remote_address[1], self._socket.local_address[1]
 
     def _send(self, message: dict[str, Any]) -> None:
-        """While others are in flight, the messages of one turn of the loop share a frame."""
+        """Sends a message. While commands are in flight, one event loop iteration's messages are sent together."""
         self._unsent.append(to_json(message))
         if not self._pending or len(self._unsent[-1]) > MAX_JOINED_BYTES:
             self._flush()

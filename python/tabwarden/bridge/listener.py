@@ -84,7 +84,7 @@ class Listener:
         if request.headers.get_all("Host") != [f"127.0.0.1:{self.port}"]:
             return socket.respond(HTTPStatus.MISDIRECTED_REQUEST, "Unexpected Host.\n")
         if request.path != "/bridge":
-            return socket.respond(HTTPStatus.OK, "")  # The extension looks whether anyone listens.
+            return socket.respond(HTTPStatus.OK, "")  # The extension is probing for a hub.
         origins = request.headers.get_all("Origin")
         if len(origins) != 1 or not origins[0].startswith(EXTENSION_SCHEMES):
             return socket.respond(HTTPStatus.FORBIDDEN, "Only a browser extension may connect.\n")
@@ -111,7 +111,8 @@ class Listener:
 
     async def _handshake(self, socket: ServerConnection, hello: protocol.Hello) -> Link:
         pairing = self._pairing_of(hello.name)
-        self.refusals[pairing.name] = "its secret is not this pairing's"  # It hangs up when our proof fails.
+        # The extension disconnects if the hub's proof fails.
+        self.refusals[pairing.name] = "its secret is not this pairing's"
         proof, _ = await self._challenge(socket, hello, pairing.secret, protocol.Proof)
         self.refusals.pop(pairing.name, None)
         try:

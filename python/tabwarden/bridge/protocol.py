@@ -31,7 +31,7 @@ class TabState(BaseModel):
     """The origin of a popup that has no URL of its own."""
     shared: Sharing | None = None
     backup: OwnershipCopy | None = None
-    """Only in an introduction."""
+    """The browser's copy of the tab's ownership. It is sent only in an introduction."""
 
 
 class Hello(BaseModel):
@@ -112,7 +112,7 @@ class Paused(BaseModel):
     type: Literal["pause"]
     paused: bool
     switched: bool = False
-    """By the user, just now. Otherwise it is how things stood when the link was made."""
+    """True if the user has just switched it. False for the state that is reported on connecting."""
 
 
 Event = TabChanged | TabEnded | Note | PageEvent | ReceiptWanted

@@ -24,7 +24,7 @@ MAX_OPEN = 256
 class Decision:
     origin: str
     verdict: str
-    """A choice, or `revoked`."""
+    """The user's choice, or `revoked`."""
     where: Where
     always: bool = False
     session: Session | None = None
@@ -37,7 +37,7 @@ class Approvals:
         self._open: dict[Question, Session] = {}
         self.on_question: list[Callable[[Question], None]] = []
         self.on_decision: list[Callable[[Decision], None]] = []
-        """Called once it holds, and before any call that waited for it goes on. It may bear on every session."""
+        """Called once a decision is in force, before waiting calls resume. A decision may affect every session."""
 
     def add_session(self, session: Session) -> None:
         session.policy.answer_for = lambda origin: self._answer_for(session, origin.serialized)
@@ -49,7 +49,7 @@ class Approvals:
             self._end(question)
 
     def _answer_for(self, session: Session, name: str | None) -> Access | None:
-        """The strictest, where there is one for the session and a lasting one."""
+        """Returns the stricter of the session's answer and the permanent answer."""
         strictest = None
         for choices in self._decisions.about(session.id, session.token):
             if name in choices and (strictest is None or ACCESS[choices[name]].value > strictest.value):
@@ -62,14 +62,14 @@ class Approvals:
         return "ask" if answer is None else "deny" if answer is Access.DENY else "allow"
 
     def opened_for(self, session: Session) -> list[Origin]:
-        """The origins that are open to a session by the user's word, besides those that its rules open."""
+        """Returns the origins that the user's answers, and not the rules, have opened to a session."""
         named = {name for choices in self._decisions.about(session.id, session.token) for name in choices}
         policy = session.policy
         origins = map(Origin.parse, sorted(named - {CLIPBOARD}))
         return [origin for origin in origins if policy.needs_consent(origin) and not policy.denies(origin)]
 
     def open_questions(self) -> list[Question]:
-        """The oldest is first."""
+        """Returns the open questions, oldest first."""
         return list(self._open)
 
     def find(self, question_id: str) -> Question:
@@ -82,7 +82,7 @@ class Approvals:
         )
 
     def ask(self, session: Session, origin: Origin, came_from: Origin | None = None) -> Question | None:
-        """The open question on an origin, raised if need be. None where there is nothing to ask. Refuses at a limit."""
+        """Returns the open question on an origin, creating it if necessary. None if the policy needs no answer."""
         if not (name := origin.serialized) or not session.policy.must_ask(origin):
             return None
         if not PLAIN_ORIGIN.match(name):
@@ -113,7 +113,7 @@ class Approvals:
     def _take(self, question: Question, answer: Answer, where: Where) -> None:
         session, origin = self._open[question], question.origin
         if answer.always:
-            # Whoever holds a token speaks for that token alone.
+            # An answer from a token's client applies to that token only.
             self._decisions.keep_always(origin, answer.choice, session.token if where == "client" else None)
         elif session.stateless:
             self._decisions.keep_until_forgotten(session.id, origin, answer.choice)
@@ -125,7 +125,7 @@ class Approvals:
         self._notify(Decision(origin, answer.choice, where, answer.always, session))
 
     def revoke(self, origin: str) -> int:
-        """The next call that wants the origin asks again."""
+        """Revokes the decisions on an origin, so that the next call asks again. Returns how many there were."""
         if count := self._decisions.revoke(origin):
             self._notify(Decision(origin, "revoked", "command line"))
         return count

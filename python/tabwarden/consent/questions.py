@@ -1,4 +1,4 @@
-"""A question to the user about one origin or the clipboard, as every place that shows it gets it."""
+"""A question to the user about an origin or the clipboard, for clients, the toolbar popup and the command line."""
 
 import asyncio
 import re
@@ -24,7 +24,7 @@ class Answer:
 
 @dataclass(eq=False)
 class Question:
-    """Its origins are serialized, and so in ASCII. It has no path, title or other text of an agent or a page."""
+    """A question shows only ASCII origins, and no path, title or other text from an agent or a page."""
 
     id: str
     origin: str
@@ -32,7 +32,7 @@ class Question:
     came_from: str | None
     take: Callable[["Question", Answer, Where], None]
     ended: asyncio.Event = field(default_factory=asyncio.Event)
-    """Set once it is answered, anywhere, or withdrawn."""
+    """Set when the question is answered or withdrawn."""
 
     def answer(self, answer: Answer, where: Where) -> None:
         """The first answer counts."""

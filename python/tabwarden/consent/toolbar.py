@@ -1,4 +1,4 @@
-"""Shows each open question in the popup of every connected browser, since the user may be at any of them."""
+"""Shows each open question in the toolbar popup of every connected browser, since the user may be at any one."""
 
 import logging
 
@@ -44,7 +44,7 @@ async def _ask(link: Link, question: Question) -> None:
             question.answer(Answer(given["choice"], given["always"]), "popup")
         except BrowserError as error:
             if error.code != "timeout":
-                return log.info("The popup of %r does not ask about %s: %s", link.name, question.origin, error)
+                return log.info("The toolbar popup of %r does not ask about %s: %s", link.name, question.origin, error)
         except TabwardenError as error:
             log.warning("An answer on %s does not count, and is asked for again: %s", question.origin, error)
     return None

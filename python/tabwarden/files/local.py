@@ -26,7 +26,7 @@ _publishing = threading.Lock()
 
 
 class TooLarge(TabwardenError):
-    """No other path would help."""
+    """A file is over the size limit, so retrying with another path would not help."""
 
 
 class Files(Protocol):
@@ -99,7 +99,7 @@ class LocalFiles:
         return saved
 
     def _new_folder(self) -> Path:
-        """Makes it in an allowed folder, so that the client can upload the file again."""
+        """Creates a folder for a download within an allowed folder, so that the client can upload the file again."""
         # The hub's temporary folder is that of the client which started it, and may not be this client's.
         client_temp = self._options.get("launch_env", {}).get("TMPDIR")
         temporary = [os.path.realpath(each) for each in (client_temp, tempfile.gettempdir()) if each]

@@ -9,7 +9,7 @@ from tabwarden.state.home import HOME_MARKER, IN_SIGHT
 
 STATE_SIGNATURES = (
     (HOME_MARKER,),
-    # Homes that were last opened before there was a marker.
+    # Data directories that were last opened before there was a marker.
     ("bridge.json", "keys.json"),
     ("bridge.json", "pairings"),
     ("hub.lock", "keys.json"),

@@ -13,7 +13,7 @@ PARENT = "tabwarden-tokens"
 
 
 def files_for(options: ClientOptions, home: Path, token: str | None, policy: Policy) -> Files:
-    """A node has no folders, since its callers' files are on their gateways."""
+    """Returns a session's files. A node has no folders, since its callers' files are on their gateways."""
     has_own = token and options.get("allowed_folders")
     return TokenFiles(options, home, str(token), policy) if has_own else LocalFiles(options, home)
 
@@ -57,7 +57,7 @@ class TokenFiles:
         return [*map(str, folders)]
 
     def _make_folder(self) -> None:
-        """Its parent may be in the system's temporary folder, where another user could have made it first."""
+        """Creates the token's folder. In the system's temporary folder, another user could have made its parent."""
         parent = self._folder.parent
         try:
             parent.mkdir(mode=0o700, parents=True, exist_ok=True)

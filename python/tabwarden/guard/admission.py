@@ -30,7 +30,7 @@ Handler = Callable[[Any, Any], Awaitable[object]]
 
 @dataclass(frozen=True, eq=False)
 class Guarded:
-    """A handler, and what the guard must know of it."""
+    """A tool's handler, with the properties that decide how the guard checks its calls."""
 
     handler: Handler
     service: type[Service]
@@ -49,7 +49,7 @@ class Guarded:
         if grant.tab.identity:
             call.guard.identities.note_use(grant.tab, call.note)
         if service.effect is Effect.LOCATE:
-            # These skip the tab's queue, since they are the ways out of a tab that hangs.
+            # Tools that only locate a tab skip its queue, so that a tab that hangs can still be closed.
             return await self.handler(service(Document(call, grant, service.right)), args)
         right, tab = Rights.READ if service.effect is Effect.READ else Rights.ACT, grant.tab
         grant.require(right)  # A call that can never pass takes no place in the queue.
@@ -62,7 +62,7 @@ class Guarded:
             async with tab.lock:
                 if call.session.require_reader:
                     await call.session.require_reader()
-                # While it waited, the tab may have closed, or the receipt been rotated, revoked or outlived.
+                # During the wait, the tab may have closed, or the receipt may have been rotated, revoked or expired.
                 grant = call.authenticate(grant.receipt, was_implied=was_implied)
                 require_not_with_user(call, grant)
                 return await self._run_handler(service, await self._pass_gate(call, grant, service, right), args)
@@ -141,7 +141,7 @@ class Guarded:
         grant = call.authenticate(receipt, was_implied=not named)
         tab = grant.tab
         if tab.owner != session.id and grant.has_owner_rights and not hub.is_present(tab.owner):
-            tab.owner = session.id  # A client that has restarted takes its tabs up again.
+            tab.owner = session.id  # A client that has restarted becomes the owner of its tabs again.
             hub.tabs.save()
         return grant, not named
 
@@ -149,7 +149,7 @@ class Guarded:
         tabs = call.hub.listed_tabs(call.session)
         if 1 <= index <= len(tabs):
             return call.guard.gate.owners_grant(tabs[index - 1]).receipt
-        # Switching to a tab of the user's takes hold of it. Closing it, or rotating, does not.
+        # Switching to one of the user's tabs adopts it. Closing it or rotating its receipt does not.
         if self.service.effect is Effect.READ and index in call.session.users_tabs:
             return await adopt(call, index)
         raise refusals.no_such_index(index)

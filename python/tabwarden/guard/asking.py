@@ -1,4 +1,4 @@
-"""Having a call wait for the user's answer about an origin, and keep off a tab that they have."""
+"""Makes a call wait for the user's consent, and refuses calls on a tab that is handed over to the user."""
 
 import asyncio
 import time
@@ -15,15 +15,15 @@ from tabwarden.guard.local_addresses import require_not_local
 from tabwarden.hub.tabs import Tab
 from tabwarden.options import env_number
 
-DEFAULT_WAIT_S = 45  # Many clients give a call up after 60 s.
+DEFAULT_WAIT_S = 45  # Many clients time a call out after 60 s.
 
 
 async def seek_consent(
     call: Call, origin: Origin, came_from: Origin | None, *, holding: Grant | None = None, then: str = ""
 ) -> None:
-    """Returns once there is an answer, or at once where none is needed. The policy then says what it was.
+    """Asks the user about an origin if the policy requires it, and waits. The policy then reflects the answer.
 
-    `holding` ends the wait with its tab, and is checked again after it. `then` is what to call if the time runs out.
+    The wait ends if `holding`'s tab closes. `then` is the call to suggest if no answer comes in time.
     """
     if not (question := call.guard.approvals.ask(call.session, origin, came_from)):
         return
@@ -35,7 +35,7 @@ async def seek_consent(
 
 
 async def wait_for_answer(call: Call, question: Question, holding: Grant | None) -> None:
-    """Also returns when the call's time for questions runs out. Raises if `holding` has become invalid."""
+    """Waits for the answer, or until the call's `ask_deadline`. Raises if `holding` has become invalid."""
     hub = call.hub
     call.ask_deadline = call.ask_deadline or time.monotonic() + env_number("TABWARDEN_ASK_TIMEOUT", DEFAULT_WAIT_S)
     ends = [question.ended.wait(), *([hub.tabs.await_end_of(holding.tab)] if holding else [])]
@@ -50,14 +50,14 @@ async def wait_for_answer(call: Call, question: Question, holding: Grant | None)
 
 
 async def seek_consent_for_tab(call: Call, holding: Grant, came_from: Origin | None) -> None:
-    """For a receipt where the tab is now. It may move on while the user thinks."""
+    """Asks about the tab's current origin, and again if the tab navigates during the wait."""
     tab, then = holding.tab, pasteable("get_receipt", receipt=holding.receipt)
     while call.session.policy.must_ask(tab.origin):
         await seek_consent(call, tab.origin, came_from, holding=holding, then=then)
 
 
 async def seek_consent_for_sources(call: Call, holding: Grant, sources: list[str]) -> None:
-    """For a file from these origins. The browser has it already, so it is not to be asked for again."""
+    """Asks about a download's origins. The browser has the file already, so the agent must not request it again."""
     if holding.claims.rights & Rights.ROTATE:
         then = pasteable("wait_for_download", receipt=holding.receipt)
         for origin in map(Origin.parse, sources):
@@ -75,7 +75,7 @@ def require_not_with_user(call: Call, grant: Grant) -> None:
 
 
 async def obtain_access(call: Call, grant: Grant, origin: Origin, needed: Access) -> None:
-    """As `Grant.require_access`, but the user is asked where the policy leaves it to them."""
+    """Like `Grant.require_access`, but asks the user where the policy says to ask."""
     try:
         grant.require_access(origin, needed)
     except Refusal:
@@ -85,7 +85,7 @@ async def obtain_access(call: Call, grant: Grant, origin: Origin, needed: Access
 
 
 def current_tab(call: Call) -> Tab | None:
-    """Where an agent that opens a tab has come from, if anywhere."""
+    """Returns the session's current tab, if it has one with a valid receipt."""
     try:
         return call.authenticate(call.cursor.receipt).tab if call.cursor.receipt else None
     except Refusal:

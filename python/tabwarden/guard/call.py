@@ -1,4 +1,4 @@
-"""One call of a tool as the guard sees it, and the base of all that a handler is given."""
+"""A tool call as the guard sees it, and the base class of the services that handlers get."""
 
 import enum
 import re
@@ -25,7 +25,7 @@ MAX_TITLE_LENGTH = 80
 
 
 def _bare_receipt(text: str) -> str:
-    """safari-mcp's older clients carry a receipt in a URL."""
+    """Extracts the receipt from a URL, where safari-mcp's older clients put it."""
     legacy = re.search(r"mcp-tab=([\w-]+)", text) if "=" in text else None
     return legacy[1] if legacy else text.strip()
 
@@ -64,21 +64,21 @@ class ListedTab(InTab):
 
     @model_validator(mode="after")
     def _without_filler(self) -> Self:
-        """Alone, an index of 0 is a mistake to name, and must not come to mean the current tab."""
+        """Ignores index 0 beside a receipt. Alone, it stays an error, and must not select the current tab."""
         if self.index == 0 and self.named_receipt:
             self.index = None
         return self
 
 
 def summary(title: str | None, url: str | None, masks: Masks) -> dict[str, Any]:
-    """How a listing shows a tab."""
+    """Returns a tab's title and URL for a listing, with secrets masked."""
     named = {"title": masks.apply(title)[:MAX_TITLE_LENGTH]} if title else {}
     return {**named, "safeUrl": masks.apply(safe_url(url))}
 
 
 @dataclass(slots=True)
 class CallScope:
-    """Where a call has been, for the audit log and the masks."""
+    """The tab and origins that a call has accessed. The audit log and the masks use them."""
 
     tab: Tab | None = None
     origin: Origin | None = None
@@ -100,10 +100,10 @@ class Call:
     events: list[AnyEvent]
     scope: CallScope
     ask_deadline: float | None = None
-    """When it stops waiting for the user, however many questions it has."""
+    """When the call stops waiting for the user. All of its questions share this deadline."""
 
     timeout_s: float | None = None
-    """The one that the caller gave, which also limits the wait for a browser that is not connected."""
+    """The caller's `timeout`, which also limits the wait for a browser that is not connected."""
 
     @property
     def hub(self) -> Hub:
@@ -136,18 +136,18 @@ class Call:
         grant.tab.last_used, grant.tab.is_unused_popup = time.monotonic(), False
 
     def index_of(self, tab: Tab) -> int | None:
-        """A tab's place in the session's listing. One that is another's has none."""
+        """Returns the tab's index in the session's listing, or None for another session's tab."""
         tabs = self.hub.listed_tabs(self.session)
         return tabs.index(tab) + 1 if tab in tabs else None
 
 
 class Effect(enum.Enum):
-    """What a tool does to a tab, and so what the guard asks of it."""
+    """What a tool does to a tab, which decides the rights that it needs."""
 
     READ = "read"
     ACT = "act"
     LOCATE = "locate"
-    """Runs nothing in the page: an authentic receipt is enough, wherever the tab is."""
+    """The tool runs nothing in the page, so an authentic receipt is enough, wherever the tab is."""
     NONE = "none"
 
 
@@ -170,11 +170,11 @@ class Service:
 
     @property
     def masks(self) -> Masks:
-        """For a handler that decodes a page's bytes, in which no mask could find a secret before."""
+        """The call's masks, for a handler that decodes bytes: secrets can't be masked before decoding."""
         return self._call.masks()
 
     def note(self, text: str) -> None:
-        """Has the reply say something after its result."""
+        """Adds a note to the reply, after its result."""
         self._call.note(text)
 
     async def save(self, path: str, content: str | bytes) -> dict[str, object]:

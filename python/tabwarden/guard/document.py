@@ -1,4 +1,4 @@
-"""A document that the first gate has admitted. What is sent to it carries the origin for the second gate."""
+"""A document that gate 1 has admitted. Each command sent to it carries the origin for gate 2 to check."""
 
 import re
 from contextlib import suppress
@@ -30,14 +30,14 @@ class Document:
         self.frame = frame
         self.tab = grant.tab
         self.top_origin = grant.tab.origin
-        """As admitted. The tab's own may change at any await."""
+        """The tab's origin at admission. `tab.origin` may change at any await."""
         self.typed: dict[str, str] = {}
-        """The arguments that carry secrets: each as it is typed, and with its placeholders."""
+        """Maps each typed argument that contains secrets to the same text with placeholders."""
         self.has_navigated = False
 
     @property
     def origin(self) -> Origin:
-        """What the second gate checks."""
+        """The origin that gate 2 checks: the frame's, or else the top document's."""
         return Origin.parse(self.frame["origin"], sandboxed=self.frame["sandboxed"]) if self.frame else self.top_origin
 
     async def send(self, command: Command[A, R], args: A, timeout: float = COMMAND_S) -> R:
@@ -71,20 +71,20 @@ class Document:
         return cast(R, reply)
 
     async def send_masked(self, command: Command[A, R], args: A, timeout: float) -> R:
-        """For a handler, which may cut the result, escape it or write it to a file."""
+        """Sends a command and masks its result, before a handler can truncate, escape or save it."""
         result = await self.send(command, args, timeout)
         masks = self.call.masks()
         return cast(R, masks.apply_within(result)) if masks and not command.gives_bytes else result
 
     def _report(self, landing: Landing) -> None:
-        """Tells where an input took the tab. The input has had its effect, so a refusal does not fail the call."""
+        """Reports a navigation that an input caused. The input has run, so a refusal does not fail the call."""
         arrival: tabs.Arrival = (
             {**landing.arrival, "error": landing.refusal.reason} if landing.refusal else landing.arrival
         )
-        if "download" in arrival:  # That has an event of its own.
+        if "download" in arrival:  # A download has an event of its own.
             return
         self.has_navigated = True
-        if self.call.hub.tabs.was_taken_back(self.tab):  # The extension has stopped following it, as if it had closed.
+        if self.call.hub.tabs.was_taken_back(self.tab):  # The extension no longer tracks the tab, as if it had closed.
             return
         holds = arrival["outcome"] == "closed" or self.grant.verdict is Verdict.MATCH
         ways_out = None if holds else self.grant.ways_out()
@@ -135,6 +135,6 @@ class Document:
                 f"a dialog. To give it up: {pasteable('close_tab', receipt=receipt)}"
             ),
         }.get(error.code, str(error))
-        if self.typed and error.code == "failed":  # It may quote a part of the secret, which no mask would find.
+        if self.typed and error.code == "failed":  # The message may quote part of a secret, which no mask finds.
             message = _QUOTED.sub(f'"{HIDDEN}"', message)
         return BrowserError(error.code, message)

@@ -1,4 +1,4 @@
-"""Keeps each session's fence in the browsers as its policy has it. A command pays only for seeing that it is."""
+"""Keeps each session's fence in the browsers in step with its policy. An unchanged fence costs no message."""
 
 import logging
 from collections.abc import Awaitable, Callable
@@ -22,14 +22,14 @@ log = logging.getLogger(__name__)
 
 ANSWER_S = 10
 MAX_BLOCKED = 11
-"""A reply names all but one, which tells it that there were more."""
+"""A reply lists one origin fewer. The extra entry shows that there were more."""
 T = TypeVar("T")
 WAYS_OUT = "Use a Chrome or Firefox with this version's extension, or have the user turn the fence off."
 
 
 @dataclass
 class _SentFences:
-    """What one link has been told. A new link knows nothing, which covers a restart at either end."""
+    """The fences that were sent over one link. A new link starts empty, which covers a restart at either end."""
 
     fences: WeakKeyDictionary[Session, Fence] = field(default_factory=WeakKeyDictionary)
     tabs: WeakKeyDictionary[Tab, list[str]] = field(default_factory=WeakKeyDictionary)
@@ -40,7 +40,7 @@ def add_blocked(origins: dict[str, bool], origin: str, is_page: bool) -> None:
     was_page = origins.pop(origin, False)
     origins[origin] = is_page or was_page
     if len(origins) > MAX_BLOCKED:
-        del origins[min(origins, key=origins.__getitem__)]  # The oldest, and a page last of all.
+        del origins[min(origins, key=origins.__getitem__)]  # Drops the oldest, and subresources before pages.
 
 
 class Fences:
@@ -50,13 +50,13 @@ class Fences:
         self._built: WeakKeyDictionary[Session, tuple[list[Section], Fence]] = WeakKeyDictionary()
         self._sent: WeakKeyDictionary[Link, _SentFences] = WeakKeyDictionary()
         self.blocked: WeakKeyDictionary[Tab, dict[str, bool]] = WeakKeyDictionary()
-        """The origins that no reply has mentioned yet, and whether the tab's page was to come from each."""
+        """Each tab's blocked origins that no reply has reported. True means a blocked page load."""
 
     def note(self, tab: Tab, event: Blocked) -> None:
         add_blocked(self.blocked.setdefault(tab, {}), event.origin, event.is_page)
 
     def _fence_of(self, session: Session, link: Link) -> Fence | None:
-        """The same object until the policy or an answer changes."""
+        """Returns the session's fence, which is the same object until the policy or a user's answer changes."""
         sections, built = session.policy.sections(), self._built.get(session)
         is_fenced = session.policy.is_fenced_by(sections)
         if not (is_fenced or (session.policy.is_remote and self._needs_fence_for_loopback(link))):
@@ -68,11 +68,11 @@ class Fences:
         return fence
 
     def _needs_fence_for_loopback(self, link: Link) -> bool:
-        """A launched browser has its proxy for that, and Safari has no fence."""
+        """A launched browser's proxy blocks loopback instead, and Safari has no fence."""
         return link.introduction.platform != "safari" and not self._has_proxy(split_link_name(link.name)[0])
 
     async def update(self, session: Session, link: Link) -> Fence | None:
-        """The session's fence, once its tabs in that browser have it as it is now. Refuses where none can hold."""
+        """Sends the session's fence to a browser if it has changed. Refuses if the browser can't enforce it."""
         fence = self._fence_of(session, link)
         sent = self._sent.get(link) or self._sent.setdefault(link, _SentFences())
         if sent.fences.get(session) is fence:
@@ -98,13 +98,13 @@ class Fences:
 
         if fence.name not in (names := tabs.get(tab, [])):
             names = tabs[tab] = await add([])
-        # An ended session can't update its fence, so that comes off, provided that the owner's fence stands.
+        # An ended session can't update its fence, so the fence is removed, provided that the owner's is in place.
         ended = [name for name in names if name not in {tab.owner, session.id} and not self._is_present(name)]
         if ended and tab.owner in names:
             tabs[tab] = await add(ended)
 
     def update_all(self) -> None:
-        """After an answer. A page doesn't wait for the next command, so a revoked site must close at once."""
+        """Updates every fence after a user's answer. Pages keep making requests, so this can't wait for a command."""
         self._built.clear()
         for link, sent in self._sent.items():
             for session in sent.fences if link.is_open else ():

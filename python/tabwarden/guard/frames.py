@@ -1,4 +1,4 @@
-"""Listing a page's frames, and entering the one that a call names."""
+"""Lists a page's frames, and enters the one that a call names."""
 
 import asyncio
 import re
@@ -38,7 +38,7 @@ class WithTimeout(Args):
 
 
 class FrameNotFound(TabwardenError):
-    """It may yet come."""
+    """The frame does not exist or has not loaded yet. A tool with a timeout waits for it."""
 
 
 def _origin(frame: tabs.Frame) -> Origin:
@@ -64,9 +64,9 @@ def _matching(frames: list[tabs.Frame], wanted: int | str) -> list[tabs.Frame]:
 
 
 async def enter_frame(document: Document, wanted: int | str, args: Args) -> None:
-    """Points `document` at a frame, if that is where its caller expects it.
+    """Points `document` at a frame, provided that the frame is on the origin that the caller expects.
 
-    `wanted` is its id, part of its URL, or what its stub gave.
+    `wanted` is the frame's id, part of its URL, or its name in a snapshot.
     """
     deadline = args.deadline if isinstance(args, WithTimeout) else 0
     while True:
@@ -77,7 +77,7 @@ async def enter_frame(document: Document, wanted: int | str, args: Args) -> None
                 raise
             if time.monotonic() >= deadline:
                 raise TabwardenError(f"TIMEOUT after {args.timeout:g}ms waiting for the frame. {error}") from None
-        await asyncio.sleep(POLL_S)  # The extension tells the hub nothing of a frame's loading.
+        await asyncio.sleep(POLL_S)  # The extension sends the hub no events about a frame's loading.
 
 
 def _expected(document: Document, wanted: str, frame: tabs.Frame) -> Origin | None:
@@ -122,7 +122,7 @@ async def _enter(document: Document, wanted: int | str) -> None:
 
 
 async def list_frames(top: Document) -> list[dict[str, Any]]:
-    """From here on, the caller expects each frame where it is shown."""
+    """Lists the frames, and records each one's origin as the one that this caller expects."""
     frames = await top.send(tabs.FRAMES, Args())
     top.tab.frame_origins.see_all(_viewer(top), {frame["frameId"]: _origin(frame) for frame in frames})
     if len(frames) > MAX_LISTED:
@@ -134,7 +134,7 @@ async def list_frames(top: Document) -> list[dict[str, Any]]:
 
 
 async def _describe(top: Document, frame: tabs.Frame) -> dict[str, Any]:
-    """A frame of another origin is not entered, since nobody named it."""
+    """Describes a frame. A cross-origin frame is not entered, since the call did not name it."""
     url, origin = frame.get("url") or "", top.origin
     if not url:
         return {"url": safe_url(url), "error": NO_URL}
@@ -153,7 +153,7 @@ async def _describe(top: Document, frame: tabs.Frame) -> dict[str, Any]:
 
 
 async def require_access_to_frames(top: Document, needed: Access) -> None:
-    """Frames without a web URL hold only what their parent has put there."""
+    """Checks the policy for every frame with a web URL. Other frames hold only what their parent put there."""
     if top.grant.policy.is_in_force:
         for origin in map(_origin, await top.send(tabs.FRAMES, Args())):
             if origin.kind == "web":

@@ -1,4 +1,4 @@
-"""The first gate: every receipt is minted here, and every one presented is judged here, by the Rust core."""
+"""Gate 1: mints receipts, and has the Rust core check each one that a call presents."""
 
 from dataclasses import dataclass, replace
 
@@ -22,7 +22,7 @@ class Grant:
     claims: Claims
     tab: Tab
     policy: Policy = _NO_POLICY
-    """Of the session that has presented it, or that it was issued to."""
+    """The policy of the session that presented the receipt, or that it was issued to."""
 
     @property
     def is_delegated(self) -> bool:
@@ -31,7 +31,7 @@ class Grant:
 
     @property
     def verdict(self) -> Verdict:
-        """On the origin last reported for the tab."""
+        """Checks the receipt against the tab's last reported origin."""
         return self.claims.check(self.tab.origin)
 
     def require(self, right: Rights) -> None:
@@ -44,7 +44,7 @@ class Grant:
         return refusals.shared_read_only(right) if self.tab.shared == "read" else refusals.lacks_right(right)
 
     def refusal(self, admission: Admission, right: Rights) -> Refusal:
-        """Words the check that `Gate.admit` has failed."""
+        """Builds the refusal for the check that failed in `Gate.admit`."""
         match admission:
             case Admission.REVOKED:
                 return refusals.revoked()
@@ -71,14 +71,14 @@ class Grant:
             raise refusals.by_policy(self.policy, origin, self.closing_receipt)
 
     def require_sources(self, sources: list[str]) -> None:
-        """For a file from these origins, which the receipt must be able to reach."""
+        """Refuses unless the receipt may read from each of these origins, such as a download's."""
         for origin in map(Origin.parse, sources):
             self.require_access(origin, Access.READ_ONLY)
             if self.claims.check(origin) is not Verdict.MATCH:
                 self.require(Rights.ROTATE)
 
     def redact(self, event: AnyEvent) -> AnyEvent:
-        """A file's name, a realm, copied text and a dialog's message are a site's own words."""
+        """Withholds an event's text if it comes from a site that this receipt may not read."""
         if isinstance(event, Dialog):
             return event if self._could_read(event) else event.model_copy(update={"message": None})
         sources = event.sources if isinstance(event, Download) else []
@@ -104,7 +104,7 @@ class Grant:
 
     @property
     def has_owner_rights(self) -> bool:
-        """An owner gets receipts by listing, so only a holder who would gain nothing by that may become one."""
+        """Whether the receipt allows all that the owner's does. Only then may its holder become the owner."""
         claims, tab = self.claims, self.tab
         reaches_granted = claims.rights & Rights.ROTATE or claims.check(tab.granted) is Verdict.MATCH
         return not self.is_delegated and claims.rights == _RIGHTS_BY_SHARING[tab.shared] and bool(reaches_granted)
@@ -150,12 +150,12 @@ class Gate:
             raise refusals.not_authentic(error) from None
 
     def owners_grant(self, tab: Tab) -> Grant:
-        """For the origin that the owner last had a receipt for, which need not be where the tab is."""
+        """Mints the owner's receipt for the origin last granted, which the tab may have left."""
         return self._mint(tab, tab.granted, _RIGHTS_BY_SHARING[tab.shared], None)
 
     def issue(self, session: Session, tab: Tab, *, like: Grant | None = None) -> Grant:
         """A receipt for where the tab is now, with no more rights or time than `like`."""
-        # It may have ended while its call ran, and must not live on in a new receipt.
+        # `like` may have expired or been revoked during the call, and must not be renewed.
         if like and self._verify(like.receipt).generation != like.tab.generation:
             raise refusals.revoked()
         if not tab.origin.bindable:
@@ -182,7 +182,7 @@ class Gate:
         return self.keys.narrow(giver.claims, rights=rights, expiry=expiry)
 
     def revoke_others(self, session: Session, kept: Grant) -> Grant:
-        """The tab becomes the session's, since its former owner could list itself a new receipt."""
+        """Revokes the tab's other receipts. The session becomes the owner, or the old one could list a new receipt."""
         tab = kept.tab
         if not kept.has_owner_rights:
             raise refusals.not_the_owners()

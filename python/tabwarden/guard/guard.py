@@ -57,5 +57,5 @@ class Guard:
 
     async def await_tab_of(self, receipt: str, timeout_s: float | None) -> None:
         """After a restart, waits until the hub knows enough to judge the receipt."""
-        with suppress(InvalidReceipt):  # The gate says what is wrong with it.
+        with suppress(InvalidReceipt):  # The gate reports an invalid receipt.
             await self.hub.ownership.await_copy(self.gate.keys.verify(receipt).tab, timeout_s)

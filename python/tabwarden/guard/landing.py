@@ -68,7 +68,7 @@ async def settle(
 
 
 def blocked_origin(call: Call, tab: Tab, arrival: Arrival) -> Origin | None:
-    """Where a load that has failed was going, if the fence stopped it."""
+    """Returns the origin of a failed load, if the fence blocked it."""
     blocked = call.guard.fences.blocked.get(tab, {}) if arrival["outcome"] == "failed" else {}
     return next((Origin.parse(name) for name in reversed(blocked) if blocked[name]), None)
 
@@ -94,7 +94,7 @@ async def _resume_blocked_load(
 
 
 def report_blocked(call: Call, tab: Tab, holding: Grant) -> None:
-    """A page that was blocked while no call waited for it becomes a question now."""
+    """Reports the origins that the fence has blocked, and asks the user about page loads among them."""
     own = call.inbox(holding, tab)
     for origin, is_page in call.guard.fences.blocked.pop(tab, {}).items():
         for inbox in tab.inboxes:
@@ -104,7 +104,7 @@ def report_blocked(call: Call, tab: Tab, holding: Grant) -> None:
     own.blocked = {}
     names, asked = list(blocked)[1 - MAX_BLOCKED :], []
     for name, is_page in blocked.items():
-        with suppress(Refusal):  # No more questions are taken, or the policy is broken. It is mentioned all the same.
+        with suppress(Refusal):  # The question limit is reached, or the policy is broken. The origin is still reported.
             may_go = is_page and holding.claims.rights & Rights.ROTATE
             if may_go and call.guard.approvals.ask(call.session, Origin.parse(name), holding.tab.granted):
                 asked.append(name)
@@ -113,7 +113,7 @@ def report_blocked(call: Call, tab: Tab, holding: Grant) -> None:
 
 
 def with_arrival(result: dict[str, Any], arrival: Arrival, grant: Grant) -> dict[str, Any]:
-    """Adds what became of a load to a tool's result, and fails with that result if neither a page nor a file came."""
+    """Adds a load's outcome to a tool's result. Raises with that result if no page or download came."""
     if "status" in arrival:
         result = {**result, "status": arrival["status"]}
     if arrival["outcome"] == "arrived":

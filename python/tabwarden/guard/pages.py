@@ -1,4 +1,4 @@
-"""What the handler of a page tool is given: a reader or an actor for one document, top or frame."""
+"""The services for page tools: a reader or an actor for one document, which is a tab's or a frame's."""
 
 from typing import Any, ClassVar
 
@@ -11,20 +11,20 @@ from tabwarden.hub.hub import COMMAND_S
 
 
 class TabService(Service):
-    """Made only for a receipt that has passed the gate."""
+    """A service for one tab. The guard creates it only for a receipt that has passed the gate."""
 
     place: ClassVar[type[Place]] = InTab
     right: ClassVar[Right] = "none"
-    """The most that its commands may need. The extension refuses any that needs more."""
+    """The highest right that its commands may need. The extension refuses a command that needs more."""
     access: ClassVar[Access] = Access.READ_ONLY
-    """What the site policy must give."""
+    """The access that the site policy must allow."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document.call)
         self._document = document
 
     def require_reading(self) -> None:
-        """For a tool that acts and then reads, and must not do the one without the other."""
+        """Refuses without the right to read. A tool that acts and then reads calls this before it acts."""
         self._document.grant.require(Rights.READ)
 
 
@@ -58,7 +58,7 @@ class Actor(Reader):
         return self._document.has_navigated
 
     async def title_and_url(self) -> dict[str, Any]:
-        """A page on another origin shows this receipt neither its title nor its query."""
+        """Returns the tab's title and URL. On another origin, the title and the URL's query are left out."""
         document, tab = self._document, self._document.tab
         await document.locate()
         if document.grant.verdict is Verdict.MATCH:

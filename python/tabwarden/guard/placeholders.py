@@ -18,7 +18,7 @@ _PLACEHOLDER = re.compile(r"\{\{ {0,8}(secret|totp) {0,8}:([^{}]{1,80})\}\}", re
 
 
 async def fill_in_secrets(document: Document, args: Args) -> None:
-    """All are judged before any is typed, by the origin that the document's gate is about to check."""
+    """Replaces placeholders in `args`. Each secret is checked against the document's origin before any is typed."""
     for owner, field in args.marked(Mark.TYPED):
         if "{{" in (text := getattr(owner, field)):
             setattr(owner, field, await _filled_in(document, owner, text))
@@ -68,7 +68,7 @@ def totp_code(name: str, key: str) -> str:
         generator = pyotp.parse_uri(key.strip()) if is_url else pyotp.TOTP(re.sub(r"[\s=-]", "", key))
         if isinstance(generator, pyotp.TOTP):
             return generator.now()
-    except (ValueError, ArithmeticError):  # Its message may quote the key.
+    except (ValueError, ArithmeticError):  # The error's message may quote the key.
         pass
     raise TabwardenError(
         f"The secret {name} holds no TOTP key, so nothing was typed. The user must set it to the key that the site "

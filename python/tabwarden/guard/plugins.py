@@ -43,7 +43,7 @@ class Desktop(Protocol):
     def clipboard(self, env: Mapping[str, str]) -> SystemClipboard: ...
 
     def is_headless(self, link: Link) -> bool:
-        """It may block."""
+        """Whether the browser has no window. This call may block."""
 
     async def send_input(self, link: Link, order: TrustedInput, send: SendCommand) -> object:
         """Posts input through the operating system. `send` runs a command in the document that is to get it."""

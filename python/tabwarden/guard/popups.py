@@ -1,4 +1,4 @@
-"""Handing an agent the tabs that its page has opened."""
+"""Gives an agent receipts for the popups that its page has opened."""
 
 from functools import partial
 
@@ -14,7 +14,7 @@ from tabwarden.hub.tabs import Tab
 
 
 async def take_popups(call: Call, opener: Grant) -> list[Grant]:
-    """Receipts for the popups that this caller has not been told of. This reply mentions them all."""
+    """Issues receipts for the popups that this caller has not been told of, and reports each in the reply."""
     grants = []
     if unread := call.inbox(opener).popups:
         await call.guard.cleanup.close_surplus_popups(opener.tab.owner)
@@ -50,7 +50,7 @@ async def take_popup(call: Call, opener: Grant, popup: Tab) -> Grant | None:
 
 
 async def _enforce_tab_cap(call: Call, popup: Tab) -> None:
-    """Closes the popup itself where no tab of the caller's can make room, unless the user is logging in there."""
+    """Makes room for a popup. If no tab can close, closes the popup, unless it has unsaved work."""
     hub, session = call.hub, call.session
     try:
         async with session.opening:

@@ -1,4 +1,4 @@
-"""The guard's refusals. Each names the one check that failed, and a call that gets out."""
+"""The guard's refusals. Each names the check that failed, and a call to make next."""
 
 from tabwarden.addresses import authority, host_and_port, is_local
 from tabwarden.core import Access, Claims, ExpiredReceipt, InvalidReceipt, MalformedReceipt, Origin, Rights, Verdict
@@ -68,7 +68,7 @@ def shared_read_only(right: Rights) -> Refusal:
     return Refusal(
         "rights",
         f"the user shared this tab read-only, so the receipt does not carry the right to {str(right.name).lower()}. "
-        "For more, ask them to take it back in Tabwarden's popup, and to share it with Full control.",
+        "For more, ask them to take it back in the toolbar popup, and to share it with Full control.",
         _OPEN,
     )
 

@@ -1,6 +1,6 @@
-"""A tab that the user shares reaches an agent as a receipt, which the popup shows and the user passes on.
+"""Mints the receipt for a tab that the user shares. The toolbar popup shows it, and the user passes it on.
 
-So no session can find such a tab, or take it unasked. The first to present the receipt lists it from then on.
+No session can find or take such a tab by itself. The first session to present the receipt becomes its owner.
 """
 
 import logging
@@ -31,4 +31,4 @@ class Sharing:
         try:
             await link.send(DELIVER_RECEIPT, Delivery(tab=tab, receipt=receipt), DELIVERY_S)
         except BrowserError as error:
-            log.warning("The popup did not get its receipt: %s", error)
+            log.warning("The toolbar popup did not get its receipt: %s", error)

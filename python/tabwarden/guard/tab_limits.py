@@ -15,7 +15,7 @@ STATELESS_IDLE_S = 60
 
 
 def require_room_in_hub(hub: Hub, token: str | None) -> None:
-    """A token's holder can start any number of sessions, each with its own cap."""
+    """Enforces the limits of the hub and of a token, whose holder can start any number of sessions."""
     advice = f"Close one: {pasteable('list_tabs')}"
     if len(hub.tabs) >= MAX_TABS_OF_HUB:
         raise Refusal("tab cap", f"the hub holds {MAX_TABS_OF_HUB} tabs, which is its limit. {advice}")
@@ -32,7 +32,7 @@ async def make_room(call: Call, newcomer: Tab | None = None) -> dict[str, Any]:
     if len(tabs) < cap:
         return {}
     idle = [tab for tab in tabs if not (newcomer and tab.id == newcomer.opener)]
-    if call.session.stateless:  # They may be other agents', who are between two calls.
+    if call.session.stateless:  # The tabs may belong to other agents that are between two calls.
         idle = [tab for tab in idle if time.monotonic() - tab.last_used >= STATELESS_IDLE_S]
     for tab in sorted(idle, key=lambda tab: (not tab.is_unused_popup, tab.last_used)):
         if await _evict(hub, tab):
@@ -49,7 +49,7 @@ async def make_room(call: Call, newcomer: Tab | None = None) -> dict[str, Any]:
 
 
 async def _evict(hub: Hub, tab: Tab) -> bool:
-    """Closes a tab unless it is busy or holds somebody's work. A page that doesn't answer may hold some."""
+    """Closes a tab unless it is busy or has unsaved work. A page that doesn't answer counts as having some."""
     if tab.queued or tab.lock.locked():
         return False
     async with tab.lock:

@@ -38,7 +38,7 @@ def target_url(given: str) -> str:
 
 
 async def require_url_allowed(call: Call, url: str, leaving: Grant | None = None) -> None:
-    """Refuses a target that the policy denies, or asks the user about it, before any request goes there."""
+    """Refuses a URL that the policy denies, or asks the user about it, before any request goes there."""
     origin = call.scope.target = Origin.parse(url)
     policy = call.session.policy
     if policy.decide(origin) is Access.DENY:

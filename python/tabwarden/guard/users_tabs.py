@@ -10,12 +10,12 @@ from tabwarden.guard.call import Call, summary
 from tabwarden.hub.browser_choice import choose_browser
 from tabwarden.hub.sessions import UsersTab
 
-# Safari holds the answer back while it asks the user about a site.
+# Safari delays its answer while it asks the user about a site.
 ANSWER_S = 5
 
 
 async def list_users_tabs(call: Call, first_index: int) -> list[dict[str, Any]]:
-    """Entries for a listing. The session remembers them, so that an index means the tab that it was shown."""
+    """Lists the user's tabs. The session remembers them, so that an index keeps meaning the same tab."""
     session = call.session
     session.users_tabs = {}
     if not session.options.get("allow_user_tabs") or session.stateless:
@@ -39,7 +39,7 @@ async def list_users_tabs(call: Call, first_index: int) -> list[dict[str, Any]]:
 
 
 async def adopt(call: Call, index: int) -> str:
-    """Takes hold of a tab that was listed, and returns its receipt."""
+    """Adopts one of the user's tabs from the last listing, and returns its receipt."""
     hub = call.hub
     listed = call.session.users_tabs.pop(index)
     link = await hub.browsers.link(listed.browser)

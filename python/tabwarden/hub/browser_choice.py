@@ -10,7 +10,7 @@ from tabwarden.hub.sessions import Session
 
 
 async def choose_browser(hub: Hub, session: Session, wanted: str | None, note: Callable[[str], None]) -> Link:
-    """The browser for a session's new tab, launched if need be."""
+    """Returns the link to the browser for a session's new tab, and launches the browser if necessary."""
     own = hub.launcher.launch_name(session)
     is_another = wanted and (named := hub.pairings.find(wanted)) and named.name != own
     if session.token and is_another and (session.options.get("launch") or (named and named.launched)):
@@ -47,7 +47,7 @@ async def _find_or_launch(hub: Hub, session: Session, wanted: str | None, note: 
                 f"Paired: {', '.join(paired) or 'none'}. To pair one: `tabwarden setup BROWSER --name NAME`."
             )
     elif len(paired) > 1 and not options.get("launch"):
-        # Whichever happens to be open could be the wrong person's mail.
+        # Picking whichever browser is open could use the wrong account.
         raise TabwardenError(
             f"Several browsers are paired: {', '.join(paired)}. Name one in `browser`, or start Tabwarden "
             "with `--browser NAME`."

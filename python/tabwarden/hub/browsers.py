@@ -19,10 +19,10 @@ from tabwarden.state.pairings import Pairings
 
 log = logging.getLogger(__name__)
 
-# An unloaded background is woken by an alarm, every 30 s at best.
+# An alarm wakes an unloaded background script, at most every 30 s.
 DEFAULT_CONNECT_S = 40
 LISTING_S = 3
-RECONNECT_S = 1.5  # An extension looks for its hub every second.
+RECONNECT_S = 1.5  # An extension tries to connect every second.
 
 
 class Browsers:
@@ -44,7 +44,7 @@ class Browsers:
         """Called with what the user did, the browser's name, and the tab if there is one."""
 
     async def serve(self, link: Link) -> None:
-        """Runs one extension's connection to its end."""
+        """Serves one extension's connection until it closes."""
         name, introduction = link.name, link.introduction
         if not await self._launcher.resume_proxy(protocol.split_link_name(name)[0]):
             return
@@ -92,17 +92,17 @@ class Browsers:
 
     def note_wrong_version(self, name: str, update_step: str) -> None:
         self.update_steps[name] = update_step
-        self._connected[name].set()  # Those who wait for it look again.
+        self._connected[name].set()  # Wakes the callers of `link`, which check again.
 
     def drop(self, name: str, cause: Cause = "closed") -> None:
         if link := self.links.pop(name, None):
             link.abort()
         if connected := self._connected.pop(name, None):
-            connected.set()  # Those who wait for it look again.
+            connected.set()  # Wakes the callers of `link`, which check again.
         self._tabs.end_all_in(name, cause)
 
     async def link(self, name: str, timeout_s: float | None = None) -> Link:
-        """The link to a browser, once there is one."""
+        """Returns the link to a browser, and waits for it to connect if necessary."""
         if (link := self.links.get(name)) and link.is_open:
             return link
         browser, _ = protocol.split_link_name(name)
@@ -118,7 +118,7 @@ class Browsers:
         try:
             await asyncio.wait_for(self._connected[name].wait(), seconds)
         except TimeoutError:
-            if pairing.launched and seconds == self._connect_s:  # Nobody is there to mend it.
+            if pairing.launched and seconds == self._connect_s:  # No user watches a launched browser.
                 await self._launcher.stop(name)
                 raise BrowserError(
                     "closed", f"The browser {name!r} did not connect, and was ended. Try again."
@@ -131,7 +131,7 @@ class Browsers:
         return await self.link(name, timeout_s)
 
     async def await_all(self, names: set[str], note: Callable[[str], None]) -> None:
-        """Gives browsers a moment to reconnect, for a listing that should be prompt even without them."""
+        """Waits briefly for browsers to reconnect, and notes each one that does not."""
         for name in names - set(self.links):
             try:
                 await asyncio.wait_for(self.link(name), LISTING_S)

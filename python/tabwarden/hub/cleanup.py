@@ -38,7 +38,7 @@ class Cleanup:
         tabs = [tab for tab in self._hub.tabs.all() if tab.owner == owner and not tab.shared]
         unused = [tab for tab in tabs if tab.is_unused_popup and tab.browser in self._hub.browsers.links]
         surplus = unused[: max(len(tabs) - (session.max_tabs if session else DEFAULT_MAX_TABS), 0)]
-        if len(unused) < 2 or not surplus:  # A single one makes room, as a new tab does.
+        if len(unused) < 2 or not surplus:  # A single popup evicts another tab, as a new tab does.
             return
         await asyncio.gather(*map(self._close_popup, surplus))
 
@@ -72,7 +72,7 @@ class Cleanup:
         await asyncio.gather(*map(self._close_abandoned, due))
 
     async def _is_left_for_user(self, tab: Tab) -> bool:
-        """An agent may fill in a form and exit, for the user to send it."""
+        """Whether to keep an abandoned tab: an agent may fill in a form and exit, for the user to submit it."""
         pairing = self._hub.pairings.get(tab.browser_name)
         is_recent = time.monotonic() - self._abandoned_since[tab] < UNSENT_INPUT_S
         return bool(
@@ -82,7 +82,7 @@ class Cleanup:
     async def _close_abandoned(self, tab: Tab) -> None:
         try:
             if tab.shared:
-                await self._hub.control(tab, commands.LET_GO)  # It is the user's, and stays open.
+                await self._hub.control(tab, commands.LET_GO)  # The tab is the user's, and stays open.
             elif await self._is_left_for_user(tab):
                 tab.last_used = time.monotonic()  # It is checked again after another grace period.
             else:

@@ -16,7 +16,7 @@ from tabwarden.hub.hub import Hub
 from tabwarden.state.home import disk_problem
 from tabwarden.state.pairings import Pairing
 
-# An extension looks for a new hub every second.
+# An extension tries to connect every second.
 CONNECT_S = 5
 ANSWER_S = 5
 
@@ -38,11 +38,11 @@ class Finding:
 
 
 async def examine(hub: Hub, wanted: str | None) -> list[Finding]:
-    """`wanted` is the one browser that matters, if only one does."""
+    """Runs the checks for the browser named `wanted`, or for all browsers."""
     findings = [Finding("ok", f"Hub {__version__} is running as process {os.getpid()}, in {hub.home}")]
     findings.append(Finding("ok", f"The bridge listens on 127.0.0.1:{hub.listener.port}"))
     if problem := disk_problem(hub.home):
-        text = f"The home takes no file ({problem}), so calls are not audited, and no browser can be launched"
+        text = f"Can't write to {hub.home} ({problem}), so calls are not audited, and no browser can be launched"
         findings.append(Finding("FAIL", text, f"Free some space on the disk of {hub.home}."))
     for port in hub.listener.ports_in_use:
         fix = f"None is needed while another is free. To see which program: `lsof -i :{port}`."
@@ -105,5 +105,5 @@ def _access_findings(link: Link, *, paused: bool, all_sites: bool) -> list[Findi
     if not all_sites:
         fix = SITE_ACCESS.get(link.introduction.platform, "")
         access = Finding("warn", f"{link.name}: may access only some sites, and agents can't work on others", fix)
-    pause = Finding("FAIL", f"{link.name}: the user has paused agents", "Turn Pause off in the extension's popup.")
+    pause = Finding("FAIL", f"{link.name}: the user has paused agents", "Turn Pause off in the toolbar popup.")
     return [access, pause] if paused else [access]

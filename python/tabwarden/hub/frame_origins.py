@@ -16,14 +16,14 @@ class _SeenOrigins:
     first: Origin
     has_moved: bool = False
     by_viewer: dict[Viewer, Origin] = field(default_factory=dict)
-    """The latest is last."""
+    """The most recent viewer is last."""
 
 
 class FrameOrigins:
     def __init__(self, *, is_complete: bool = True) -> None:
         self._frames: dict[int, _SeenOrigins] = {}
         self._is_complete = is_complete
-        """Not where a hub before this one has shown frames to callers, or some were dropped at the limit."""
+        """False if an earlier hub has shown frames to callers, or if frames were dropped at the limit."""
         self._listed_for: set[str] = set()
 
     def see(self, viewer: Viewer, frame: int, origin: Origin) -> None:
@@ -44,7 +44,7 @@ class FrameOrigins:
             self._listed_for.add(viewer[1])
 
     def expected(self, viewer: Viewer, frame: int, present: Origin) -> Origin | None:
-        """None where it can't be known."""
+        """Returns the origin at which the viewer last saw the frame, or None if that is unknown."""
         seen = self._frames.get(frame) or _SeenOrigins(present)
         if viewer in seen.by_viewer:
             return seen.by_viewer[viewer]

@@ -33,7 +33,7 @@ class Hub:
         self.ownership = OwnershipCopies(self.tabs, self.browsers)
         self.listener = Listener(home, self.browsers.serve, self.browsers.note_wrong_version)
         self.awaited: set[str] = set()
-        """Sessions of an earlier hub that may yet come back, and those that a fleet's gateways vouch for."""
+        """Sessions of an earlier hub that may reconnect, and sessions that a fleet's gateways report as alive."""
         self.is_retiring = False
         self._one_call_grace_s = 0 if os.environ.get("TABWARDEN_GRACE") else ONE_CALL_GRACE_S
         self._keep_tabs_until: dict[str | None, float] = {}
@@ -46,7 +46,7 @@ class Hub:
     async def remove_session(self, session: Session) -> None:
         del self.sessions[session.id]
         if session.calls == 1:
-            # Some clients open a session for each call, so this one's next may come after a long thought.
+            # Some clients open a session for each call, and their next call may come much later.
             self._keep_tabs_until[session.id] = time.monotonic() + self._one_call_grace_s
         if session.options.get("isolated") and "/" not in session.id and not self.is_retiring:
             await self.launcher.stop(isolated_name(session.id))
@@ -60,7 +60,7 @@ class Hub:
         return time.monotonic() < self._keep_tabs_until.get(session_id, 0) or self.is_present(session_id)
 
     def extend_grace_periods(self) -> None:
-        """Keeps waiting for a one-call client while its tabs are in use, and forgets the others."""
+        """Extends the grace period of one-call sessions whose tabs are in use, and forgets the expired ones."""
         now = time.monotonic()
         for tab in self.tabs.all():
             if until := self._keep_tabs_until.get(tab.owner):  # Each later call on the tab renews the wait.
@@ -68,7 +68,7 @@ class Hub:
         self._keep_tabs_until = {owner: until for owner, until in self._keep_tabs_until.items() if now < until}
 
     def listed_tabs(self, session: Session) -> list[Tab]:
-        """None for stateless callers, who can't be told apart, and would get each other's receipts."""
+        """Returns a session's tabs. Stateless callers get none, since they would see each other's receipts."""
         return [] if session.stateless else self.tabs.owned_by(session.id)
 
     async def has_unsaved_work(self, tab: Tab, *, if_no_answer: bool) -> bool:

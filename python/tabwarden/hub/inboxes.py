@@ -19,7 +19,7 @@ class Inbox:
     popups: list[int] = field(default_factory=list)
     """The ids of tabs that the page opened."""
     blocked: dict[str, bool] = field(default_factory=dict)
-    """Origins that the fence blocked, and whether the tab's page was to come from each."""
+    """Origins that the fence blocked. True means a blocked page load."""
 
     def add(self, event: AnyEvent) -> None:
         self.dropped += len(self.events) == MAX_EVENTS
@@ -61,7 +61,7 @@ class Inboxes:
         return inbox
 
     def add(self, event: AnyEvent) -> None:
-        """Every caller hears what the page did. A note about a running command is only for that command's caller."""
+        """Queues a page's event for every caller, and a note about a running command for its caller only."""
         for inbox in [self.running] if self.running and isinstance(event, Note) else self:
             inbox.add(event)
 

@@ -62,7 +62,7 @@ class Launcher:
         return f"launched-{wanted if wanted in PROGRAMS else format(zlib.crc32(wanted.encode()), 'x')}"
 
     def launch(self, session: Session) -> asyncio.Task[None]:
-        """Starts the session's own browser unless it runs. Callers that come together share one launch."""
+        """Starts the session's browser unless it is running. Concurrent callers share one launch."""
         name = self.launch_name(session)
         if name not in self._launches:
             task = self._launches[name] = asyncio.create_task(self._start(name, session))
@@ -103,7 +103,7 @@ class Launcher:
 
     async def devtools_of(self, name: str) -> DevTools:
         if launch := self._launches.get(name):
-            await asyncio.wait([launch])  # The pipes can have one reader only.
+            await asyncio.wait([launch])  # The DevTools pipes can have only one reader.
         return await LaunchedBrowser(self._home, name).devtools(self._processes)
 
     async def stop(self, name: str) -> None:
@@ -126,5 +126,5 @@ class Launcher:
 
 
 def isolated_name(session_id: str) -> str:
-    """A throw-away profile is one process's alone. The sessions of a process that has many are `process/name`."""
+    """Names one process's temporary profile. A process with many sessions calls them `process/name`."""
     return f"isolated-{zlib.crc32(session_id.partition('/')[0].encode()):08x}"

@@ -30,11 +30,11 @@ class Proxies:
             await proxy.close()
 
     def _permits(self, browser: str, host: str, address: str, port: int) -> bool:
-        """A connection doesn't say whose tab made it, so an address that is named for one caller is open."""
+        """Whether to allow a connection. Its tab is unknown, so one caller's rule opens an address for all."""
         if not is_local(address):
             return True
         policies = {(each.options.get("policy"), each.token): each.policy for each in self._sessions_of(browser)}
         try:
             return any(policy.names(host, address, port) for policy in policies.values())
-        except Refusal:  # A broken policy opens nothing.
+        except Refusal:  # A broken policy allows nothing.
             return False

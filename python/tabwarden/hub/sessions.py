@@ -1,4 +1,4 @@
-"""One agent's standing with the hub."""
+"""The hub's state for one agent's session."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -12,7 +12,7 @@ from tabwarden.options import DEFAULT_MAX_TABS, ClientOptions
 from tabwarden.policy.rules import Policy
 
 STATELESS_FACTOR = 8
-"""How many agents' worth of tabs and calls the stateless callers with one token have between them."""
+"""The stateless callers of one token share this many times a session's limits on tabs and calls."""
 MAX_FOLLOWED_RECEIPTS = 1024
 
 
@@ -46,30 +46,30 @@ class Session:
     options: ClientOptions
     files: Files
     stateless: bool = False
-    """Its calls may come from many agents, so it has no current tab, and its receipts follow no rotation."""
+    """Whether calls may come from many agents. Such a session has no current tab, and follows no rotation."""
     token: str | None = None
-    """The name of the bearer token that it came with, which may have a site policy of its own."""
+    """The name of the session's bearer token, which may have a site policy of its own."""
     cursor: Cursor = field(default_factory=Cursor)
     has_had_tab: bool = False
     name: str = ""
-    """The agent's. In a stateless session, that of the latest caller."""
+    """The agent's name. In a stateless session, it is the latest caller's."""
     calls: int = 0
     failed_calls: int = 0
     only_browser: str | None = None
-    """The browser that it got when there was no other. It keeps that one when more are paired."""
+    """The browser that was chosen while it was the only one. The session keeps it when more are paired."""
     users_tabs: dict[int, UsersTab] = field(default_factory=dict)
-    """By their index in its last listing."""
+    """The user's tabs, by their index in the session's last listing."""
     copied_text: str | None = None
-    """What one of its tabs last copied."""
+    """The text that one of the session's tabs last copied."""
     written_text: str | None = None
-    """What it last wrote to the system's clipboard."""
+    """The text that the session last wrote to the system's clipboard."""
     policy: Policy = field(default_factory=Policy)
     notices: list[str] = field(default_factory=list)
-    """Said after its next result."""
+    """Notes to add to the session's next reply."""
     require_reader: Callable[[], Awaitable[None]] | None = None
-    """Refuses while its client does not read its replies."""
+    """Raises a refusal while the client is not reading its replies."""
     opening: asyncio.Lock = field(default_factory=asyncio.Lock)
-    """Held from counting the tabs to adding one, so that a burst keeps to the cap."""
+    """Held from counting the tabs to adding one, so that concurrent calls stay within the cap."""
     _successors: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -91,13 +91,13 @@ class Session:
             if successor == old:
                 self._successors[earlier] = new
         self._successors[old] = new
-        self._successors.pop(new, None)  # Back on an earlier origin, its receipt is the latest again.
+        self._successors.pop(new, None)  # When a tab returns to an earlier origin, that receipt is current again.
         if len(self._successors) > MAX_FOLLOWED_RECEIPTS:
             del self._successors[next(iter(self._successors))]
 
 
 def relay_is_running(session_id: str) -> bool:
-    """A relay's id names its process, so a restarted hub can tell a quiet client from one that has gone."""
+    """Whether a relay's process, which its session id names, is alive. An idle client may not have reconnected."""
     kind, _, rest = session_id.partition("-")
     pid = rest.partition("-")[0]
     try:

@@ -1,4 +1,4 @@
-"""What the hub knows of each held tab. Who owns it is stored, so that a restarted hub knows too."""
+"""The hub's state for each tab that it holds. Ownership is stored, so that it survives a restart."""
 
 import asyncio
 import logging
@@ -32,7 +32,7 @@ Cause = Literal["closed", "taken back", "missing", "restarted", "evicted", "aban
 class Tab:
     id: int
     browser: str
-    """The name of its link."""
+    """The name of the link to the tab's browser."""
     run: str
     """The run of the browser in which it was opened."""
     owner: str | None = None
@@ -43,7 +43,7 @@ class Tab:
     shared: protocol.Sharing | None = None
     opener: int | None = None
     identity: str | None = None
-    """The key of its jar. None for the browser's shared one."""
+    """The key of the tab's cookie store. None means the browser's shared store."""
     copied: Ownership | None = None
     """The ownership that its browser has stored."""
     is_reported: bool = False
@@ -51,27 +51,27 @@ class Tab:
     has_acted: bool = True
     """Whether an agent may have typed in it."""
     is_new_popup: bool = False
-    """Until an agent has waited for it."""
+    """True for a popup until an agent has waited for it."""
     is_unused_popup: bool = False
-    """Until an agent has made a call on it."""
+    """True for a popup until an agent has made a call on it."""
     url: str | None = None
     title: str = ""
     origin: Origin = field(default_factory=lambda: Origin.parse(None))
     discarded: bool = False
     crashed: bool = False
     is_with_user: bool = False
-    """Between `safari_ask_person` and its reply."""
+    """True while `safari_ask_person` waits for the user."""
     frame_origins: FrameOrigins = field(default_factory=FrameOrigins)
     inboxes: Inboxes = field(default_factory=Inboxes)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
-    """Commands take it in the order in which they came."""
+    """Serializes the tab's calls, in the order of their arrival."""
     queued: int = 0
-    """Commands that hold the lock, or wait for it."""
+    """The number of calls that hold the lock or wait for it."""
     last_used: float = field(default_factory=time.monotonic)
 
     @property
     def wire_id(self) -> str:
-        """JavaScript has no 64-bit numbers."""
+        """The id in hex, since JavaScript has no 64-bit numbers."""
         return f"{self.id:016x}"
 
     @property
@@ -80,7 +80,7 @@ class Tab:
 
     @property
     def identity_name(self) -> str | None:
-        """As an agent asks for it. Each session's throw-away jar has a key of its own."""
+        """The identity's name as an agent gives it, without the key's suffix for a token or session."""
         name = self.identity and self.identity.partition("~")[0]
         return None if name == SHARED else name
 
@@ -104,7 +104,7 @@ class Tab:
 
     @property
     def seems_empty(self) -> bool:
-        """Whether it has neither a URL nor a title of its own. A tab that stands in for a popup starts on that file."""
+        """Whether the tab has no URL or title of its own. An emulated popup starts on robots.txt."""
         start = (self.url or "") in {"about:blank", f"{self.origin.serialized}/robots.txt"}
         return start and (not self.title or self.title.endswith(("about:blank", "robots.txt")))
 
@@ -124,7 +124,7 @@ class Tabs:
         """When the last hub wrote the file."""
         self._ended: dict[int, Cause] = {int(tab): cause for tab, cause in stored["ended"].items()}
         self._missing: deque[Tab] = deque(maxlen=MAX_REMEMBERED_ENDS)
-        """One that was being opened as the link broke may yet turn up, and is then its owner's again."""
+        """Tabs that a reconnected browser did not report. One that was still opening may appear later."""
         self.is_saved = True
         self._changed = asyncio.Event()
 
@@ -191,7 +191,7 @@ class Tabs:
                 self.end(tab, cause)
 
     def save(self) -> None:
-        """A full disk stops nothing: the file only tells the next hub who owned what, as the browsers do too."""
+        """Writes tabs.json. A failure is only logged, since the browsers keep a copy of each tab's ownership."""
         state = {"tabs": [_to_record(tab) for tab in self._live.values()], "ended": self._ended, "time": time.time()}
         try:
             write_state(self._path, FORMAT, state, durable=False)  # A power cut ends the tabs as well.
@@ -202,7 +202,7 @@ class Tabs:
             self.is_saved = False
 
     def reconcile(self, browser: str, run: str, states: list[protocol.TabState]) -> None:
-        """Takes the word of an extension that has just connected on which tabs it still holds."""
+        """Updates a browser's tabs from the list that its extension sent on connecting."""
         present = {int(state.id, 16) for state in states}
         for tab in self.all():
             if tab.browser == browser and tab.id not in present:
@@ -232,7 +232,7 @@ class Tabs:
                     self._merge(tab, state.backup, self._stored_at)
                 tab.observe(state)
             return
-        # A popup, a tab that the user shared, or one whose opening was cut short.
+        # The unknown tab is a popup, was shared by the user, or was opening when the link broke.
         opener = self.get(int(state.opener, 16)) if state.opener else None
         found = next((tab for tab in self._missing if (tab.id, tab.browser, tab.run) == (tab_id, browser, run)), None)
         identity = protocol.split_link_name(browser)[1] or None

@@ -1,4 +1,4 @@
-"""The two ways in which browsers keep cookie stores apart: Chromium's contexts, and Firefox's containers."""
+"""The two ways in which browsers separate cookie stores: Chromium's contexts, and Firefox's containers."""
 
 import asyncio
 import logging
@@ -22,10 +22,10 @@ ANSWER_S = 20
 
 
 class Backend(Protocol):
-    """A handle is the browser's id of a store."""
+    """One browser's cookie stores. A handle is the browser's id for a store."""
 
     in_memory: bool
-    """An open cookie store costs memory, and its storage is ours to store."""
+    """Whether stores live in memory only, so that the hub must save their site storage."""
 
     def location_of(self, key: str, handle: str) -> TabLocation: ...
 
@@ -33,12 +33,12 @@ class Backend(Protocol):
         """Returns the handle, and what the browser refused to restore."""
 
     async def cookies(self, handle: str) -> list[Cookie] | None:
-        """None if the cookie store is gone."""
+        """Returns the store's cookies, or None if the store is gone."""
 
     async def storage(self, handle: str, origins: list[str]) -> dict[str, SiteStorage]: ...
 
     async def remove_unused(self, open_stores: dict[str, str], stored: set[str]) -> None:
-        """Ends what the browser has of other cookie stores than these. `open_stores` has the handles by key."""
+        """Removes the browser's stores that are neither open nor stored. `open_stores` maps keys to handles."""
 
     async def keep_linked(self, key: str, handle: str) -> None:
         """Restarts a cookie store's own part of the extension, if that has stopped."""
@@ -61,14 +61,14 @@ class ContextBackend:
         self._connecting = asyncio.Lock()
         self._is_released = False
         self._missing: set[str] = set()
-        """The contexts that had no link at the last look."""
+        """The contexts that had no link at the last check."""
 
     async def _connected(self) -> Contexts:
         async with self._connecting:
             self._contexts = self._contexts or Contexts(
                 await self._launcher.devtools_of(self._browser), self._downloads
             )
-        if self._is_released:  # The pipes may be those of the next run by now.
+        if self._is_released:  # The pipes may belong to the browser's next run by now.
             self._contexts.devtools.close()
         return self._contexts
 
@@ -152,7 +152,7 @@ class ContainerBackend:
 
 
 def _link_to(browsers: Browsers, name: str) -> Link:
-    """Waits for none, since a wait that fails stops the browser, which in turn waits for its cookie stores."""
+    """Returns a link without waiting. A failed wait would stop the browser, which waits for its stores."""
     if link := browsers.links.get(name):
         return link
     raise BrowserError("unreachable", f"The browser {name!r} is not connected.")

@@ -18,7 +18,7 @@ WORKER = "background/main.js"
 FIRST_PAGE = "platform/chromium/context.html"
 STORAGE_SCRIPT = SOURCE / "platform/page/site-storage.js"
 MAX_INDEXED_DB_LENGTH = 8_000_000
-"""Of one origin's databases, as JSON text."""
+"""The limit for one origin's databases, as JSON text."""
 _COOKIE_KEYS = ("name", "value", "domain", "path", "secure", "httpOnly", "sameSite", "priority", "partitionKey")
 _SOURCE_KEYS = ("sourceScheme", "sourcePort")
 
@@ -40,11 +40,11 @@ class Contexts:
         self._downloads = downloads
 
     async def open(self, key: str, login: Login) -> tuple[str, list[str]]:
-        """Returns its id, and what the browser refused to restore. Its worker will introduce itself with `key`."""
+        """Creates a context, whose worker connects as `key`. Returns its id, and what could not be restored."""
         send, extension = self.devtools.send, await self._extension_url()
         context = (await send("Target.createBrowserContext"))["browserContextId"]
         try:
-            # It would ask where to save each file. And under their own names, files would overwrite each other.
+            # By default, Chromium asks where to save each file. Under their own names, files would collide.
             behavior = {"behavior": "allowAndName", "downloadPath": str(self._downloads / context)}
             await send("Browser.setDownloadBehavior", browserContextId=context, **behavior)
             refused = await self._set_cookies(context, login.cookies)
@@ -100,7 +100,7 @@ class Contexts:
             shutil.rmtree(self._downloads / context, ignore_errors=True)
 
     async def cookies(self, context: str) -> list[Cookie] | None:
-        """In the form in which they are set. None if the context is gone."""
+        """Returns the cookies in the form that `Storage.setCookies` takes, or None if the context is gone."""
         try:
             found = (await self.devtools.send("Storage.getCookies", browserContextId=context))["cookies"]
         except BrowserError as error:
@@ -120,7 +120,7 @@ class Contexts:
 
     @asynccontextmanager
     async def _storage_page(self, context: str) -> AsyncIterator[Callable[..., Awaitable[Any]]]:
-        """Only a page reaches an origin's storage. This one is in no tab, and none of its requests leaves."""
+        """Opens a hidden page, since only a page can reach an origin's storage. Its requests are answered locally."""
         devtools, send = self.devtools, self.devtools.send
         script = await asyncio.to_thread(STORAGE_SCRIPT.read_text)
         target = await send("Target.createTarget", url="about:blank", browserContextId=context, hidden=True)

@@ -1,4 +1,4 @@
-"""The cookie stores that are open in one run of a browser. A cookie store is the cookies and storage of one identity."""
+"""The cookie stores that are open in one run of a browser. Each has one identity's cookies and site storage."""
 
 import asyncio
 import logging
@@ -36,14 +36,14 @@ T = TypeVar("T")
 class CookieStore:
     key: str
     session: str | None
-    """For a throw-away cookie store: whose it is, or "" if it ends with its tabs."""
+    """None for a named identity. For a temporary one, its session's id, or "" if it ends with its tabs."""
     handle: str = ""
     stored: Login | None = None
     encryption_key: Key | None = None
     visited: dict[str, None] = field(default_factory=dict)
     """The origins whose storage may have changed since it was stored, in the order of their visits."""
     warning: str | None = None
-    """For the next agent that uses it."""
+    """A warning for the next agent that uses the store."""
     reported: set[str] = field(default_factory=set)
     """The problems with its storage that an agent has been told of."""
     opening_tabs: int = 0
@@ -64,7 +64,7 @@ class CookieStore:
 
 
 def _updated(stored: dict[str, T], seen: dict[str, T]) -> dict[str, T]:
-    """Storage by origin: the latest last, and without the origins that have none."""
+    """Merges storage by origin, with the most recent last. Origins without storage are dropped."""
     earlier = [(origin, each) for origin, each in stored.items() if origin not in seen]
     return dict([(origin, each) for origin, each in (*earlier, *seen.items()) if each][-MAX_STORED_ORIGINS:])
 
@@ -88,7 +88,7 @@ class CookieStores:
         self._tabs = tabs
         self._is_kept = is_kept
         self._lock = asyncio.Lock()
-        """Held to open or close one, so that no tidying ends a cookie store that is half open."""
+        """Held to open or close a store, so that `_remove_unused` can't remove one that is half open."""
         self._poller: asyncio.Task[None] | None = None
         self._recorded: list[dict[str, Any]] | None = None
         if files.folder.exists():
@@ -100,11 +100,11 @@ class CookieStores:
         except TabwardenError as error:
             log.warning("The open identities are closed, and open again as they were stored: %s", error)
         for store in self.open.values():
-            store.last_used += RETURN_S if store.session else 0  # Its session may yet come back.
+            store.last_used += RETURN_S if store.session else 0  # Its session may still reconnect.
         self._poller = asyncio.create_task(self._poll(has_leftovers=True))
 
     def _record_open(self) -> None:
-        """Tells the next hub which cookie stores are open, and which of their origins have storage that is not yet saved."""
+        """Records the open stores and their origins with unsaved storage, for the next hub."""
         stores: list[dict[str, Any]] = [
             {"key": store.key, "session": store.session, "handle": store.handle, "visited": {**store.visited}}
             for store in self.open.values()
@@ -126,7 +126,7 @@ class CookieStores:
 
     @asynccontextmanager
     async def entered(self, key: str, session: str | None) -> AsyncIterator[TabLocation]:
-        """Opens the cookie store if need be, and keeps it open for a tab that is on its way."""
+        """Opens the store if necessary, and keeps it open while a tab is being opened in it."""
         store = self.open.get(key)
         if store and await self._backend.cookies(store.handle) is None:
             await self.close(store)  # The user has closed its window, or removed its container.
@@ -180,7 +180,7 @@ class CookieStores:
             if await self.save(store, with_storage=True) and not (store.opening_tabs or self._tabs_by_key()[store.key]):
                 await self._close(store)
                 return
-        if new_store.key.startswith(f"{SHARED}~"):  # No token can keep another from opening a plain tab.
+        if new_store.key.startswith(f"{SHARED}~"):  # One token must not block another's default store.
             return
         raise Refusal(
             "identity cap",
@@ -189,7 +189,7 @@ class CookieStores:
         )
 
     async def save(self, store: CookieStore, *, with_storage: bool = False) -> bool:
-        """Stores a named cookie store if it has changed. Returns whether nothing would be lost by closing it now."""
+        """Saves a named store if it has changed. Returns whether it can now be closed without loss."""
         if store.session is not None:
             return True
         async with store.saving:
@@ -238,7 +238,7 @@ class CookieStores:
         await asyncio.gather(*(self.save(store, with_storage=True) for store in list(self.open.values())))
 
     async def close(self, store: CookieStore) -> None:
-        """Its tabs close with it."""
+        """Closes a store and its tabs."""
         async with self._lock:
             await self._close(store)
 
@@ -268,7 +268,7 @@ class CookieStores:
                 self._files.remove(name)
 
     async def _poll(self, *, has_leftovers: bool = False) -> None:
-        """Browsers tell of no change in a context's cookies, so we look."""
+        """Saves and closes stores periodically. Browsers send no event when a context's cookies change."""
         if has_leftovers:
             async with self._lock:
                 await self._remove_unused()
@@ -305,6 +305,6 @@ class CookieStores:
                 await self._close(store)
 
     def release(self) -> None:
-        """The run is over."""
+        """Forgets the stores when the browser's run has ended."""
         self.open.clear()
         self._backend.release()

@@ -14,7 +14,7 @@ from tabwarden.state.home import read_state, write_state
 
 FORMAT = 1
 SERVICE = "tabwarden:identities"
-"""It names no home, so a home that is moved keeps its key."""
+"""The keychain's service name. It has no path in it, so a data directory that is moved keeps its key."""
 
 
 class KeychainUnavailable(TabwardenError):

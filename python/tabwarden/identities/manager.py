@@ -1,4 +1,4 @@
-"""Which cookie store a new tab gets, and who may use it. A tab that can't have its identity's is refused, and gets no other."""
+"""Chooses the cookie store for a new tab. If its identity's store can't open, the tab is refused."""
 
 import hashlib
 import secrets
@@ -28,7 +28,7 @@ class IdentityManager:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._stores: dict[str, CookieStores] = {}
-        """By browser."""
+        """The cookie stores of each browser, by its name."""
         hub.browsers.on_link.append(self._on_link)
         hub.launcher.before_stop.append(self._before_stop)
 
@@ -66,7 +66,7 @@ class IdentityManager:
                 del self._stores[browser]
 
     def names_in(self, browser: str) -> list[str] | None:
-        """None for a browser that can have none."""
+        """Returns a browser's identities, or None if it does not support them."""
         if stores := self._stores.get(browser):
             return sorted(stores.names)
         # A launched browser that has quit has no pairing, and comes back with its identities.
@@ -80,7 +80,7 @@ class IdentityManager:
     async def opened(
         self, session: Session, browser: str, name: str, note: Callable[[str], None]
     ) -> AsyncIterator[TabLocation]:
-        """The cookie store stays open within this, and from then on for as long as it has a tab."""
+        """Opens the identity's store. It stays open within this block, and then for as long as it has a tab."""
         pairing = self._hub.pairings.get(browser)
         is_users_own = name == SHARED and not (pairing and pairing.launched)
         is_shared = session.policy.shares_identity(name, by_default=is_users_own)
@@ -120,7 +120,7 @@ class IdentityManager:
                 store.warning = None
 
     async def remove(self, browser: str, name: str) -> bool:
-        """Closes its tabs. Returns whether the browser is there to drop its own part at once."""
+        """Removes an identity and closes its tabs. Returns whether the browser is connected to delete its data."""
         if stores := self._stores.get(browser):
             await stores.remove(name)
         else:

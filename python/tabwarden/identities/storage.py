@@ -19,7 +19,7 @@ OPEN_FORMAT = 1
 MAX_IDENTITIES = 1000
 
 Cookie = dict[str, Any]
-"""In the words of the browser that it is from."""
+"""A cookie, in the format of the browser that it came from."""
 
 
 def identity_key(name: str, token: str | None) -> str:
@@ -33,9 +33,9 @@ class Login:
 
     cookies: list[Cookie] = field(default_factory=list)
     local_storage: dict[str, dict[str, str]] = field(default_factory=dict)
-    """By origin, with the one that changed last at the end."""
+    """The items by origin, with the most recently changed origin last."""
     indexed_db: dict[str, str] = field(default_factory=dict)
-    """By origin, in the same order. Each is JSON text that only `site-storage.js` reads."""
+    """The databases by origin, in the same order, as JSON text that only `site-storage.js` reads."""
 
 
 class IdentityStore:
@@ -128,7 +128,7 @@ class IdentityStore:
             self.path(name).unlink(missing_ok=True)
 
     def open_in(self, run: str) -> list[dict[str, Any]]:
-        """The stores that an earlier hub has left open in this run of the browser."""
+        """Returns the cookie stores that an earlier hub left open in this run of the browser."""
         state = read_state(self._open, OPEN_FORMAT)
         return list(state["jars"]) if state and state["run"] == run else []
 

@@ -1,4 +1,4 @@
-"""Reads a site policy. Whatever is not understood is an error that names its line, and never a looser rule."""
+"""Parses a policy file. Anything unknown is an error that names its line, and never loosens a rule."""
 
 import re
 import tomllib
@@ -30,7 +30,7 @@ class Sections:
 
 
 class _PolicyError(Exception):
-    """`trail` is the text to look for, piece after piece, to find its line: TOML parsers keep no positions."""
+    """An error in a policy. TOML parsers keep no positions, so the line is found by searching for `trail`."""
 
     def __init__(self, message: str, *trail: str) -> None:
         super().__init__(message)
@@ -38,7 +38,7 @@ class _PolicyError(Exception):
 
 
 def read_policy(path: Path, *, ask: bool = False) -> Sections:
-    """`ask`: as under `--ask`."""
+    """Parses a policy file. `ask` is the `--ask` flag."""
     text = _read_text(path)
     try:
         return _sections(tomllib.loads(text), ask=ask)
@@ -209,5 +209,5 @@ def _default(entries: dict[str, tuple[str, Any]], *trail: str) -> Word:
         return _DEFAULTS[_normalize(word)]
     if "allow" in entries:
         return "deny"
-    # A file that was cut short, or is still being written, must not open every site.
+    # A file that is truncated, or still being written, must not open every site.
     raise _PolicyError('say what holds for other sites: add default = "allow", "read-only", "ask" or "deny".', *trail)

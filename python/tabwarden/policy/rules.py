@@ -1,4 +1,4 @@
-"""The policies over a session: the home's, and its own `--policy`. The strictest decides."""
+"""A session's policies: the data directory's policy.toml, and its own `--policy`. The strictest decides."""
 
 import asyncio
 import time
@@ -23,7 +23,7 @@ _DENY = Section("deny")
 
 
 class PolicyFile:
-    """Follows its file, so that an edit holds from the next command."""
+    """A policy file that is reloaded when it changes, so that an edit applies from the next command."""
 
     def __init__(self, path: Path, *, optional: bool = False, ask: bool = False) -> None:
         self.path = path
@@ -40,13 +40,13 @@ class PolicyFile:
         if isinstance(self._content, str):
             raise Refusal(
                 "broken policy",
-                f"the site policy is broken, so no site is open until the user mends it. {self._content} "
+                f"the site policy is broken, so no site is open until the user fixes it. {self._content} "
                 "Tabs still close, with safari_close_tab.",
             )
         return self._content
 
     def _check_file(self) -> None:
-        """One look serves a turn of the loop, whose calls had all come before it."""
+        """Reloads a changed file. One check serves an iteration of the event loop, whose calls all arrived earlier."""
         stamp = stamp_of(self.path)
         if stamp is not None:
             self._missing_since = None
@@ -80,16 +80,16 @@ class Policy:
         self.is_remote = False
         """Whether the session's calls may come from another machine."""
         self.answer_for: Callable[[Origin], Access | None] = lambda _origin: None
-        """What the user has said of an origin."""
+        """Returns the user's answer about an origin."""
         self.approved: Callable[[], list[Origin]] = list
 
     def narrow(self, *, ask: bool, fence: bool) -> None:
-        """By a gateway's flags, which are no default of the node's own policy, and so can't widen that."""
+        """Applies a gateway's flags. They can only restrict the node's own policy."""
         self._flagged = [_ASK] if ask else self._flagged
         self._fence |= fence
 
     def sections(self) -> list[Section]:
-        """All that bind the session. Each is the same object until its file changes. Refuses while one is broken."""
+        """Returns the sections in force. Each is the same object until its file changes. Refuses if one is broken."""
         found = self._flagged.copy()
         for file in self._files:
             if sections := file.current():
@@ -168,14 +168,14 @@ class Policy:
         return next((rule for rule in ("deny", "ask", "allow") if rule in rules), "ask")
 
     def denies(self, origin: Origin) -> bool:
-        """For what must go on while a file is broken."""
+        """Whether the origin is denied. Unlike `decide`, this does not raise while a file is broken."""
         try:
             return self.decide(origin) is Access.DENY
         except Refusal:
             return True
 
     def denies_without_asking(self, origin: Origin) -> bool:
-        """As `denies`, but not where the user could be asked."""
+        """Like `denies`, but false where the user can be asked."""
         try:
             return self.decide(origin) is Access.DENY and not self.must_ask(origin)
         except Refusal:
@@ -188,7 +188,7 @@ class Policies:
         self._own_files: dict[tuple[str, bool], PolicyFile] = {}
 
     def over(self, own_path: str | None, token: str | None, *, ask: bool = False, fence: bool = False) -> Policy:
-        """`ask` is the default of the client's own policy, whether or not that has a file."""
+        """Builds a session's policy. `ask` sets the default of the client's own policy, with or without a file."""
         if not own_path:
             return Policy([self.home_file], token, ask=ask, fence=fence)
         own = self._own_files.setdefault((own_path, ask), PolicyFile(Path(own_path), ask=ask))

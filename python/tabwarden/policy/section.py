@@ -40,7 +40,7 @@ class Section:
         folders: Sequence[Path] = (),
         clipboard: str | None = None,
     ) -> None:
-        """`also_ask`: sites that no rule names are asked about, and get no more than `default`."""
+        """With `also_ask`, the user is asked about sites that no rule names, which get at most `default`."""
         self.default: Word = "ask" if also_ask and default != "deny" else default
         self.rules = tuple(rules)
         self.fence = fence

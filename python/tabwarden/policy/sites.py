@@ -1,4 +1,4 @@
-"""A policy as one table for the fence. It is filled in by asking the policy, so the two can't come to differ."""
+"""Turns a policy into the fence's table. Each cell comes from querying the policy, so the two always agree."""
 
 import re
 from collections import defaultdict
@@ -20,7 +20,7 @@ _PATTERN = re.compile(r"(?:[^:/]+://)?(?P<under>\*\.)?(?P<host>.+?)(?::(?:(?P<po
 
 
 def sites_of(policy: Policy, *, only_local: bool = False) -> Sites:
-    """With `only_local`, it closes nothing but what is closed to callers from other machines."""
+    """Builds the table. With `only_local`, it blocks only the local addresses that remote callers may not reach."""
     sections = policy.sections()
     patterns = [pattern for section in sections for pattern, _word in section.rules]
     if only_local:
@@ -57,7 +57,7 @@ def sites_of(policy: Policy, *, only_local: bool = False) -> Sites:
 
 
 def _host_and_port(pattern: str) -> tuple[str, list[int]]:
-    """Of a pattern that the core has accepted, with its host as a URL has it."""
+    """Splits a valid pattern into its host, normalized as in a URL, and its port."""
     text = pattern.strip().replace("\\", "/")
     bare = text.rpartition("://")[2].rstrip("/")
     if bare.count(":") > 1 and not bare.startswith("["):
@@ -78,7 +78,7 @@ def _patterns_over(host: str) -> list[str]:
 
 
 def _assets_of(section: Section) -> SiteRules:
-    """Allows where the closest rule is one of `assets`."""
+    """Returns rules that allow an origin if its closest rule in the section is an `assets` rule."""
     return SiteRules(
         Access.DENY,
         [(pattern, Access.ALLOW if word == "assets" else Access.DENY) for pattern, word in section.rules],
@@ -86,7 +86,7 @@ def _assets_of(section: Section) -> SiteRules:
 
 
 def _is_asset(origin: Origin, assets: list[tuple[Section, SiteRules]]) -> bool:
-    """One section names it as such, and no other denies it."""
+    """Whether one section lists the origin under `assets`, and no other section denies it."""
     others = [section for section, rules in assets if rules.decide(origin) is Access.DENY]
     return len(others) < len(assets) and all(
         section.with_consent.decide(origin) is not Access.DENY for section in others

@@ -1,1 +1,1 @@
-"""The one way into a tool, for a local browser and for a fleet, and what watches it."""
+"""Dispatches tool calls, locally or to a fleet, and records them in the audit log and the metrics."""

@@ -1,4 +1,4 @@
-"""Tells each browser's popup who last did what in its tabs, in one message for all the calls of a moment."""
+"""Sends each tab's latest action to its browser's toolbar popup, in batches."""
 
 import asyncio
 import logging
@@ -32,7 +32,7 @@ class Activity:
             self._schedule(tab)
 
     def _resend(self, link: Link) -> None:
-        """Its background may have been unloaded."""
+        """Sends a reconnected browser its actions again, since its background script may have been unloaded."""
         for tab in [tab for tab in self._latest if tab.browser == link.name]:
             self._schedule(tab)
 
@@ -57,4 +57,4 @@ async def _send(link: Link, actions: list[Action]) -> None:
     try:
         await link.send(SHOW, Actions(actions=actions), ANSWER_S)
     except BrowserError as error:
-        log.info("The popup of %r was not told of the last actions: %s", link.name, error)
+        log.info("Could not send the last actions to the toolbar popup of %r: %s", link.name, error)

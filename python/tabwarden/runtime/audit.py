@@ -30,14 +30,14 @@ def verdict_of(failure: Failure | None) -> str:
 
 @dataclass(slots=True)
 class Entry:
-    """Filled in as the call goes."""
+    """One call's line in the audit log, filled in while the call runs."""
 
     tool: str
     scope: CallScope
     agent: str = ""
     started: float = field(default_factory=time.monotonic)
     verdict: str = "cancelled"
-    """Or `ok`, `refused` or `failed`."""
+    """One of `cancelled`, `ok`, `refused` and `failed`."""
     check: str | None = None
 
     def end(self, failure: Failure | None) -> None:
@@ -93,7 +93,7 @@ class AuditLog:
         try:
             self._write(to_json(line) + b"\n")
         except OSError as error:
-            # The call has run by now, and its caller must still hear how it went.
+            # The call has already run, and its caller must still get the result.
             if not self.lost:
                 log.error("Cannot write %s: %s", self.path, error.strerror)
             self.lost += 1
@@ -117,7 +117,7 @@ class AuditLog:
                     newer.replace(older)
 
     def close(self) -> None:
-        """The next line opens the file again, so one that the user has moved away is made anew."""
+        """Closes the file. The next line reopens it, which recreates a file that the user has moved away."""
         if self._file is not None:
             os.close(self._file)
             self._file = None

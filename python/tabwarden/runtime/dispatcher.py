@@ -33,7 +33,7 @@ class Executor(Protocol):
     def cursor(self) -> Cursor: ...
 
     def watching(self, request: Request) -> AbstractContextManager[None]:
-        """Around each request, a batch included."""
+        """Wraps each request, including a batch, to record it."""
 
     async def execute(self, request: Request, place: Place, args: Args) -> None: ...
 
@@ -90,7 +90,7 @@ async def _perform(executor: Executor, request: Request) -> None:
 
 
 def _batch(executor: Executor, whole: Request, place: Place) -> Batch:
-    # A batch keeps to the tab that it last used, whatever else the session does meanwhile.
+    # A batch stays on the tab that it last used, whatever else the session does meanwhile.
     cursor = Cursor(place.named_receipt or whole.cursor.receipt, outer=whole.cursor)
 
     async def run_step(tool: Tool, arguments: dict[str, Any]) -> Outcome:

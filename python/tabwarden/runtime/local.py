@@ -1,4 +1,4 @@
-"""Runs requests on this machine's browsers, under the eyes of the audit log and the metrics."""
+"""Runs requests on this machine's browsers, and records them in the audit log and the metrics."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,7 +24,7 @@ class LocalExecutor:
     session: Session
     files: Files | None = None
     current: Cursor | None = None
-    """With `files`, for a call from a gateway, which has the session's files and knows its current tab."""
+    """The gateway's current tab. A call from a gateway brings this and `files`."""
     tracer: Tracer | None = None
 
     def cursor(self) -> Cursor:
@@ -61,7 +61,7 @@ class LocalExecutor:
     async def execute(self, request: Request, place: Place, args: Args) -> None:
         guard, session, tool, outcome = self.runtime.guard, self.session, request.tool, request.outcome
         limit = MAX_CALLS_OF_SESSION * session.weight
-        # The ways out have room of their own, so that a full session can still close a tab that hangs.
+        # Tools such as close_tab have a higher limit, so that a full session can still close a tab that hangs.
         if self.runtime.in_flight[session.id] > (2 * limit if tool.effect is Effect.LOCATE else limit):
             raise refusals.too_many_calls(limit, "this session")
         call = Call(guard, session, place, request.cursor, self.files or session.files, outcome.events, request.scope)

@@ -14,7 +14,7 @@ Progress = Callable[[float, float | None, str | None], Awaitable[None]]
 
 @dataclass(slots=True, weakref_slot=True, eq=False)
 class Request:
-    """Its outcome is filled in as it goes."""
+    """A call or a batch step. Its outcome is filled in while it runs."""
 
     tool: Tool
     arguments: dict[str, Any]

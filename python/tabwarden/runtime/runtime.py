@@ -1,4 +1,4 @@
-"""A hub, and what watches the calls on it."""
+"""A hub's guard, with its audit log, metrics and activity display."""
 
 import time
 from collections import Counter
@@ -22,7 +22,7 @@ class Runtime:
         self.activity = Activity(hub.browsers)
         self.metrics = Metrics()
         self.calls = 0
-        """That have ended. A batch is one."""
+        """The number of finished calls. A batch counts as one."""
         self.started = time.monotonic()
         self.in_flight: Counter[str] = Counter()
         """The number of calls of each session that has any."""

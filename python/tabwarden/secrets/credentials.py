@@ -14,7 +14,7 @@ _ANY_NAME = rf"(?=[acjkopstv])(?:{_NAME}|{_WORD})"  # The lookahead of first let
 _NOT_MASKED = r"(?!\{\{|\*{4}|\[(?:hidden|receipt)\])"
 _TOKEN_START = r"(?:(?<![\w-])|(?<=%[23]\w))"
 
-# Each keeps its first group, and hides the rest.
+# Each pattern keeps its first group, and hides the rest of the match.
 _BY_NAME = (
     re.compile(r"(//[^\s/:@\"]{0,256}:)[^\s/\"]{1,256}(?=@)"),
     re.compile(rf"(?i)({_ANY_NAME}(?:=(?![=>])|%3D)){_NOT_MASKED}[^\s&#\"'\\<]+"),

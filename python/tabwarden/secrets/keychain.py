@@ -1,4 +1,4 @@
-"""Secrets by name, each bound to origins: a client's own from its environment, and the home's in the keychain."""
+"""Secrets and their origins. A client's are in its environment, and stored ones in the system's keychain."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -26,7 +26,7 @@ Outcome = TypeVar("Outcome")
 
 
 def origin_patterns(name: str, given: list[str]) -> list[str]:
-    """A bare host means https here, since a secret should not cross a network in the clear unasked."""
+    """Validates a secret's origins. A bare host means https, so that no secret is sent unencrypted by default."""
     patterns = []
     for pattern in " ".join(given).replace(",", " ").split():
         try:
@@ -44,7 +44,7 @@ def origin_patterns(name: str, given: list[str]) -> list[str]:
 
 
 def covers(patterns: list[str], origin: Origin) -> bool:
-    """Sites sandbox what their users upload, so a sandboxed page is not the site."""
+    """Whether the patterns match an origin. A sandboxed page never does, since sites sandbox users' uploads."""
     return origin.kind == "web" and _rules_for(*patterns).decide(origin) is Access.ALLOW
 
 
@@ -79,7 +79,7 @@ def secrets_in(environment: Mapping[str, str]) -> dict[str, SecretOption]:
 
 
 class Keychain:
-    """Names and origins are in the home, and values in the system's keychain. Calls that reach it may block."""
+    """Keeps names and origins in secrets.json, and values in the system's keychain, which may block."""
 
     def __init__(self, home: Path) -> None:
         self._path = home / "secrets.json"

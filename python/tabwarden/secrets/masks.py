@@ -15,18 +15,18 @@ from typing import Any
 
 MIN_PART = 4
 MIN_COMBINATIONS = 2**40
-"""Of a secret's length and alphabet. A page can list about 2**22 guesses."""
+"""The threshold for a secret's length and alphabet. A page can list about 2**22 guesses."""
 MIN_GUESSES = 10**8
-"""By zxcvbn's estimate, which knows words, names, dates and common passwords."""
+"""The threshold for zxcvbn's estimate, which knows words, names, dates and common passwords."""
 MAX_GUESSABLE_LENGTH = 64
 MIN_CUT_LENGTH = 200
-"""Pages' hooks cut no shorter text without a mark."""
+"""The hooks in pages mark any shorter text that they truncate with an ellipsis."""
 MAX_SPACED_LENGTH = 40
-"""Of a card's or an account's number, which a field may set out in groups."""
+"""The longest card or account number that a field may show in groups."""
 MAX_COMMON_DIGITS = 7
-"""So few may be part of any longer number."""
+"""A number this short may occur within a longer one, so it is matched only as a whole number."""
 END_LENGTH = 128
-"""A long secret is known by its two ends: browsers refuse a pattern for the whole."""
+"""A long secret is matched by its two ends, since browsers reject a regular expression for the whole."""
 
 PLACEHOLDER = r"\{\{(?:secret|totp):\w+\}\}"
 _SPACE = r"(?:\s|\+|%2B|%(?:25)?(?:20|09|0A|0D|C2%A0)|\\{1,4}[nrt]|&nbsp;)"
@@ -51,7 +51,7 @@ def is_guessable(value: str) -> bool:
 
 
 def _spellings(character: str) -> str:
-    """Escaped for JSON (also within JSON), Markdown, a URL or HTML."""
+    """Returns a pattern for a character, plain or escaped for JSON (also nested), Markdown, a URL or HTML."""
     if character.isascii() and character.isalnum():
         return character
     plain = f"\\x{ord(character):02x}" if character.isascii() else character
@@ -61,7 +61,7 @@ def _spellings(character: str) -> str:
 
 
 def _pattern(value: str) -> str:
-    """JavaScript reads it too."""
+    """Returns a regular expression for a value, which must be valid in JavaScript too."""
     bare = re.sub("[ -]", "", value)
     if bare.isascii() and bare.isalnum() and MIN_PART <= len(bare) <= MAX_SPACED_LENGTH and not bare.isalpha():
         spaced = rf"(?:{_SPACE}|\\?-){{0,3}}".join(bare)
@@ -78,7 +78,7 @@ def _spelled(text: str) -> str:
     for character, run in groupby(text):
         if character == " ":
             parts.append(f"{_SPACE}+")
-        elif character == "\\":  # One by one, the ways to share out a page's backslashes would be countless.
+        elif character == "\\":  # A pattern for each backslash would backtrack exponentially.
             parts.append(r"(?:\\|%(?:25)?5C)+")
         else:
             parts += map(_spellings, run)
@@ -119,7 +119,7 @@ class Mask:
         return f'"{self.placeholder}"' if token == self.value else token
 
     def _at_cut(self, text: str) -> str:
-        """For text that was cut where no mask is known, such as a header that the page's own world recorded.
+        """Masks a secret at the end of text that was truncated before masking, such as a recorded header.
 
         What follows the beginning is not compared, or the rest could be guessed one character at a time.
         """
@@ -138,7 +138,7 @@ class FieldMask:
     name: str
 
     def apply(self, text: str) -> str:
-        """In a URL's query, or in a form's data."""
+        """Masks the field's value in a URL's query or in form data."""
         name, value = _spelled(self.name), r"[^&#\s\"'\\<]++"
         pattern = rf"(?i)((?:[?&#]|&amp;){name}=){value}|(^{name}=){value}(?=&|$)"
         return re.sub(pattern, lambda found: f"{found[1] or found[2]}{self.placeholder}", text)
@@ -157,13 +157,13 @@ def _is_json(text: str) -> bool:
 
 
 class Masks:
-    """Leaves out the guessable `secrets`. Those in `known` apply in any case: whoever reads the text has typed them."""
+    """A set of masks. Guessable `secrets` are left out. Those in `known` always apply: the reader typed them."""
 
     def __init__(
         self, secrets: Iterable[Mask] = (), fields: Iterable[FieldMask] = (), known: Iterable[Mask] = ()
     ) -> None:
         by_value = {*known, *(mask for mask in secrets if not is_guessable(mask.value))}
-        self.all = sorted(by_value, key=lambda mask: -len(mask.value))  # One may hold another.
+        self.all = sorted(by_value, key=lambda mask: -len(mask.value))  # One secret may contain another.
         self.fields = list(fields)
 
     def __bool__(self) -> bool:
@@ -183,7 +183,7 @@ class Masks:
         return self.apply(text)
 
     def apply_within(self, data: Any) -> Any:
-        """To each text, however deep it lies. A key of letters alone is left, as all of our own keys are such."""
+        """Masks every string in nested data. Keys of letters only are skipped, since those are Tabwarden's own."""
         if isinstance(data, dict):
             return {
                 key if str(key).isalpha() else self.apply_within(key): self.apply_within(value)

@@ -27,9 +27,9 @@ class _Known:
     mask: Mask
     origins: set[str] = field(default_factory=set)
     tabs: dict[str, None] = field(default_factory=dict)
-    """That took it, the latest last."""
+    """The tabs into which the secret was typed, with the most recent last."""
     fields: dict[str, None] = field(default_factory=dict)
-    """The names of the fields that took it, if it is guessable."""
+    """The names of the fields into which a guessable secret was typed."""
 
 
 class Vault:
@@ -38,7 +38,7 @@ class Vault:
         self._keychain = Keychain(home)
         self._typed: dict[Mask, _Known] = {}
         self._offered: dict[Mask, Mask] = {}
-        """All that clients have brought. Each is its own key, so that its pattern is made once."""
+        """The secrets of all clients. Each mask is its own key, so that its pattern is compiled once."""
 
     def add_client_secrets(self, options: ClientOptions) -> None:
         for name, secret in options.get("secrets", {}).items():
@@ -59,19 +59,19 @@ class Vault:
         known.tabs = dict.fromkeys([*known.tabs, *tabs][-MAX_TABS:])
         known.fields = dict.fromkeys([*known.fields, *fields][-MAX_FIELD_NAMES:])
         if len(self._typed) > MAX_TYPED:
-            # A code is soon worthless, and a fleet types many.
+            # One-time codes are dropped first: they expire soon, and a fleet types many.
             del self._typed[min(self._typed, key=lambda each: not each.placeholder.startswith("{{totp"))]
         places = {"origins": [*known.origins], "tabs": [*known.tabs], "fields": [*known.fields]}
         return TypedSecret(placeholder=mask.placeholder, value=mask.value, **places)
 
     def masks_on(self, options: ClientOptions, origin: Origin) -> list[Mask]:
-        """A site can show a secret in any tab, and one of the client's own from an earlier day."""
+        """Returns the masks for an origin. A site can show a secret in any tab, even one typed on an earlier day."""
         typed = [known.mask for known in self._typed.values() if covers([*known.origins], origin)]
         own = options.get("secrets", {}).items()
         return [*typed, *(self._own(name, secret) for name, secret in own if covers(secret["origins"], origin))]
 
     def masks_in(self, options: ClientOptions, tab: Tab | None, origins: Iterable[Origin | None] = ()) -> Masks:
-        """For what a tab shows, or has shown on `origins`. One that took a secret may carry it anywhere."""
+        """Returns the masks for a tab and `origins`. A secret typed into the tab is masked on every origin."""
         if not self._typed and not options.get("secrets"):
             return _NO_MASKS
         family = self._with_openers(tab)

@@ -1,1 +1,1 @@
-"""What a handler is given when one document is not enough: tabs, navigation, downloads, the clipboard."""
+"""The services for tools that need more than one document: tabs, navigation, downloads and the clipboard."""

@@ -1,4 +1,4 @@
-"""What the tools on browsers and their links are given."""
+"""The service for tools that list, check and reload browsers."""
 
 from typing import Any
 
@@ -26,7 +26,7 @@ class Upkeep(Service):
         return await examine(self._call.hub, browser or self.options.get("browser"))
 
     async def reload_extension(self, browser: str | None) -> str:
-        """Returns the version that has connected since."""
+        """Reloads the extension, and returns the version that then connects."""
         hub = self._call.hub
         old = await choose_browser(hub, self._call.session, browser, lambda _advice: None)
         pairing = hub.pairings.get(old.name)

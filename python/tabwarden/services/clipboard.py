@@ -39,13 +39,13 @@ class Clipboard(Service):
         return copied
 
     def _system(self) -> SystemClipboard:
-        # The hub outlives the client that started it, whose desktop may be another.
+        # The hub outlives the client that started it, so its own environment may name another desktop.
         return self._call.guard.desktop.clipboard(self.options.get("launch_env") or os.environ)
 
     async def _own_text(self) -> str | None:
         """What this session wrote to the system's clipboard, if that is still there."""
         if (written := self._call.session.written_text) is not None:
-            with suppress(TabwardenError):  # It holds no text now.
+            with suppress(TabwardenError):  # The clipboard holds no text now.
                 if await self._system().read() == written:
                     return written
         return None
@@ -58,7 +58,7 @@ class Clipboard(Service):
         call = self._call
         if self._verdict() == "ask":
             question = call.guard.approvals.raise_question(call.session, CLIPBOARD)
-            # A token's holder may be another person than the one whose clipboard it is.
+            # A token's holder may not be the owner of the clipboard.
             if not call.session.token and (show := client_form.get()):
                 show(question)
             await wait_for_answer(call, question, holding)

@@ -1,4 +1,4 @@
-"""Handing over a tab's downloads. A file counts as read from every site that had a hand in it."""
+"""Hands a tab's downloads to the client. The receipt must be able to read every origin that a file came from."""
 
 import asyncio
 import base64
@@ -22,17 +22,18 @@ IN_SAFARI = (
 
 
 class Downloads(TabService):
-    """Collecting a file changes nothing on its site, so a read-only one allows it."""
+    """Collects downloads. That changes nothing on a site, so read-only sites allow it."""
 
     effect = Effect.ACT
     right = "read"
 
     async def collect(self, path: str, ms: float) -> dict[str, Any]:
-        """A download that can't be had is dropped, so that the next one comes. One that is refused a `path` stays."""
+        """Saves the oldest download. One that failed or is denied is dropped. After a bad `path`, it stays queued."""
         self.require_reading()
         end = time.monotonic() + ms / 1000
         oldest = await self._document.send(downloads.OLDEST, downloads.Wait(wait_ms=ms), ms / 1000 + COMMAND_S)
-        self._document.grant.require_origin()  # The tab may have left during the wait, and its new page's file come.
+        # The tab may have navigated during the wait, and the file be the new page's.
+        self._document.grant.require_origin()
         if oldest is None:
             raise TabwardenError(
                 f"TIMEOUT: no download of this tab is waiting, and none started in {ms:g}ms. Click what starts one, "
@@ -70,7 +71,7 @@ class Downloads(TabService):
             await self._forget(download)
             raise TabwardenError(f'No copy of "{copy["name"]}" could be made: {copy["error"]}. {IN_SAFARI}')
         if copy.get("wasFetchedAgain"):
-            self.note("Safari shows no extension its downloads, so this file comes of a second request for the URL.")
+            self.note("Safari shows no extension its downloads, so this file comes from a second request for the URL.")
         return copy["name"], base64.b64decode(copy["content"])
 
     async def _hand_over(
@@ -91,7 +92,7 @@ class Downloads(TabService):
 
     async def _forget(self, download: downloads.DownloadState) -> None:
         await self._document.send(downloads.FORGET, downloads.OfDownload(id=download["id"]))
-        # This reply tells of it, so the news of its start is stale.
+        # This reply reports the download, so the queued event for its start is removed.
         events = self._call.inbox(self._document.grant).events
         if started := next((each for each in events if isinstance(each, Download) and each.id == download["id"]), None):
             events.remove(started)

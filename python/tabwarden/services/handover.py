@@ -1,4 +1,4 @@
-"""Lending a tab to the user, for what an agent can't or must not do."""
+"""Hands a tab over to the user, for steps that an agent can't or must not do."""
 
 import asyncio
 from typing import Any
@@ -12,7 +12,7 @@ from tabwarden.guard.pages import TabService
 
 
 class HandOver(TabService):
-    """It does nothing in the page, so a read-only site allows it."""
+    """Hands a tab over. That runs nothing in the page, so read-only sites allow it."""
 
     effect = Effect.ACT
 
@@ -21,7 +21,7 @@ class HandOver(TabService):
         link = await hub.browsers.link(tab.browser)
         if await asyncio.to_thread(self._call.guard.desktop.is_headless, link):
             raise TabwardenError(
-                "This browser is headless: it has no window in which a person could take the tab, so nobody was "
+                "This browser is headless: it has no window in which the user could take the tab, so nobody was "
                 "asked. Use a paired browser, or one that is launched without --headless."
             )
         tab.is_with_user = True

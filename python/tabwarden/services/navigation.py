@@ -1,4 +1,4 @@
-"""Sending a tab elsewhere. This rotates the receipt, since the agent itself chose to leave."""
+"""Navigates a tab. This rotates the receipt, since the agent itself chose to leave the origin."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ NO_RECEIPT = {"rights", "unbindable", "expired", "revoked"}
 
 
 class Navigator(TabService):
-    """Moving between pages is part of reading a site, so a read-only one allows it."""
+    """Navigates a tab. That is part of reading a site, so read-only sites allow it."""
 
     effect = Effect.ACT
     right = "navigate"
@@ -60,7 +60,7 @@ class Navigator(TabService):
         return await self._landed(arrival)
 
     def reader(self) -> Reader | None:
-        """For the page that the tab has landed on. A blank one has none."""
+        """Returns a reader for the page that the tab has landed on, or None for a blank page."""
         grant = self._document.grant
         grant.require_origin()
         return None if grant.claims.blank else Reader(Document(self._call, grant, "read"))

@@ -1,4 +1,4 @@
-"""What the tools on tabs and receipts are given. None of it runs anything in a page."""
+"""The services for tools on tabs and receipts. They run nothing in a page."""
 
 import math
 import time
@@ -97,7 +97,7 @@ class SessionTabs(Service):
 
 
 class TabView(TabService):
-    """A tab that is on its receipt's origin, even a blank one."""
+    """Describes a tab that is on its receipt's origin, even a blank one."""
 
     effect = Effect.READ
 
@@ -117,7 +117,7 @@ class TabView(TabService):
 
 
 class TabControl(TabService):
-    """A tab wherever it has gone, and whatever it is doing."""
+    """Closes a tab or manages its receipts, on any origin, and even while the tab is busy."""
 
     effect = Effect.LOCATE
 

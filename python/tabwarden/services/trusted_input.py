@@ -1,5 +1,4 @@
-"""The actor that can send trusted input. Chromium's extension has the debugger for it; for any other, the extension
-aims and the hub posts."""
+"""Sends trusted input: through the debugger in Chromium, and through the operating system in other browsers."""
 
 import asyncio
 from functools import partial
@@ -13,7 +12,7 @@ from tabwarden.services.clipboard import Clipboard, is_paste
 
 MAX_KEYS = 2000
 KEY_S = 0.03
-"""What each adds to the command's time limit."""
+"""The time that each key adds to the command's timeout."""
 
 
 class TrustedActor(Actor):

@@ -1,4 +1,4 @@
-"""Which of a call's arguments a trace may show. What is typed stays hidden until its field is known to be plain."""
+"""Decides which arguments a trace may show. Typed text is hidden unless its field is known not to be sensitive."""
 
 import re
 from dataclasses import dataclass
@@ -21,14 +21,14 @@ _HARMLESS = {"ref", "selector", "submitSelector", "waitFor", "frame", "index", "
 @dataclass
 class Typing:
     owner: Args
-    """The arguments, or an item of a list among them."""
+    """The model that has the text: the arguments, or an item of a list among them."""
     name: str
     text: str
     kind: Kind = "unknown"
 
     @property
     def field(self) -> Element | None:
-        """None where no field takes it, as in a prompt, or where a tab moves the rest on to another."""
+        """The field that gets the text. None for a prompt, or if a Tab key sends part of it to another field."""
         owner = self.owner
         if not isinstance(owner, Element | trusted.TrustedPress) or (
             "\t" in self.text and isinstance(owner, inputs.Type | trusted.TrustedType)
@@ -48,7 +48,7 @@ def typings_in(args: Args) -> list[Typing]:
 
 
 def shown_arguments(tool: Tool, place: Place, args: Args, typings: list[Typing]) -> dict[str, Any]:
-    """Changes `args`. Unknown names have no place in them, so a password under a wrong one is left out too."""
+    """Hides sensitive values, also in `args`. Unknown arguments are left out, since one may hold a password."""
     for typing in typings:
         if typing.kind != "plain":
             setattr(typing.owner, typing.name, HIDDEN)
@@ -59,7 +59,7 @@ def shown_arguments(tool: Tool, place: Place, args: Args, typings: list[Typing])
 
 
 def bare_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
-    """For those that could not be parsed, or that met no hub with masks: their names, and where they point."""
+    """Keeps only the names and targets of arguments that could not be parsed or masked."""
     shown: dict[str, Any] = {}
     for name, value in arguments.items():
         if name == "url" and isinstance(value, str):

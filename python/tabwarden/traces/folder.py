@@ -24,7 +24,7 @@ MAX_FILES = 2000
 
 
 class Writer:
-    """No file stays open, so a folder that the user has emptied or removed is simply begun again."""
+    """Appends records to trace files. It keeps no file open, so the user can empty or remove the folder."""
 
     def __init__(self, folder: Path, max_bytes: int = MAX_FOLDER_BYTES) -> None:
         self.folder = folder
@@ -78,7 +78,7 @@ def writer_for(folder: str) -> Writer:
 def _newest_first(folder: Path) -> list[tuple[Path, int]]:
     files = []
     for path in folder.glob(PATTERN):
-        with suppress(FileNotFoundError):  # Another process has made room.
+        with suppress(FileNotFoundError):  # Another process has deleted the file.
             status = path.stat()
             files.append((status.st_mtime_ns, path, status.st_size))
     return [(path, size) for _, path, size in sorted(files, reverse=True)]
@@ -88,10 +88,10 @@ def _newest_first(folder: Path) -> list[tuple[Path, int]]:
 class Reader:
     folder: Path
     damaged: int = 0
-    """Lines that were skipped, such as one that a full disk tore."""
+    """The number of lines that were skipped, such as one that a full disk truncated."""
 
     def __iter__(self) -> Iterator[Record]:
-        """The newest file first, each from its end."""
+        """Yields the records, newest first."""
         for path, _size in _newest_first(self.folder):
             try:
                 lines = path.read_bytes().splitlines()

@@ -30,7 +30,7 @@ class View(_Part):
 
 
 class Report(_Part):
-    """The part of a record that may have held a secret. It is made where the browser is, since the masks are there."""
+    """The part of a record that may contain secrets. The hub with the browser builds it, since it has the masks."""
 
     arguments: dict[str, Any] = {}
     reply: str | None = None

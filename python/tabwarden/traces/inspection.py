@@ -1,4 +1,4 @@
-"""A trace's look at a page: its console errors, its snapshot and its picture."""
+"""Collects a page's console errors, snapshot and screenshot for a trace."""
 
 import asyncio
 import json
@@ -29,10 +29,10 @@ MAX_SNAPSHOT = 50_000
 PICTURE_SIDE = 1280
 MAX_PICTURE = 1_000_000
 MAX_CHECKED_TEXT = 500_000
-"""Searching a longer one for secrets would hold up the hub."""
+"""Searching a longer text for secrets would block the hub."""
 
 _reported: WeakKeyDictionary[Tab, set[int]] = WeakKeyDictionary()
-"""The hashes of the console errors that each tab had at the last look."""
+"""The hashes of the console errors that each tab had at its last inspection."""
 
 
 @dataclass
@@ -41,7 +41,7 @@ class PageInspection:
     tab: Tab
     tools: Container[str]
     script: str
-    """That the call ran, which may have put a password into a field."""
+    """The script that the call ran, which may have put a password into a field."""
     passwords: list[str] = field(default_factory=list)
     _with_view: bool = False
     _errors: list[ConsoleError] = field(default_factory=list)
@@ -68,7 +68,7 @@ class PageInspection:
 
     async def _read(self, page: Reader) -> None:
         if "safari_get_console" in self.tools:
-            with suppress(TabwardenError):  # The page's own world may be closed to us, and the rest still open.
+            with suppress(TabwardenError):  # The main world may be unreachable while the rest can be read.
                 self._note_errors(await page.read(hooks.CONSOLE, hooks.OfLevel(level="error")))
         if self.script:
             self.passwords = (await page.read(privacy.PASSWORDS, privacy.Script(script=self.script)))["inScript"]
@@ -89,7 +89,7 @@ class PageInspection:
         self._picture = shot["picture"]
 
     def _note_errors(self, captured: object) -> None:
-        """They come from the page's own world, and so may be anything."""
+        """Keeps the new console errors. They come from the page's main world, so they are validated."""
         entries = captured.get("entries") if isinstance(captured, dict) else None
         before, now = _reported.get(self.tab, set()), set()
         for entry in entries if isinstance(entries, list) else []:
@@ -123,7 +123,7 @@ class PageInspection:
         return view
 
     def _shows_secret(self, scrubber: Scrubber) -> bool:
-        """The guard has put placeholders into the text. A field with one for its value is drawn as dots."""
+        """Whether a secret is visible. A field whose whole value is a placeholder is drawn as dots."""
         values = (value for value in _values(self._tree) if not re.fullmatch(PLACEHOLDER, value))
         drawn = "\n".join([self._text, *values])
         marks = re.compile("|".join([PLACEHOLDER, re.escape(RECEIPT)]))
@@ -138,7 +138,7 @@ def _values(node: dict[str, Any]) -> Iterator[str]:
 
 
 def _lines(nodes: list[dict[str, Any]], indent: str = "") -> Iterator[str]:
-    """As `safari_snapshot` has them, with ids in place of refs."""
+    """Formats the tree as `safari_snapshot` does, with ids in place of refs."""
     for node in nodes:
         words = [node["text"] if "text" in node else node["role"]]
         for name, value in node.items():

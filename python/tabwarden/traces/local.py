@@ -1,4 +1,4 @@
-"""Traces requests where their browser is: asks the page about its fields, looks at it afterwards, and masks it all."""
+"""Traces requests on the hub that has their browser: classifies fields, inspects the page and masks secrets."""
 
 import re
 from collections.abc import Awaitable, Callable, Container
@@ -31,7 +31,7 @@ from tabwarden.traces.tracer import Tracer
 
 MAX_REPLY = 20_000
 MAX_EVENTS = 50
-# Such a script may well send its form off, before the page can be asked what it has put there.
+# A script that sets a password may submit its form before the page can be asked for the value.
 _SETS_PASSWORD = re.compile(r"(?is)(?=.*(?:passw|pwd))(?=.*(?:\.value\s*=[^=]|\.call\(|insertText|setAttribute))")
 
 
@@ -41,7 +41,7 @@ class _RequestState:
 
     receipt_before: str | None
     parsed: tuple[Place, Args] | None = None
-    """Anew, since the call's own arguments get the values of secrets."""
+    """A second parse of the arguments, since the call's own copy gets the values of secrets."""
     typings: list[Typing] = field(default_factory=list)
     tab: Tab | None = None
     inspection: PageInspection | None = None
@@ -60,7 +60,7 @@ class LocalTracer(Tracer):
         tools: Container[str] = TOOLS,
         pictures: bool = False,
     ) -> None:
-        """`tools` are those that the trace's reader could call: it shows no more than they would."""
+        """`tools` are the tools that the trace's reader may call. The trace shows no more than they would."""
         super().__init__(session.id, session.token, session.options)
         self._guard, self._session, self._passwords = guard, session, passwords
         self._tools = tools
@@ -71,7 +71,7 @@ class LocalTracer(Tracer):
     async def follow(self, request: Request, perform: Callable[[], Awaitable[None]]) -> None:
         state = self._states[request] = _RequestState(request.cursor.receipt)
         if request.tool.service is not Batch:
-            with suppress(TabwardenError):  # The call is about to fail with it.
+            with suppress(TabwardenError):  # The call itself is about to fail with this error.
                 state.parsed = request.tool.parse(request.arguments)
                 state.typings = typings_in(state.parsed[1])
         try:
@@ -80,7 +80,7 @@ class LocalTracer(Tracer):
             del self._states[request]
 
     def watched(self, request: Request) -> Tool:
-        """The tool, which first asks what its fields are. That is in the call's own turn, to keep calls in order."""
+        """Wraps the tool so that it first classifies its fields. That runs under the tab's lock, to keep the order."""
         tool = request.tool
         asked = {index: one for index, typing in enumerate(self._states[request].typings) if (one := typing.field)}
         if not asked:
@@ -89,11 +89,11 @@ class LocalTracer(Tracer):
         async def handler(page: Service, args: Args) -> object:
             state = self._states[request]
             if isinstance(page, Reader):
-                with suppress(TabwardenError):  # They stay unknown, and so hidden.
+                with suppress(TabwardenError):  # The fields stay unknown, so their text stays hidden.
                     kinds = await page.read(privacy.KINDS, privacy.Fields(fields=[*asked.values()]), timeout=INSPECT_S)
                     for index, kind in zip(asked, kinds, strict=False):
                         state.typings[index].kind = kind
-                # At once, for the calls that end before this one.
+                # Passwords are recorded at once, to mask them in calls that end before this one.
                 passwords = [typing.text for typing in state.typings if typing.kind == "password"]
                 self._passwords.add(passwords, self.session, page.origin)
             return await tool.handler(page, args)
@@ -108,7 +108,7 @@ class LocalTracer(Tracer):
             return
         state.tab = grant.tab
         script = getattr(state.parsed and state.parsed[1], "script", "")
-        # The call that waits for the tab will collect the console, and this one need not wait for that.
+        # If another call waits for the tab, it will collect the console, so this one need not wait.
         if wants_view or script or not grant.tab.queued:
             session = self._session
             call = Call(self._guard, session, InTab(receipt=grant.receipt), Cursor(), session.files, [], CallScope())
@@ -117,7 +117,7 @@ class LocalTracer(Tracer):
             self._passwords.add(state.inspection.passwords, self.session, grant.tab.origin)
 
     def _grant(self, request: Request, state: _RequestState) -> Grant | None:
-        """By a receipt that the call brought or gave. The trace is never given one of its own."""
+        """Finds a grant among the receipts that the call used or returned. A trace gets no receipt of its own."""
         tab, named = request.scope.tab, request.arguments.get("receipt")
         if request.tool.service is Batch or (not tab and request.tool.effect is Effect.NONE):
             return None
@@ -135,7 +135,7 @@ class LocalTracer(Tracer):
 
     def _report(self, request: Request, state: _RequestState) -> Report:
         outcome, scope, tab = request.outcome, request.scope, state.tab or request.scope.tab
-        # What found no field has gone nowhere, and may be a word that the page shows anyway.
+        # Text that reached no field is not remembered, since it may be a word that the page shows anyway.
         if not outcome.failure or len(state.typings) > 1 or outcome.failure.code in {"unknown", "timeout"}:
             self._passwords.add(state.hidden_texts, self.session, scope.frame or scope.origin)
         origins = [scope.origin, scope.frame, scope.target, tab.origin if tab else None]

@@ -1,4 +1,4 @@
-"""Takes receipts, secrets and passwords out of what enters a trace, and cuts it to size."""
+"""Removes receipts, secrets and passwords from what enters a trace, and truncates it."""
 
 import json
 import re
@@ -18,7 +18,7 @@ MAX_TEXT = 4000
 MAX_ITEMS = 50
 MAX_DEPTH = 4
 MARGIN = 20_000
-"""Is masked beyond a cut, so that the cut splits no secret."""
+"""This many characters past the limit are masked too, so that truncation splits no secret."""
 
 _MIN_RECEIPT_BYTES = 26
 _BYTES_BY_FLAG = {0x80: 6, 0x40: 4, 0x20: 4, 0x10: 2}
@@ -26,7 +26,7 @@ _BASE64_RUN = re.compile(r"[A-Za-z0-9_-]{35,}")
 
 
 def _is_receipt_at(run: str, start: int) -> bool:
-    """Those of any key count: they may be another hub's."""
+    """Whether a receipt starts there. Its signature is not checked, since it may be another hub's."""
     flags = urlsafe_b64decode(run[start : start + 4])[1]
     size = _MIN_RECEIPT_BYTES + sum(more for flag, more in _BYTES_BY_FLAG.items() if flags & flag)
     length = -(-size * 4 // 3)
@@ -38,7 +38,7 @@ def _is_receipt_at(run: str, start: int) -> bool:
 
 
 def _without_receipts(found: re.Match[str]) -> str:
-    """Whole, since an escape such as `%2F` before a receipt can pass for the start of another."""
+    """Hides the whole run, since an escape such as `%2F` before a receipt can look like the start of another."""
     run = found[0]
     starts = (first.start() for first in re.finditer("[E-H]", run[:-34]))  # The letters of version 1.
     return RECEIPT if any(_is_receipt_at(run, start) for start in starts) else run
@@ -54,7 +54,7 @@ class Scrubber:
         return f"{text[:limit]}… [cut, of {len(whole)} characters]" if is_cut else text
 
     def data(self, data: Any, limit: int = MAX_TEXT, depth: int = MAX_DEPTH) -> Any:
-        """The items of a list share its limit, though each keeps enough to be told from the others."""
+        """Scrubs nested data. The items of a list share its limit, but each keeps at least 200 characters."""
         if isinstance(data, dict | list) and not depth:
             return "…"
         if isinstance(data, dict):
@@ -67,12 +67,12 @@ class Scrubber:
 
 
 def masks_for(passwords: Iterable[str]) -> list[Mask]:
-    """A shorter one would match everywhere."""
+    """Returns masks for the passwords, except very short ones, which would match everywhere."""
     return [Mask(HIDDEN, password) for password in passwords if len(password.strip()) >= MIN_PART]
 
 
 def hide_beginnings(text: str, password: str) -> str:
-    """For the failure of a call that typed it, which may quote what an editor has cut short."""
+    """Hides prefixes of a password in an error message, which may quote a value that an editor truncated."""
     for spelling in {password, json.dumps(password, ensure_ascii=False)[1:-1]}:
         for found in reversed(list(re.finditer(re.escape(spelling[:MIN_PART]), text, re.IGNORECASE))):
             start = found.start()
@@ -83,15 +83,15 @@ def hide_beginnings(text: str, password: str) -> str:
 
 
 class Passwords:
-    """Those that traced agents have typed as they are. In memory only, and for traces only."""
+    """The passwords that traced agents have typed literally. They are kept in memory, for traces only."""
 
     def __init__(self) -> None:
         self._places: dict[Mask, set[str]] = {}
-        """Each with the origins and sessions that may show it. The latest last."""
+        """The origins and sessions that may show each password. The most recent password is last."""
 
     def add(self, passwords: Iterable[str], session: str, origin: Origin | None) -> None:
         for mask in masks_for(passwords):
-            # In another session's trace, the mask of a guessable one would tell which guess is right.
+            # In another session's trace, masking a guessable password would reveal which guess is right.
             places = {session} if is_guessable(mask.value) else {session, str(origin)}
             self._places[mask] = self._places.pop(mask, set()) | places
             if len(self._places) > MAX_PASSWORDS:

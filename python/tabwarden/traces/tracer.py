@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 class Tracer:
-    """As it is, for a gateway, whose nodes report on what they have run."""
+    """Writes a record for each request. A gateway uses this class directly, with reports from its nodes."""
 
     def __init__(self, session: str, token: str | None, options: ClientOptions) -> None:
         self.session, self.token = session, token
@@ -60,7 +60,7 @@ class Tracer:
             await self._finish(request, record)
 
     async def _finish(self, request: Request, record: Record) -> None:
-        """Nothing here may raise: the call has run by now, and its caller must still hear how it went."""
+        """Writes the record. This must not raise: the call has run, and its caller must get the result."""
         try:
             if record.verdict != "cancelled":
                 await self.inspect_page(request)
@@ -80,7 +80,7 @@ class Tracer:
                 self.writer.lose()
 
     async def inspect_page(self, request: Request) -> None:
-        """At the page, after a request."""
+        """Inspects the page after a request. A gateway has no page to inspect."""
 
     def report(self, request: Request) -> Report:
         if request.report is not None:
@@ -88,7 +88,7 @@ class Tracer:
         return self.bare_report(request, Scrubber())
 
     def bare_report(self, request: Request, scrubber: Scrubber) -> Report:
-        """For a batch too, whose steps have records of their own."""
+        """Builds a report without the page's data. A batch gets one too, since its steps have their own records."""
         failure = request.outcome.failure
         error = scrubber.text(failure.message) if failure else None
         if request in self._failed_batches:
