@@ -6,18 +6,18 @@ import { pageMessages } from "./links.js";
 
 /** @typedef {{tab: HeldTab, frameId: number, origin?: string, sandboxed: boolean}} Source */
 
-/** @type {Map<unknown, (news: any, source: Source) => void>} */
+/** @type {Map<unknown, (payload: any, source: Source) => void>} */
 const handlers = new Map();
 
-/** @param {string} topic @param {(news: any, source: Source) => void} handler */
+/** @param {string} topic @param {(payload: any, source: Source) => void} handler */
 export const onHookMessage = (topic, handler) => void handlers.set(topic, handler);
 
-pageMessages.set("news", ({ news }, link) => handlers.get(news?.topic)?.(news, link));
+pageMessages.set("hook message", ({ payload }, link) => handlers.get(payload?.topic)?.(payload, link));
 
 api.runtime.onMessage.addListener((message, { tab, frameId = 0, url, origin }) => {
-  const handler = handlers.get(message?.news?.topic);
+  const handler = handlers.get(message?.payload?.topic);
   if (!handler || tab?.id === undefined) return;
   const sandboxed = origin === "null";
   const place = { frameId, sandboxed, origin: sandboxed ? URL.parse(url ?? "")?.origin : origin };
-  ifHeld(tab.id, (held) => handler(message.news, { tab: held, ...place }));
+  ifHeld(tab.id, (held) => handler(message.payload, { tab: held, ...place }));
 });

@@ -1,3 +1,4 @@
+// The command that runs an agent's script, through main/evaluate.js.
 warden.define("evaluate", {
   async run(args, run) {
     const outcome = await effects.during(() => run.after(mainWorld.call("evaluate.run", args)));

@@ -23,15 +23,16 @@ function createHookRelay() {
 
   /** Forwards a hook's message. The port is preferred, since there it arrives before the command's reply. @param {Event} event */
   function forward(event) {
-    const news = JSON.parse(/** @type {CustomEvent<string>} */ (event).detail);
-    if (gate()?.isConnected()) warden.emit("news", { news });
-    else api.runtime.sendMessage({ news }).catch(() => {}); // The background sends no answer.
+    const payload = JSON.parse(/** @type {CustomEvent<string>} */ (event).detail);
+    if (gate()?.isConnected()) warden.emit("hook message", { payload });
+    else api.runtime.sendMessage({ payload }).catch(() => {}); // The background sends no answer.
   }
 
   const onRelease = () => (isReleased = true);
   const onStart = () => (isReleased = false);
   function listen() {
     addEventListener("tabwarden:dialog", claimDialog);
+    // The hooks of a page that was open during an upgrade still use this event name.
     addEventListener("tabwarden:news", forward);
     addEventListener("tabwarden:unheld", onRelease);
     addEventListener("tabwarden:start", onStart);

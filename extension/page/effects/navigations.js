@@ -153,7 +153,8 @@ var navigations = (() => {
       warden.note(
         "The form was not sent: this browser lets no files be posted to a new tab. Have the user allow popups for this site, or remove the form's target with safari_evaluate.",
       );
-    } else if (key) warden.emit("news", { news: { topic: "stand-in", key, step: { go: { url: url.href, ...post } } } });
+    } else if (key)
+      warden.emit("hook message", { payload: { topic: "stand-in", key, step: { go: { url: url.href, ...post } } } });
     else openPopup({ url: url.href, post });
     return false;
   }

@@ -4,14 +4,14 @@
 /**
  * @typedef {{origin: string, sandboxed: boolean, top?: string}} Expected
  *
- * @typedef {object} Run one command's hold on the document. Await only through it.
- * @property {<T>(promise: T | Promise<T>) => Promise<T>} after the promise's value, once the gate has passed again
+ * @typedef {object} Run the context of one running command. Await only through it.
+ * @property {<T>(promise: T | Promise<T>) => Promise<T>} after the promise's value, once the origin has been checked again
  * @property {<T>(ms: number, promise: Promise<T>) => Promise<T | void>} within like `after`, but gives undefined after `ms`
  * @property {() => Promise<void>} nextTask lets the page's queued work run, also in a hidden tab
- * @property {(ms: number) => Promise<void>} sleep on the background's clock, since a hidden page's timers crawl
- * @property {(result: unknown) => void} setFallback gives the reply to send if the page leaves before the command returns
- * @property {(leaving: true | "tab") => void} sendFallback for a page that may be too busy to say goodbye
- * @property {boolean | "tab"} leaving set by a command that has started a navigation; in a frame, "tab" is that of the top
+ * @property {(ms: number) => Promise<void>} sleep uses the background's timers, since a hidden page's are throttled
+ * @property {(result: unknown) => void} setFallback sets the result to send if the page unloads before the command returns
+ * @property {(leaving: true | "tab") => void} sendFallback sends it now, in case `pagehide` comes too late
+ * @property {boolean | "tab"} leaving set when a command starts a navigation: "tab" if the top document navigates
  *
  * @typedef {(args: any, run: Run) => any} PageCommand
  */

@@ -93,7 +93,7 @@ var hoverStyles = (() => {
     /** @type {Promise<string[]>} */
     const answered = new Promise((resolve) => (onAdapted = resolve));
     const urls = sheets.map(({ href }) => href);
-    warden.emit("closed sheets", { urls, pattern: HOVER.source, replacement: HOVER_OR_MARK });
+    warden.emit("unreadable sheets", { urls, pattern: HOVER.source, replacement: HOVER_OR_MARK });
     const done = await run.after(answered);
     for (const sheet of sheets) isApplied.set(sheet, done.includes(sheet.href ?? ""));
   }

@@ -8,7 +8,7 @@
  * @typedef {object} Channel
  * @property {(family: string, members: Record<string, (args: any, element: any) => unknown>) => void} define registers commands
  * @property {(event: string, details: unknown) => void} emit calls the isolated world's listener
- * @property {(news: {topic: string} & Record<string, unknown>) => void} sendNews to the background, also with no port
+ * @property {(payload: {topic: string} & Record<string, unknown>) => void} sendMessage to the background, also with no port
  * @property {(file: string) => boolean} isFirst whether a file is running for the first time in this document
  * @property {(type: string, listener: (event: any) => void) => void} on adds a window listener that survives `document.open`
  * @property {(owner: any, name: string, apply: Apply) => void} wrap replaces a method with a proxy, permanently
@@ -44,7 +44,7 @@
       makeCalls(`${family}.`);
     },
     emit: (event, details) => send({ event, details }),
-    sendNews: (news) => dispatchEvent(new CustomEvent("tabwarden:news", { detail: stringify(news) })),
+    sendMessage: (payload) => dispatchEvent(new CustomEvent("tabwarden:news", { detail: stringify(payload) })),
     isFirst: (file) => !files.has(file) && !!files.add(file),
     on: (type, listener) => (listeners.push([type, listener]), listen()),
     wrap: (owner, name, apply) => void Reflect.set(owner, name, new Proxy(owner[name], { apply })),

@@ -83,7 +83,7 @@
 
   channel.patching.onLeave(() => {
     if (!entries?.length) return;
-    channel.sendNews({ topic: "console caught", entries, dropped });
+    channel.sendMessage({ topic: "console caught", entries, dropped });
     [entries, dropped] = [[], 0];
   });
   channel.patching.onEnd(() => (entries = undefined));

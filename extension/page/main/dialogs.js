@@ -8,7 +8,7 @@
  * @typedef {object} DialogState one document's armed answer, and its hooks
  * @property {Answer} [answer]
  * @property {() => boolean} isOurs
- * @property {(news: object) => void} report
+ * @property {(payload: object) => void} report
  * @property {(view: Window) => void} hookAll
  */
 
@@ -29,7 +29,7 @@
   /** @type {DialogState} */
   const state = (channel.dialogs = {
     isOurs: () => !dispatchEvent(new Event("tabwarden:dialog", { cancelable: true })),
-    report: (news) => channel.sendNews({ topic: "dialog", ...news }),
+    report: (payload) => channel.sendMessage({ topic: "dialog", ...payload }),
     hookAll,
   });
 

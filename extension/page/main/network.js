@@ -329,7 +329,7 @@
     for (const oldest of bodies.keys()) if (keptBytes > MAX_BYTES_ON_LEAVE) dropBodies(oldest);
     const cutOff = { pending: undefined, status: 0, error: "The page left before the answer came" };
     const ended = recorded.map((entry) => ({ ...withBodies(entry), ...(entry.pending && cutOff) }));
-    channel.sendNews({ topic: "network caught", entries: ended, dropped });
+    channel.sendMessage({ topic: "network caught", entries: ended, dropped });
     dropped = 0;
     entries = entries?.filter(({ pending }) => pending);
   });

@@ -29,7 +29,7 @@
   let lastCall = 0;
 
   /** @param {string} key @param {object} step */
-  const send = (key, step) => channel.sendNews({ topic: "stand-in", key, step });
+  const send = (key, step) => channel.sendMessage({ topic: "stand-in", key, step });
   /** @param {unknown} value */
   const pack = (value) => stringify([value], (_name, each) => (each === window ? THE_SENDER : each));
   /** @param {string} packed @param {Peer} peer */

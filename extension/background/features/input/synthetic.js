@@ -61,7 +61,7 @@ async function editSheets(devtools, link, { urls, pattern, replacement }) {
   }
 }
 
-pageMessages.set("closed sheets", async (request, link) => {
+pageMessages.set("unreadable sheets", async (request, link) => {
   // The page's reply names any style sheet that was not edited.
   const urls = platform.devtools
     ? await editSheets(platform.devtools, link, request).catch((error) => console.warn(error))
