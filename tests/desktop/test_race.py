@@ -16,6 +16,7 @@ pytestmark = [
 COMMANDS = {**TRUSTED_INPUT, "native_type": {"selector": "#field", "value": "secret" * 10}}
 BRACKET = {
     "page/input/shield.js": "if (!event.isTrusted) return;",
+    "bundles/shield.isolated.js": "if (!event.isTrusted) return;",
     "bundles/trusted.isolated.js": "while (Date.now() < holdUntil);",
 }
 

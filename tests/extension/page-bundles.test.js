@@ -29,7 +29,7 @@ test("every page command's bundle comes after the gate", () => {
 });
 
 test("a page script is in one bundle, unless the background injects it alone", () => {
-  const alone = ["gate/reconnect", "gate/release", "input/shield"];
+  const alone = ["gate/reconnect", "gate/release"];
   const bundled = Object.values(BUNDLES).flatMap(({ isolated = [], main = [] }) => [...isolated, ...main]);
   const files = readdirSync(new URL("../../extension/page", import.meta.url), { recursive: true });
   assert.deepEqual(

@@ -2,9 +2,10 @@
 // is for input through the operating system.
 import { coalesced } from "../../../lib/queue.js";
 import { within } from "../../../lib/time.js";
+import { scriptsOf } from "../../../page/bundles.js";
 import { api } from "../../../platform/api.js";
 
-const FILES = ["page/input/shield.js", "page/input/shield-port.js"];
+const FILES = scriptsOf("shield").isolated;
 /** Only a registered script runs before a new page's own, and it can't be registered for one tab alone. */
 const FOR_NEW_DOCUMENTS = /** @type {chrome.scripting.RegisteredContentScript} */ ({
   id: "shield",
