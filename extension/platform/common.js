@@ -53,6 +53,9 @@ export const common = {
   /** Whether a crashed tab is reported as loaded, with the id of its last document. */
   hidesCrashes: false,
 
+  /** Whether injecting a script may count as the user's gesture in that page. */
+  injectsWithGesture: false,
+
   /** Whether a new tab must start blank. */
   opensBlank: false,
 

@@ -98,8 +98,11 @@ def test_an_abandoned_tab_stays_until_its_input_is_sent(home, own_browser, a):
     leaving = home.agent()
     leaving.open(form).call("fill", selector="input", value="Draft")
     leaving.open(plain)
-    leaving.close()
-    eventually(lambda: not own_browser.tabs(plain), 30)
+    later = home.agent()
+    later.open(last := a.page("")).js("1")
+    for client, closed in (leaving, plain), (later, last):  # The second sweep starts after the first has ended.
+        client.close()
+        eventually(lambda closed=closed: not own_browser.tabs(closed), 30)
     assert own_browser.tabs(form)
     sent.set()
     eventually(lambda: not own_browser.tabs(form), 30)

@@ -3,10 +3,10 @@
 import time
 
 import pytest
-from tabwarden.demo.site import Response
 from tools.test_editors import app  # noqa: F401
 
 from harness import eventually
+from tabwarden.demo.site import Response
 
 # As React does, this field copies its value into its attribute.
 CONTROLLED = "<input id=field oninput=\"this.setAttribute('value', this.value)\">"
@@ -42,7 +42,15 @@ def type_as_person(browser, url):
 
 @pytest.mark.parametrize(
     "html",
-    ["<input id=field>", CONTROLLED, "<div id=field contenteditable></div>", SHADOW, BLANK_FRAME, EARLIER_STEP, UNSEARCHABLE],
+    [
+        "<input id=field>",
+        CONTROLLED,
+        "<div id=field contenteditable></div>",
+        SHADOW,
+        BLANK_FRAME,
+        EARLIER_STEP,
+        UNSEARCHABLE,
+    ],
     ids=["input", "controlled", "editor", "shadow", "blank frame", "hidden step", "unsearchable"],
 )
 def test_a_tab_with_unsent_text_is_passed_over(agent, a, html):
@@ -62,6 +70,7 @@ def test_a_frameworks_field_or_a_code_editor_keeps_its_tab(agent, app, a, page, 
 
 
 @pytest.mark.cross_browser
+@pytest.mark.not_in_webkit("the stand-in lacks frames")
 def test_with_only_unsent_input_left_a_new_tab_is_refused_and_the_advice_makes_room(agent, a, b):
     framed = agent.open(a.page(f"<iframe src={b.page('<textarea></textarea>')}></iframe>"))
     framed.wait_for_load()
@@ -83,6 +92,7 @@ def test_a_blank_tab_and_an_error_page_make_room(agent, a):
     assert [agent.call("new_tab").json["evictedTab"]["receipt"] for _ in range(2)] == [blank.receipt, broken.receipt]
 
 
+@pytest.mark.not_in_webkit("every page that we have entered counts as used there")
 def test_input_that_was_sent_or_that_the_page_filled_in_keeps_no_tab(agent, a):
     sent = agent.open(a.page("<form onsubmit='this.reset(); return false'><input><select><option>A<option>B</select>"))
     sent.call("fill", selector="input", value="Draft")
@@ -101,6 +111,7 @@ def test_what_the_person_typed_keeps_a_tab(agent, browser, a):
     assert form.js("field.value") == "x"
 
 
+@pytest.mark.not_in_webkit("the stand-in has no front tab")
 def test_a_popup_that_the_person_has_turned_to_is_kept_with_its_opener(agent, browser, a, b):
     login = b.page("<title>Approve the login on your phone</title>")
     opener = agent.open(a.page(f"<a target=_blank href={login}>Log in</a>"))

@@ -11,6 +11,7 @@ const RUN_PREFIX = "run ";
 export const platform = {
   ...common,
   name: "safari",
+  injectsWithGesture: true,
   start: startPreload,
   camera,
   preload,

@@ -1,6 +1,7 @@
 // Tells the hub whether closing a tab would lose somebody's work. The hub asks only when it is about to close one.
 import { within } from "../../../lib/time.js";
 import { api } from "../../../platform/api.js";
+import { platform } from "../../../platform/current.js";
 import { define } from "../../hub/commands.js";
 import { heldTab } from "../../tabs/held-tabs.js";
 import { hasUnsentInput } from "./unsent-input.js";
@@ -24,7 +25,7 @@ define("eviction", {
       api.scripting.executeScript({
         target: { tabId: tab.browserId, allFrames },
         func: hasUnsentInput,
-        args: [hasActed, !!tab.stored.opener],
+        args: [hasActed, !!tab.stored.opener && !platform.injectsWithGesture],
         injectImmediately: true,
       });
     // One frame can fail the search of all. A top page that can't be scripted is blank, an error page or a viewer,

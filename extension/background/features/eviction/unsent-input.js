@@ -1,11 +1,12 @@
 /**
  * Whether a document holds input that closing it would lose. It is injected as source text, so it uses nothing
  * from outside itself. It reads the fields as they are now, so that no page needs a listener.
- * @param {boolean} hasActed whether an agent may have typed in the tab @param {boolean} isPopup
+ * @param {boolean} hasActed whether an agent may have typed in the tab
+ * @param {boolean} anyUseCounts for a popup, where a click may be part of a login
  */
-export function hasUnsentInput(hasActed, isPopup) {
+export function hasUnsentInput(hasActed, anyUseCounts) {
   const wasUsed = navigator.userActivation.hasBeenActive;
-  if (isPopup && wasUsed && !hasActed) return true;
+  if (anyUseCounts && wasUsed && !hasActed) return true;
   // Until somebody has touched the page, its fields hold only what it put there itself.
   if (!wasUsed && !hasActed) return false;
 
