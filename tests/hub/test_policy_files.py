@@ -86,7 +86,8 @@ def rulings(home, own=None, **flags):
     policy = Policies(home).over(own and str(own), None, **flags)
     origins = [Origin.parse(f"https://{host}") for host in HOSTS]
     assert all(policy.decide(origin) is Access.DENY for origin in origins if policy.must_ask(origin))
-    return " ".join("?" * asks + most.name for most, asks in map(policy.ruling, origins))
+    policy.answer_for = lambda _origin: Access.ALLOW
+    return " ".join("?" * policy.needs_consent(origin) + policy.decide(origin).name for origin in origins)
 
 
 @pytest.mark.parametrize(
