@@ -21,7 +21,6 @@ import * as fence from "./features/fence/index.js";
 import * as input from "./features/input/index.js";
 import * as toolbar from "./features/toolbar/index.js";
 import "./documents/frames.js";
-import "./documents/release.js";
 import "./features/capture/index.js";
 import "./features/containers/index.js";
 import "./features/dialogs/index.js";
@@ -31,6 +30,7 @@ import "./features/keep-running/index.js";
 import "./features/screenshots/index.js";
 import "./features/viewport/index.js";
 
+/** What the platform may use of the background. */
 export const host = {
   heldTabs,
   heldTabAt,

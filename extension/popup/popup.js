@@ -1,14 +1,12 @@
 // The toolbar popup. It shows the background's state, and sends it the user's requests. Text from pages is only ever
 // set as text.
+import { webOriginOf } from "../lib/http.js";
 import { api } from "../platform/api.js";
-import { bindAnswerButtons, renderPrompt } from "./waiting.js";
+import { bindAnswerButtons, find, renderPrompt } from "./prompts.js";
 
 /** @typedef {import("../background/features/toolbar/index.js").ToolbarState} ToolbarState */
 
 const SHARING = { read: "shared read-only", full: "shared", adopted: "adopted" };
-
-/** @param {string} selector @param {ParentNode} [within] */
-const find = (selector, within = document) => /** @type {HTMLInputElement} */ (within.querySelector(selector));
 
 /** @type {ToolbarState | undefined} */
 let state;
@@ -107,7 +105,7 @@ function render() {
   find("#pause").checked = isPaused;
   renderPrompt(state);
   renderTabs(tabs);
-  const site = /^https?:/.test(activeTab?.url ?? "") ? new URL(activeTab?.url ?? "").origin : "";
+  const site = webOriginOf(activeTab?.url) ?? "";
   find("#share-site").textContent = site;
   find("#share").hidden =
     !site || connection.phase !== "connected" || tabs.some((tab) => tab.browserId === activeTab?.id);

@@ -1,13 +1,13 @@
-// Runs main-world commands ("early calls") in each new document of a held tab, before the page's own scripts. They are
-// injected when the document commits, which can be too late, so each platform's `preload` makes sure that they run
-// first.
+// Runs main-world commands ("early calls") in each new document of a held tab. They are injected when the document
+// commits, which can be too late, so each platform's `preload` gets them in before the page's own scripts.
 import { COMMANDS } from "../../contract/commands.js";
 import { originOf } from "../../lib/http.js";
 import { within } from "../../lib/time.js";
 import { scriptsOf } from "../../page/bundles.js";
-import { api } from "../../platform/api.js";
+import { injectScript } from "../../platform/api.js";
 import { platform } from "../../platform/current.js";
 import { onFrameLoad } from "../loading/browser-events.js";
+import { tabEvents } from "../tabs/held-tabs.js";
 
 /**
  * @typedef {object} EarlyCall
@@ -18,7 +18,6 @@ import { onFrameLoad } from "../loading/browser-events.js";
  * @property {boolean} [inFrames] it is for the frames of that origin instead
  * @property {string} [top] the origin of the page on which it was made, if it is to end as the tab leaves that
  * @property {boolean} [isTransient] it is soon out of date, so it is not stored
- 
  */
 
 /** Forwards the messages of the main world's hooks. */
@@ -59,19 +58,16 @@ function deliver(calls) {
 
 /**
  * Ignores failure, since a page that can't be scripted fails its first command.
- * @param {chrome.scripting.InjectionTarget} target @param {object} script
+ * @type {(...args: Parameters<typeof injectScript>) => Promise<unknown>}
  */
-const inject = (target, script) =>
-  api.scripting.executeScript(/** @type {any} */ ({ target, injectImmediately: true, ...script })).catch(() => {});
+const inject = (...args) => injectScript(...args).catch(() => {});
 
 /** @param {HeldTab} tab @param {EarlyCall[]} calls */
 async function replaceCalls(tab, calls) {
-  const [stored, transient] = [false, true].map((wanted) =>
-    calls.filter(({ isTransient = false }) => isTransient === wanted),
-  );
-  tab.stateFor(TransientCalls).calls = transient;
+  const stored = calls.filter(({ isTransient }) => !isTransient);
+  tab.stateFor(TransientCalls).calls = calls.filter(({ isTransient }) => isTransient);
   if (JSON.stringify(stored) !== JSON.stringify(tab.stored.early ?? [])) tab.store({ early: stored });
-  const delivered = inject({ tabId: tab.browserId, allFrames: true }, { func: deliver, args: [earlyCallsOf(tab)] });
+  const delivered = inject(tab, "all", { func: deliver, args: [earlyCallsOf(tab)] });
   await Promise.all([within(BUSY_FRAME_MS, delivered), platform.preload.update(tab)]);
 }
 
@@ -99,12 +95,11 @@ async function prepare(tab, frameId, url) {
   const calls = earlyCallsOf(tab).filter((call) => !call.origin || call.origin === origin);
   if (!calls.length) return;
   const needsRendering = !tab.stored.shared && (frameId === 0 || origin === originOf(tab.url));
-  const target = { tabId: tab.browserId, frameIds: [frameId] };
   await Promise.all([
-    inject(target, { files: needsRendering ? filesOf(calls, "rendering") : filesOf(calls), world: "MAIN" }),
-    inject(target, { files: [RELAY] }),
+    inject(tab, frameId, { files: needsRendering ? filesOf(calls, "rendering") : filesOf(calls), world: "MAIN" }),
+    inject(tab, frameId, { files: [RELAY] }),
   ]);
-  await inject(target, { func: deliver, args: [earlyCallsOf(tab)] });
+  await inject(tab, frameId, { func: deliver, args: [earlyCallsOf(tab)] });
 }
 
 export function prepareDocuments() {
@@ -112,5 +107,9 @@ export function prepareDocuments() {
     // The parent's hooks cover a blank frame.
     if (url !== "about:blank") await prepare(tab, frameId, url);
     platform.preload.done(tab, frameId, url);
+  });
+  // The hooks outlive an unloaded background and the Ports don't, so a script removes them.
+  tabEvents.released.on((tab, cause) => {
+    if (cause === "taken back") injectScript(tab, "all", { files: ["page/gate/release.js"] }).catch(console.warn);
   });
 }

@@ -10,21 +10,14 @@ const BEFORE_UNLOAD = { main: ["page/main/beforeunload.js"] };
 const ANSWER_MS = 300;
 const CLOSE_MS = 1500;
 
-class Departure {
-  isUnderWay = false;
-}
-
 /** The agent is about to navigate or close a tab. @type {Emitter<[HeldTab]>} */
 export const tabLeaving = new Emitter();
-
-/** @param {HeldTab} tab */
-export const isLeaving = (tab) => tab.stateFor(Departure).isUnderWay;
 
 /** Marks `work` as a departure that the agent asked for. @template T @param {HeldTab} tab @param {() => Promise<T>} work */
 export function whileLeaving(tab, work) {
   tabLeaving.emit(tab);
-  tab.stateFor(Departure).isUnderWay = true;
-  return work().finally(() => (tab.stateFor(Departure).isUnderWay = false));
+  tab.isLeaving = true;
+  return work().finally(() => (tab.isLeaving = false));
 }
 
 /** Browsers prompt only on a page that has had user input, so other pages need no extra script. @param {Page} page */

@@ -1,11 +1,11 @@
-// A link is the Port to one document. A Port can't follow a navigation, so a message on it reaches that document or
-// none.
+// A link is the Port to one document. A Port can't follow a navigation, so a message reaches that document or none.
 import { COMMANDS } from "../../contract/commands.js";
 import { Emitter } from "../../lib/emitter.js";
 import { CommandError, messageOf } from "../../lib/errors.js";
+import { createQueue } from "../../lib/queue.js";
 import { sleep, unlessAborted, within } from "../../lib/time.js";
 import { scriptsOf } from "../../page/bundles.js";
-import { api } from "../../platform/api.js";
+import { api, injectScript } from "../../platform/api.js";
 import { platform } from "../../platform/current.js";
 import { loadOf } from "../loading/browser-events.js";
 import { heldTabAt } from "../tabs/held-tabs.js";
@@ -18,7 +18,7 @@ const IDLE_MS = 250;
 
 /**
  * @typedef {{result?: any, leaving?: boolean | "tab"}} PageReply
- * @typedef {{isolated?: string[], main?: string[]}} Scripts files for the extension's world and the page's
+ * @typedef {{isolated?: string[], main?: string[]}} Scripts files for the isolated world and the main world
  */
 
 /** A document has connected and said hello. @type {Emitter<[DocumentLink]>} */
@@ -32,8 +32,8 @@ export class DocumentLink {
   /** Aborted when the link closes. */
   lifetime = new AbortController();
   #lastId = 0;
-  /** Injections run one at a time, since a script that ran twice would lose its state. @type {Promise<unknown>} */
-  #lastLoad = Promise.resolve();
+  /** Injections run one at a time, since a script that ran twice would lose its state. */
+  #enqueue = createQueue();
   /** When the document is next told that no command has come for a moment, or 0. */
   #idleAt = 0;
   /** @type {Map<number, {resolve: (reply: PageReply) => void, reject: (error: unknown) => void, fallback?: PageReply}>} */
@@ -129,7 +129,7 @@ export class DocumentLink {
       this.post({ type: "loaded", files });
     };
     const loadAll = () => Promise.all([loadInto(isolated, "ISOLATED"), loadInto(main, "MAIN")]);
-    await (this.#lastLoad = this.#lastLoad.then(loadAll, loadAll)).catch((error) => {
+    await this.#enqueue(loadAll).catch((error) => {
       throw this.isOpen ? error : replaced();
     });
   }
@@ -160,12 +160,10 @@ const replaced = () => new CommandError("replaced", "The page changed before the
 
 /** @param {HeldTab} tab @param {number} frameId @param {string[]} files @param {"ISOLATED" | "MAIN"} world */
 async function inject(tab, frameId, files, world) {
-  const target = { tabId: tab.browserId, frameIds: [frameId] };
   try {
-    const results = await api.scripting.executeScript({ target, files, world, injectImmediately: true });
+    const results = await injectScript(tab, frameId, { files, world });
     // Safari and Firefox report a failure as a result, or by giving none. Safari gives one for each file.
-    const failures = /** @type {{error?: unknown}[]} */ (results).map((result) => result?.error);
-    const failure = results.length ? failures.find(Boolean) : "the frame has gone";
+    const failure = results.length ? results.find((result) => result?.error)?.error : "the frame has gone";
     if (failure) throw failure;
   } catch (error) {
     const load = loadOf(tab);

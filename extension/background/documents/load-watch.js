@@ -1,7 +1,7 @@
 // Finds out which page a tab shows, and waits for a load to end.
 import { CommandError, hasCode } from "../../lib/errors.js";
 import { sleep, within } from "../../lib/time.js";
-import { api } from "../../platform/api.js";
+import { api, getTab } from "../../platform/api.js";
 import { platform } from "../../platform/current.js";
 import { loadOf } from "../loading/browser-events.js";
 import { linkTo } from "./links.js";
@@ -45,10 +45,7 @@ async function askDocument(tab, ms, whenParsed) {
 
 /** @param {HeldTab} tab */
 export async function refreshFromBrowser(tab) {
-  const seen = await within(
-    ANSWER_MS,
-    api.tabs.get(tab.browserId).catch(() => null),
-  );
+  const seen = await getTab(tab.browserId, ANSWER_MS);
   if (seen === null && !loadOf(tab).mayCloseForDownload) {
     tab.release("closed");
     throw new CommandError("closed", "The tab is closed.");
@@ -73,7 +70,20 @@ export async function askUrl(tab) {
 /** Gives the top document a moment to be parsed. @param {HeldTab} tab */
 export const awaitParsed = (tab) => askDocument(tab, ANSWER_MS, true);
 
-/** Collects a tab's load events from its creation on, so that none is missed while a navigation is started. */
+/** Runs `work` with a watch on the tab. @template T @param {HeldTab} tab @param {(watch: LoadWatch) => Promise<T>} work */
+export function watchLoad(tab, work) {
+  const watch = new LoadWatch(tab);
+  return work(watch).finally(() => watch.stop());
+}
+
+/** Sends a tab to a URL, and waits for its page. @param {HeldTab} tab @param {string} url @param {number} until */
+export const loadUrl = (tab, url, until) =>
+  watchLoad(tab, async (watch) => {
+    await api.tabs.update(tab.browserId, { url });
+    return watch.arrival({ until, skipBlank: true });
+  });
+
+/** Collects a tab's load events from the moment it is made, so that none is missed while a navigation is started. */
 export class LoadWatch {
   /** @type {LoadEvent[]} */ #events = [];
   /** The status or challenge of the latest response. @type {Pick<Arrival, "status" | "challenge">} */ #response = {};
@@ -130,12 +140,6 @@ export class LoadWatch {
     return this.#events.some(test);
   }
 
-  /** @param {number} until */
-  async #next(until) {
-    await this.#waitFor(until, () => true);
-    return this.#events.shift();
-  }
-
   /**
    * Waits until the next document is parsed, or it is clear that none is coming.
    * @param {{until: number, mayNotStart?: boolean, skipBlank?: boolean}} options
@@ -179,8 +183,7 @@ export class LoadWatch {
     if (this.#load.error) return { outcome: "failed", error: this.#load.error };
     const unexplained = document === null && this.#load.unexplainedEnd;
     if (unexplained && unexplained.url === this.tab.url) return { outcome: "failed", error: unexplained.error };
-    // The document also knows the status of a page from a cache or a service worker. A 304 only confirms the cached
-    // one.
+    // The document also knows the status of a page from a cache or a service worker. A 304 is no page's own status.
     const status = [document?.status, this.#response.status].find((status) => status && status !== 304);
     return { outcome: "arrived", loading: document === undefined, status };
   }
@@ -206,10 +209,9 @@ export class LoadWatch {
     if (error) return { outcome: "failed", error };
     const { status = 204, challenge } = this.#response;
     if (challenge || [204, 205].includes(status)) return { outcome: "stayed" };
-    await this.#waitFor(Math.min(end, Date.now() + DOWNLOAD_MS), ({ type }) =>
-      ["download", "committed"].includes(type),
-    );
-    const next = this.#events.find(({ type }) => ["download", "committed"].includes(type));
+    const isEnd = (/** @type {LoadEvent} */ { type }) => type === "download" || type === "committed";
+    await this.#waitFor(Math.min(end, Date.now() + DOWNLOAD_MS), isEnd);
+    const next = this.#events.find(isEnd);
     if (next?.type === "download") return { outcome: "stayed", download: next.download };
     return { outcome: next ? "arrived" : "stayed" };
   }
@@ -220,7 +222,8 @@ export class LoadWatch {
     let started = false;
     let aborted = false;
     for (;;) {
-      const event = await this.#next(aborted ? Math.min(end, Date.now() + REPORT_MS) : started ? end : startBy);
+      await this.#waitFor(aborted ? Math.min(end, Date.now() + REPORT_MS) : started ? end : startBy, () => true);
+      const event = this.#events.shift();
       // A load that ends while a frame's is under way may send no event of its end.
       if (!event && aborted && Date.now() < end) {
         if ((await refreshFromBrowser(this.tab))?.status === "complete" && !this.#events.length)

@@ -6,7 +6,7 @@ import { commandWithTimeout, definePageOperation, requireRight } from "../hub/co
 import { loadOf } from "../loading/browser-events.js";
 import { heldTab } from "../tabs/held-tabs.js";
 import { linkTo } from "./links.js";
-import { LoadWatch } from "./load-watch.js";
+import { watchLoad } from "./load-watch.js";
 
 /** A command gives up after its document has been replaced this often. */
 const MAX_DOCUMENTS = 4;
@@ -101,9 +101,8 @@ export class Page {
    * Runs `action`, and if it says that the page is leaving, waits for where the tab goes.
    * @param {() => Promise<import("./links.js").PageReply>} action @returns {Promise<Followed<any>>}
    */
-  async follow(action) {
-    const watch = new LoadWatch(this.tab);
-    try {
+  follow(action) {
+    return watchLoad(this.tab, async (watch) => {
       const { result, leaving } = await action();
       await pageHooks.afterAction(this.tab);
       if (!leaving || (this.link.frameId !== 0 && leaving !== "tab")) return { result };
@@ -114,9 +113,7 @@ export class Page {
         return { outcome: /** @type {const} */ ("closed") }; // A popup's last button often closes it.
       });
       return { result, arrival };
-    } finally {
-      watch.stop();
-    }
+    });
   }
 }
 

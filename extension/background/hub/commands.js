@@ -10,7 +10,7 @@ const RECENT_MS = 50;
 /**
  * @typedef {object} Command
  * @property {number} deadline in epoch milliseconds
- * @property {AbortSignal} signal aborted at the deadline, on cancellation, and when the link is lost
+ * @property {AbortSignal} signal aborted at the deadline, on cancellation, and when the connection is lost
  * @typedef {(args: any, command: Command) => Promise<unknown>} Operation
  */
 
@@ -103,9 +103,8 @@ export async function handle({ type, id, op, args, deadline }, reply) {
   scheduleExpiry(deadline);
   try {
     const operation = operations.get(`${op} ${name}`) ?? operations.get(op);
-    if (!operation || !(name in COMMANDS)) {
+    if (!operation || !(name in COMMANDS))
       throw new Error(`This extension lacks "${name}". Update it with \`tabwarden setup\`, then reload it.`);
-    }
     check(name);
     requireRight(name, args.target?.right ?? "none");
     const run = () => operation(args, { deadline, signal: controller.signal });

@@ -15,13 +15,13 @@ const MAX_MESSAGE_BYTES = 64_000_000;
  * @typedef {(message: object, mayWait: boolean) => void} Reply
  *
  * @typedef {object} Handlers
- * @property {() => object} introduce what the hub must know of this browser, read as the link opens
+ * @property {() => object} introduce what the hub must know of this browser, read as the connection opens
  * @property {(message: any, reply: Reply) => void} onMessage
  * @property {() => void} onLost
  */
 
 /** Set while we are connected to a hub that has proved the secret. @type {Outbox | undefined} */
-let link;
+let outbox;
 
 /**
  * The connection's state, for the toolbar popup.
@@ -39,11 +39,11 @@ function setState(state) {
 }
 
 /** Reconnects with the current pairing. */
-export const reconnect = () => link?.socket.close();
+export const reconnect = () => outbox?.socket.close();
 
 /** Sends an event to the hub. Without a connection it is dropped, since the next introduction carries the state. @param {object} event */
 export function sendToHub(event) {
-  link?.send(encode(event));
+  outbox?.send(encode(event));
 }
 
 /** @param {any} message */
@@ -111,11 +111,11 @@ async function serve(pairing, port, handlers) {
     const proved = challenge(socket, pairing, port).then((proofs) => proofs.make("extension"));
     const proof = await within(HANDSHAKE_MS, Promise.race([proved, refused]));
     if (!proof) throw new Error("the server did not answer the handshake");
-    // No await from here on: an event between the introduction and `link` would be lost.
+    // No await from here on: an event between the introduction and `outbox` would be lost.
     socket.send(encode({ type: "proof", proof, ...handlers.introduce() }));
-    const outbox = (link = new Outbox(socket));
+    const own = (outbox = new Outbox(socket));
     /** @type {Reply} */
-    const reply = (message, mayWait) => outbox.send(encode(message), mayWait);
+    const reply = (message, mayWait) => own.send(encode(message), mayWait);
     let welcomed = false;
     socket.onmessage = ({ data }) => {
       const parsed = JSON.parse(data);
@@ -127,8 +127,8 @@ async function serve(pairing, port, handlers) {
     if (!welcomed) await refused;
   } finally {
     socket.close();
-    if (link?.socket === socket) {
-      link = undefined;
+    if (outbox?.socket === socket) {
+      outbox = undefined;
       handlers.onLost();
     }
   }

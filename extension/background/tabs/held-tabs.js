@@ -45,17 +45,15 @@ export const tabEvents = {
 const REPORT_MS = 250;
 
 /** The part of a tab's state that the guard depends on. @param {{url?: string, title?: string}} state */
-function guardedPartOf(state) {
-  return JSON.stringify({ ...state, title: undefined, url: webOriginOf(state.url) ?? state.url });
-}
+const guardedPartOf = (state) =>
+  JSON.stringify({ ...state, title: undefined, url: webOriginOf(state.url) ?? state.url });
 
 export class HeldTab {
   /** @type {string | undefined} */ url;
   /** @type {string | undefined} */ title;
-
   /** The origin to which the agent last sent the tab, or for which it last had a receipt. @type {string | undefined} */ wantedOrigin;
   /** The URL to which the agent last sent the tab. @type {string | undefined} */ wantedUrl;
-
+  /** Whether the agent is navigating or closing the tab. */ isLeaving = false;
   discarded = false;
   crashed = false;
   /** A top document whose port closed without its goodbye. @type {chrome.runtime.MessageSender | undefined} */
@@ -152,7 +150,6 @@ export class HeldTab {
   release(cause) {
     if (!byId.delete(this.id)) return;
     byBrowserId.delete(this.browserId);
-
     tabEvents.message.emit({ type: "ended", tab: this.id, cause });
     for (const document of this.documents.values()) document.drop();
     tabEvents.released.emit(this, cause);

@@ -3,7 +3,7 @@
 import { randomHex } from "../../lib/crypto.js";
 import { coalesced } from "../../lib/queue.js";
 import { within } from "../../lib/time.js";
-import { api } from "../../platform/api.js";
+import { api, getTab } from "../../platform/api.js";
 import { platform } from "../../platform/current.js";
 import { heldTabAt, heldTabs, hold, tabEvents } from "./held-tabs.js";
 
@@ -90,11 +90,7 @@ export const checkHeldTabs = () => Promise.all(heldTabs().map(check));
 /** @param {HeldTab} tab */
 async function check(tab) {
   const { browserId } = tab;
-  // A timeout does not mean that the tab has closed: Safari delays this call while it asks the user about the site.
-  const seen = await within(
-    ANSWER_MS,
-    api.tabs.get(browserId).catch(() => null),
-  );
+  const seen = await getTab(browserId, ANSWER_MS);
   if (tab.browserId !== browserId) return;
   if (seen === null) tab.release("closed");
   else tab.observe(seen ?? {});

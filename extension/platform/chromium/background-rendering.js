@@ -2,7 +2,7 @@
 // on only while they run, since an animated page would otherwise waste the processor.
 import { unlessAborted } from "../../lib/time.js";
 import { api } from "../api.js";
-import { isAttached, sendCommand } from "./debugger.js";
+import { debuggerStateOf, isAttached, sendCommand } from "./debugger.js";
 import { withDebuggerAccess } from "./other-extensions.js";
 
 /**
@@ -53,18 +53,13 @@ export const withEmulatedFocus = whileEnabled(
   ["Emulation.setFocusEmulationEnabled", { enabled: false }],
 );
 
-class TimedFocus {
-  /** Ends the running `emulateFocusFor`. @type {(() => void) | undefined} */
-  end;
-}
-
 /** Emulates focus for `ms`, replacing any earlier timer. Skipped if another extension blocks the debugger. @param {HeldTab} tab @param {number} ms */
 export function emulateFocusFor(tab, ms) {
-  const endEarlier = tab.stateFor(TimedFocus).end;
+  const endEarlier = debuggerStateOf(tab).endTimedFocus;
   if (ms) {
     const { promise: ended, resolve } = Promise.withResolvers();
     const timer = setTimeout(resolve, ms);
-    tab.stateFor(TimedFocus).end = () => resolve(clearTimeout(timer));
+    debuggerStateOf(tab).endTimedFocus = () => resolve(clearTimeout(timer));
     const page = { tab, signal: new AbortController().signal };
     // Without the debugger, the page is only slower.
     withEmulatedFocus(page, () => ended, { lingerMs: 0, isNeeded: false }).catch(() => {});

@@ -3,6 +3,23 @@ import { Emitter } from "../../lib/emitter.js";
 import { messageOf } from "../../lib/errors.js";
 import { api } from "../api.js";
 
+/** What this folder's files keep for each tab. */
+class DebuggerState {
+  /** The emulated size, and how often it was restored. @type {{metrics: Record<string, unknown>, restores: number} | undefined} */
+  size;
+  /** The preload script's calls as JSON, and its id. @type {{calls: string, id: Promise<string | void>} | undefined} */
+  preload;
+  /** Settles once the last input shield is fully removed. @type {Promise<unknown> | undefined} */
+  shieldEnding;
+  /** Ends the running `emulateFocusFor`. @type {(() => void) | undefined} */
+  endTimedFocus;
+  /** Defined while other extensions' frames are emptied: the timer that restores them, or 0. @type {number | undefined} */
+  framesTimer;
+}
+
+/** @param {HeldTab} tab */
+export const debuggerStateOf = (tab) => tab.stateFor(DebuggerState);
+
 /** By the browser's tab number. @type {Map<number, {tab: HeldTab, attached: Promise<void>}>} */
 const attachments = new Map();
 
@@ -32,9 +49,7 @@ async function attach(tabId) {
     // An attachment outlives an unloaded background.
     if (/already attached/i.test(messageOf(error))) return;
     attachments.delete(tabId);
-    throw new Error(`The browser's debugger can't be used on this tab: ${messageOf(error)}`, {
-      cause: error,
-    });
+    throw new Error(`The browser's debugger can't be used on this tab: ${messageOf(error)}`, { cause: error });
   }
 }
 

@@ -3,7 +3,7 @@
 import { messageOf } from "../../lib/errors.js";
 import { sleep } from "../../lib/time.js";
 import { scriptsOf } from "../../page/bundles.js";
-import { wasDismissed } from "./debugger.js";
+import { debuggerStateOf, wasDismissed } from "./debugger.js";
 
 const MAX_TRIES = 4;
 const ANSWER_MS = 3000;
@@ -15,11 +15,6 @@ const BLOCKED =
   "Another extension, such as a password manager, has a frame in this page, so the browser bars screenshots, PDFs, " +
   "resizing and trusted input. If it is in a frame of another origin, take a snapshot of that `frame` and try again. " +
   "Otherwise have the user turn that extension off for this site. All other tools work.";
-
-class EmptiedFrames {
-  /** Defined while the tab has emptied frames: the timer that restores them, or 0. @type {number | undefined} */
-  timer;
-}
 
 /** @param {unknown} error */
 const isBlocked = (error) => /different extension/i.test(messageOf(error));
@@ -48,12 +43,12 @@ function askAll(tab, name) {
 
 /** Restores the emptied frames, unless the tab has an emulated size, which lasts only while the debugger is attached. @param {HeldTab} tab */
 export function restoreFramesSoon(tab) {
-  const emptied = tab.stateFor(EmptiedFrames);
-  if (emptied.timer === undefined) return;
-  clearTimeout(emptied.timer);
-  emptied.timer = setTimeout(() => {
+  const state = debuggerStateOf(tab);
+  if (state.framesTimer === undefined) return;
+  clearTimeout(state.framesTimer);
+  state.framesTimer = setTimeout(() => {
     if (tab.stored.sizedFor) return;
-    emptied.timer = undefined;
+    state.framesTimer = undefined;
     askAll(tab, "extensionFrames.putBack");
   }, LINGER_MS);
 }
@@ -64,13 +59,13 @@ export function restoreFramesSoon(tab) {
  */
 export async function withDebuggerAccess(tab, work) {
   for (let tries = 1; ; tries++) {
-    clearTimeout(tab.stateFor(EmptiedFrames).timer);
+    clearTimeout(debuggerStateOf(tab).framesTimer);
     try {
       return await work();
     } catch (error) {
       if (tries === MAX_TRIES && isBlocked(error)) throw new Error(BLOCKED, { cause: error });
       if (tries === MAX_TRIES || !isLost(error) || (wasDismissed(tab) && !isBlocked(error))) throw error;
-      tab.stateFor(EmptiedFrames).timer ??= 0;
+      debuggerStateOf(tab).framesTimer ??= 0;
       await askAll(tab, "extensionFrames.setAside");
       await sleep(RETRY_MS * (tries - 1));
     } finally {

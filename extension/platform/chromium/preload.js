@@ -1,15 +1,10 @@
 // The debugger runs a script at the start of each document of one tab.
 import { within } from "../../lib/time.js";
 import { readFile } from "../api.js";
-import { debuggerDetached, isAttached, sendCommand } from "./debugger.js";
+import { debuggerDetached, debuggerStateOf, isAttached, sendCommand } from "./debugger.js";
 
 /** Chromium delays debugger commands while a page loads. */
 const ANSWER_MS = 2000;
-
-class Preloaded {
-  /** The calls that the tab's script makes, as JSON, and the script's id. @type {{calls: string, id: Promise<string | void>} | undefined} */
-  script;
-}
 
 /** @type {Host} */
 let host;
@@ -18,7 +13,7 @@ let host;
 export const startPreload = (given) => void (host = given);
 
 /** @param {HeldTab} tab */
-const forget = (tab) => void (tab.stateFor(Preloaded).script = undefined);
+const forget = (tab) => void (debuggerStateOf(tab).preload = undefined);
 
 debuggerDetached.on(forget);
 
@@ -39,7 +34,7 @@ async function sourceOf(calls) {
 /** Replaces the tab's script. The dialog hooks are left out, since the debugger reports dialogs. @param {HeldTab} tab */
 async function update(tab) {
   const calls = tab.stored.early ?? [];
-  const earlier = isAttached(tab) ? tab.stateFor(Preloaded).script : undefined;
+  const earlier = isAttached(tab) ? debuggerStateOf(tab).preload : undefined;
   if (JSON.stringify(calls) === (earlier?.calls ?? "[]")) return;
   const replace = async () => {
     const identifier = await earlier?.id;
@@ -51,7 +46,7 @@ async function update(tab) {
   };
   // Without the debugger, the calls still come as the document commits.
   const id = replace().catch(() => forget(tab));
-  tab.stateFor(Preloaded).script = { calls: JSON.stringify(calls), id };
+  debuggerStateOf(tab).preload = { calls: JSON.stringify(calls), id };
   await within(ANSWER_MS, id);
 }
 

@@ -1,8 +1,8 @@
 // Raises the input shield (page/input/shield.js) in all current and new documents of one tab, through the debugger.
 // Unlike a content script, this reaches every frame, and no other tab.
 import { within } from "../../lib/time.js";
-import { api, readFile } from "../api.js";
-import { sendCommand } from "./debugger.js";
+import { api, injectScript, readFile } from "../api.js";
+import { debuggerStateOf, sendCommand } from "./debugger.js";
 
 const WORLD = "Tabwarden";
 /** How long to wait for a frame. One that is busy for longer can't handle input meanwhile either. */
@@ -19,11 +19,6 @@ const lowerShield = (password) => dispatchEvent(new Event(password));
 
 /** @param {string} source */
 const everywhere = (source) => ({ source, worldName: WORLD, runImmediately: true });
-
-class LastShield {
-  /** Settles once the tab's last shield is fully removed. @type {Promise<unknown> | undefined} */
-  ending;
-}
 
 export class DebuggerShield {
   /** True from `begin` until the debugger detaches. */
@@ -43,11 +38,7 @@ export class DebuggerShield {
   #onDetach = ({ tabId }) => void (tabId === this.tab.browserId && (this.isUp = false));
 
   /** Lowers the shield after the debugger has detached. It would otherwise stay up until it expires. */
-  #lowerByScript() {
-    const target = { tabId: this.tab.browserId, allFrames: true };
-    const script = { target, func: lowerShield, args: /** @type {[string]} */ ([this.password]) };
-    return api.scripting.executeScript({ ...script, injectImmediately: true });
-  }
+  #lowerByScript = () => injectScript(this.tab, "all", { func: lowerShield, args: [this.password] });
 
   /** @param {string | undefined} sessionId @param {string} method @param {Record<string, unknown>} [params] @returns {Promise<any>} */
   #send(sessionId, method, params) {
@@ -64,10 +55,8 @@ export class DebuggerShield {
       this.#send(sessionId, "Page.enable"),
       this.#send(sessionId, "Target.setAutoAttach", ATTACH),
     ];
-    this.#scripts.set(
-      sessionId,
-      Promise.all(steps).then(([script]) => script),
-    );
+    const added = Promise.all(steps).then(([script]) => script);
+    this.#scripts.set(sessionId, added);
   }
 
   /** @param {chrome.debugger.DebuggerSession} source @param {string} method @param {any} params */
@@ -80,7 +69,7 @@ export class DebuggerShield {
   /** Chromium delays these commands during a navigation, so none is under way when this returns. */
   async begin() {
     this.#shieldSource = await SHIELD;
-    await this.tab.stateFor(LastShield).ending;
+    await debuggerStateOf(this.tab).shieldEnding;
     await sendCommand(this.tab, "Page.enable");
     if (this.#hasEnded) return;
     api.debugger.onEvent.addListener(this.#onEvent);
@@ -115,7 +104,7 @@ export class DebuggerShield {
         api.debugger.onEvent.removeListener(this.#onEvent);
         api.debugger.onDetach.removeListener(this.#onDetach);
       });
-    this.tab.stateFor(LastShield).ending = ending;
+    debuggerStateOf(this.tab).shieldEnding = ending;
     await within(FRAME_MS, ending);
   }
 }

@@ -2,7 +2,7 @@
 import { messageOf } from "../../lib/errors.js";
 import { api } from "../api.js";
 import { withEmulatedFocus } from "./background-rendering.js";
-import { debuggerDetached, sendCommand } from "./debugger.js";
+import { debuggerDetached, debuggerStateOf, sendCommand } from "./debugger.js";
 import { isLost, restoreFramesSoon, withDebuggerAccess } from "./other-extensions.js";
 
 const MAX_RESTORES = 20;
@@ -17,30 +17,25 @@ const ifAttached = ({ browserId: tabId }, method, params) =>
     if (!isLost(error)) throw error;
   });
 
-class Emulation {
-  /** The size in force, and how often it has been restored. @type {{metrics: Record<string, unknown>, restores: number} | undefined} */
-  size;
-}
-
 /** @param {HeldTab} tab @param {Record<string, unknown>} metrics */
 const apply = (tab, metrics) =>
   withDebuggerAccess(tab, () => sendCommand(tab, "Emulation.setDeviceMetricsOverride", metrics));
 
 /** @param {HeldTab} tab */
 function clear(tab) {
-  tab.stateFor(Emulation).size = undefined;
+  debuggerStateOf(tab).size = undefined;
   restoreFramesSoon(tab);
   return ifAttached(tab, "Emulation.clearDeviceMetricsOverride");
 }
 
 /** Sets the size again after another extension's frame has detached the debugger. @param {HeldTab} tab */
 async function restore(tab) {
-  const size = tab.stateFor(Emulation).size;
+  const size = debuggerStateOf(tab).size;
   if (!size) return;
   try {
     if (++size.restores > MAX_RESTORES) throw new Error("Another extension keeps adding its frame.");
     await apply(tab, size.metrics);
-    if (!tab.stateFor(Emulation).size) await clear(tab);
+    if (!debuggerStateOf(tab).size) await clear(tab);
   } catch (error) {
     tab.store({ sizedFor: undefined });
     tab.note(`The tab's size is back to normal. ${messageOf(error)}`);
@@ -56,7 +51,7 @@ export async function nudge(tab, until) {
     await until;
   } finally {
     await ifAttached(tab, "Emulation.clearDeviceMetricsOverride");
-    const size = tab.stateFor(Emulation).size;
+    const size = debuggerStateOf(tab).size;
     if (size) await apply(tab, size.metrics);
   }
 }
@@ -72,7 +67,7 @@ export const sizer = {
       const size = { width: Math.round(width * zoom), height: Math.round(height * zoom) };
       const metrics = { ...size, deviceScaleFactor: density, mobile, dontSetVisibleSize: true };
       await apply(page.tab, metrics);
-      page.tab.stateFor(Emulation).size = { metrics, restores: 0 };
+      debuggerStateOf(page.tab).size = { metrics, restores: 0 };
       await page.call("view.painted");
       // A phone lays out a page without a viewport tag wider than its screen.
       return page.call("inspect.size", mobile ? {} : { wanted: [width, height] });

@@ -5,7 +5,7 @@ import { api } from "../../../platform/api.js";
 import { platform } from "../../../platform/current.js";
 import { addEarlyCall, removeEarlyCalls } from "../../documents/early-scripts.js";
 import { onHookMessage } from "../../documents/hook-messages.js";
-import { isLeaving, tabLeaving } from "../../documents/leaving.js";
+import { tabLeaving } from "../../documents/leaving.js";
 import { pageMessages } from "../../documents/links.js";
 import { loadOf, onFrameLoad, onLoad } from "../../loading/browser-events.js";
 import { tabEvents } from "../../tabs/held-tabs.js";
@@ -102,7 +102,7 @@ function countDialog(tab) {
 /** @param {HeldTab} tab @param {{url: string, type: string, message: string, defaultPrompt?: string}} dialog */
 async function answerNative(tab, { url, type, message, defaultPrompt }) {
   const isBeforeUnload = type === "beforeunload";
-  if (isBeforeUnload && isLeaving(tab)) return devtools?.send(tab, "Page.handleJavaScriptDialog", { accept: true });
+  if (isBeforeUnload && tab.isLeaving) return devtools?.send(tab, "Page.handleJavaScriptDialog", { accept: true });
   // While a command awaits a load, the dialog is the agent's, although Chromium activates a tab for `beforeunload`.
   if (!loadOf(tab).isAwaited && (await isInFrontOfUser(tab))) {
     return tab.note("The page has a dialog open in front of the user, who is to answer it.");

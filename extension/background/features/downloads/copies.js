@@ -24,8 +24,7 @@ const PAGE_TYPES = /^(text\/html|application\/xhtml|$)/;
  */
 
 /**
- * Copies of `blob:` and `data:` files, by download id. The page script makes them at once, since the page may revoke
- * the URL.
+ * By download id. The page script copies a `blob:` or `data:` file at once, since the page may revoke its URL.
  * @type {Map<string, {key: string, copy?: FileCopy, error?: string}>}
  */
 const blobCopies = new Map();
@@ -45,9 +44,8 @@ function take(candidate) {
     blobCopies.set(id, { key: candidate.key });
     return enqueue(candidate, { id });
   }
-  return enqueue(candidate, {
-    again: { url, type: response && mediaTypeOf(response.header("content-type")), isWanted },
-  });
+  const type = response && mediaTypeOf(response.header("content-type"));
+  return enqueue(candidate, { again: { url, type, isWanted } });
 }
 
 /** @param {Candidate} candidate */

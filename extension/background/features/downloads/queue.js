@@ -54,7 +54,6 @@ export function enqueue(candidate, details) {
   const wasTabsLoad = candidate.frameId === 0 && response?.type !== "other" && attribute === undefined;
   if (wasTabsLoad)
     ifHeld(candidate.browserId, (loader) => emitLoad(loader, { type: "download", url: candidate.url, download }));
-  // The download is queued last, since that wakes a waiting command, whose reply must follow the report.
   if (heldTabs().includes(owner)) append(owner, [queued]);
   else downloadsAbandoned.emit([queued]);
   return queued;

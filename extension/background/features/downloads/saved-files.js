@@ -14,6 +14,8 @@ const MESSAGE_MS = 10_000;
 const AMBIGUOUS =
   "another tab fetched the same URL at the same moment, and the browser does not say which file is whose";
 
+/** @typedef {import("./candidates.js").Candidate} Candidate */
+
 /** Downloads that are waiting for such a message. @type {Set<chrome.downloads.DownloadItem>} */
 const unmatched = new Set();
 
@@ -37,7 +39,7 @@ function onCreated(item) {
   setTimeout(() => unmatched.delete(item), MESSAGE_MS);
 }
 
-/** @param {import("./candidates.js").Candidate} candidate */
+/** @param {Candidate} candidate */
 function onCandidate(candidate) {
   const item = [...unmatched].find(({ url }) => keyOf(url) === candidate.key);
   if (item && match(item)) unmatched.delete(item);
@@ -54,12 +56,10 @@ function onCandidate(candidate) {
 function onBroken({ tabId, requestId, error }) {
   const tab = heldTabAt(tabId);
   const queued = tab && queueOf(tab).find((each) => each.requestId === requestId);
+  const isBroken = (/** @type {Candidate} */ { response }) =>
+    response?.requestId === requestId && response.isAttachment;
   if (queued) queued.error ??= error;
-  else
-    for (const candidate of takeCandidates(
-      (each) => each.response?.requestId === requestId && each.response.isAttachment,
-    ))
-      enqueue(candidate, { error });
+  else for (const candidate of takeCandidates(isBroken)) enqueue(candidate, { error });
   downloadsChanged.emit();
 }
 

@@ -1,6 +1,5 @@
-// In Chromium, the backgrounds of all browser contexts share one list of rules, and a rule on a site's workers or on
-// unknown tabs applies in all of them. So each sends its part to the default profile's background, which alone writes
-// the rules.
+// In Chromium, all browser contexts share one list of rules, and a rule on workers or on unknown tabs applies in each.
+// So each context's background sends its part to the default profile's, which alone writes the rules.
 import { randomHex } from "../../../lib/crypto.js";
 import { messageOf } from "../../../lib/errors.js";
 import { within } from "../../../lib/time.js";

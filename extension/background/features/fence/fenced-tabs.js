@@ -8,7 +8,6 @@ export const NO_TAB = -1;
 
 /**
  * @typedef {import("./sites.js").Sites} Sites
- 
  *
  * @typedef {object} FencedTab
  * @property {string[]} fences their names. A request must pass them all
@@ -16,7 +15,6 @@ export const NO_TAB = -1;
  * @property {number} [opener]
  * @property {number} [closedAt]
  * @property {boolean} [mayOpenPopups] the user lets one of its sites open them without a click
- 
  */
 
 /** Each fence's sites, by the hub's name for the fence. @type {Map<string, Sites>} */

@@ -2,7 +2,7 @@
 import { CommandError, messageOf } from "../../../lib/errors.js";
 import { api } from "../../../platform/api.js";
 import { platform } from "../../../platform/current.js";
-import { LoadWatch } from "../../documents/load-watch.js";
+import { loadUrl } from "../../documents/load-watch.js";
 import { define } from "../../hub/commands.js";
 import { emitLoad } from "../../loading/browser-events.js";
 import { heldTab, heldTabAt, tabEvents } from "../../tabs/held-tabs.js";
@@ -151,7 +151,8 @@ function onBlockedPage(tab, request) {
   const { url } = request;
   tab.stateFor(BlockedPage).request = request;
   tab.report({ kind: "blocked", origin: String(webUrlOf(url)?.origin), isPage: true });
-  if (!platform.requests.canCancel) return; // The browser only sees a stopped load, so a command that awaits it would wait for more events.
+  if (!platform.requests.canCancel) return; // A rule has blocked it, so an error page follows.
+  // The browser reports only a stopped load, so a command that awaits it would wait for more events.
   emitLoad(tab, { type: "failed", frameId: 0, url, error: "blocked" });
   emitLoad(tab, { type: "complete", url });
 }
@@ -249,12 +250,6 @@ define("fence", {
     const { url, method } = tab.stateFor(BlockedPage).request ?? {};
     if (!url || method !== "GET") return undefined;
     tab.stateFor(BlockedPage).request = undefined;
-    const watch = new LoadWatch(tab);
-    try {
-      await api.tabs.update(tab.browserId, { url });
-      return await watch.arrival({ until: deadline, skipBlank: true });
-    } finally {
-      watch.stop();
-    }
+    return loadUrl(tab, url, deadline);
   },
 });

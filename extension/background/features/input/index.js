@@ -24,7 +24,7 @@ const READY_MS = 10_000;
 const stepHandlers = new Map();
 pageMessages.set("trusted input", (request, link) => stepHandlers.get(link)?.(request));
 
-/** @param {Page} page @param {Sender} sender @param {InputRequest} order */
+/** @param {Page} page @param {Sender} sender @param {InputRequest} request */
 async function perform(page, sender, { target, name, args, turn }) {
   const ancestors = await ancestorsOf(page, target);
   await revealFrames(ancestors);
@@ -52,8 +52,8 @@ async function perform(page, sender, { target, name, args, turn }) {
     },
   };
 
-  stepHandlers.set(page.link, async (request) => {
-    const answer = await steps[request.step](request).then(
+  stepHandlers.set(page.link, async (message) => {
+    const answer = await steps[message.step](message).then(
       (result) => ({ result }),
       (error) => ({ error: messageOf(error) }),
     );
@@ -75,18 +75,17 @@ async function perform(page, sender, { target, name, args, turn }) {
 }
 
 /**
- * Sends input through the operating system. A hover lasts only while its tab is in front, so one command does all of
- * it.
- * @param {Page} page @param {Turn} turn @param {InputRequest} order
+ * A hover on the desktop lasts only while its tab is in front, so one command does all of it.
+ * @param {Page} page @param {Turn} turn @param {InputRequest} request
  */
-const performOnDesktop = (page, turn, order) =>
+const performOnDesktop = (page, turn, request) =>
   throughDesktop(page, turn, async (sender, keep) => {
-    const reply = await perform(page, sender, order);
-    if (order.name !== "hover") return reply;
+    const reply = await perform(page, sender, request);
+    if (request.name !== "hover") return reply;
     try {
-      await unlessAborted(page.signal, sleep(order.dwellMs ?? 0));
-      if (order.keep) keep();
-      else await perform(page, sender, { ...order, name: "leave" });
+      await unlessAborted(page.signal, sleep(request.dwellMs ?? 0));
+      if (request.keep) keep();
+      else await perform(page, sender, { ...request, name: "leave" });
     } catch (error) {
       if (page.link.isOpen) page.tab.note(`The pointer was not moved away again. ${messageOf(error)}`);
     }
@@ -100,17 +99,17 @@ const performOnDesktop = (page, turn, order) =>
  */
 export const startInput = ({ withGesture, requireNoPrompt }) =>
   define("trusted", {
-    input(order, command) {
+    input(request, command) {
       // The turn is made at once, since the hub's first `desktop.next` follows this command.
-      const turn = order.turn ? new Turn(order.turn, requireNoPrompt) : undefined;
-      return withPage(order.target, command, async (page) => {
+      const turn = request.turn ? new Turn(request.turn, requireNoPrompt) : undefined;
+      return withPage(request.target, command, async (page) => {
         await page.call("gate.check");
-        if (turn) return page.follow(() => performOnDesktop(page, turn, order));
+        if (turn) return page.follow(() => performOnDesktop(page, turn, request));
         const { devtools } = platform;
-        if (!devtools) throw new Error(`Update Tabwarden for trusted input, or use ${order.instead} instead.`);
+        if (!devtools) throw new Error(`Update Tabwarden for trusted input, or use ${request.instead} instead.`);
         // This uses the command's signal, so that the wait for the next page outlasts this one.
         return devtools.withEmulatedFocus({ tab: page.tab, signal: command.signal }, () =>
-          withGesture(page.tab, () => page.follow(() => perform(page, devtools.inputSender(page), order))),
+          withGesture(page.tab, () => page.follow(() => perform(page, devtools.inputSender(page), request))),
         );
       }).finally(() => turn?.end());
     },

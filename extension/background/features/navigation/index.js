@@ -6,7 +6,7 @@ import { api } from "../../../platform/api.js";
 import { platform } from "../../../platform/current.js";
 import { disableBeforeUnload, whileLeaving } from "../../documents/leaving.js";
 import { pageMessages } from "../../documents/links.js";
-import { askUrl, LoadWatch } from "../../documents/load-watch.js";
+import { askUrl, watchLoad } from "../../documents/load-watch.js";
 import { withPage } from "../../documents/page.js";
 import { define } from "../../hub/commands.js";
 import { emitLoad } from "../../loading/browser-events.js";
@@ -16,6 +16,8 @@ export { startTabs } from "./tabs.js";
 
 /** A page that takes longer to answer counts as one that can't be scripted. */
 const GATE_MS = 2000;
+
+/** @typedef {import("../../documents/load-watch.js").LoadWatch} LoadWatch */
 
 /**
  * Disables `beforeunload` and runs a page command, if the page can be scripted. Returns whether it could.
@@ -53,16 +55,13 @@ async function requireStillThere(target) {
  */
 async function navigate(target, command, options, start) {
   const tab = heldTab(target.tab);
-  const watch = new LoadWatch(tab);
-  try {
+  return watchLoad(tab, (watch) => {
     const go = async () => {
       await start(tab.browserId, watch);
       return watch.arrival({ until: command.deadline, ...options });
     };
-    return await platform.preload.around(() => whileLeaving(tab, go));
-  } finally {
-    watch.stop();
-  }
+    return platform.preload.around(() => whileLeaving(tab, go));
+  });
 }
 
 /**

@@ -14,8 +14,6 @@ import { saveHeldTabs, whileOpening } from "../../tabs/persistence.js";
 /**
  * @typedef {BackgroundCommands["fence.raise"]["args"]["fence"]} Fence
  * @typedef {{id: string, url: string, fence?: Fence} & Partial<StoredTab>} OpenRequest
- * @typedef {ReturnType<typeof startTabs>} OpenTab
- *
  * @typedef {object} Fencing
  * @property {(id: string | undefined) => Fence[]} fencesOf
  * @property {(tab: HeldTab, fences: Fence[]) => Promise<unknown>} raiseFences

@@ -2,9 +2,8 @@
 // extension opens would get `SameSite=Strict` cookies, and since no extension API submits a form.
 import { messageOf } from "../../../lib/errors.js";
 import { originOf } from "../../../lib/http.js";
-import { api } from "../../../platform/api.js";
 import { platform } from "../../../platform/current.js";
-import { LoadWatch } from "../../documents/load-watch.js";
+import { loadUrl } from "../../documents/load-watch.js";
 import { withPage } from "../../documents/page.js";
 import { commandWithTimeout } from "../../hub/commands.js";
 import { heldTab } from "../../tabs/held-tabs.js";
@@ -12,22 +11,10 @@ import { heldTab } from "../../tabs/held-tabs.js";
 export const LOAD_MS = 10_000;
 
 /** @typedef {{url: string, fields?: string[][], enctype?: string}} PageRequest with `fields`, it is a POST */
-
 /** @typedef {(request: {id: string, url: string} & Partial<StoredTab>, until: number) => Promise<Arrival>} OpenTab */
 
 /** The page to send from. Most sites have it, it runs no script, and loading it changes nothing. @param {string} origin */
 const startOf = (origin) => `${origin}/robots.txt`;
-
-/** @param {HeldTab} tab @param {string} origin */
-async function returnTo(tab, origin) {
-  const watch = new LoadWatch(tab);
-  try {
-    await api.tabs.update(tab.browserId, { url: startOf(origin) });
-    await watch.arrival({ until: Date.now() + LOAD_MS });
-  } finally {
-    watch.stop();
-  }
-}
 
 /** @param {HeldTab} tab @param {string} origin @param {PageRequest} request @returns {Promise<Arrival>} */
 export async function sendAsPage(tab, origin, request) {
@@ -35,7 +22,7 @@ export async function sendAsPage(tab, origin, request) {
   const send = () =>
     withPage(target, commandWithTimeout(LOAD_MS), (page) => page.follow(() => page.ask("popup.load", request)));
   try {
-    if (originOf(tab.url) !== origin) await returnTo(tab, origin);
+    if (originOf(tab.url) !== origin) await loadUrl(tab, startOf(origin), Date.now() + LOAD_MS);
     return (await platform.preload.around(send, !!tab.stored.standsIn)).arrival ?? { outcome: "arrived" };
   } catch (error) {
     const what = request.fields ? "the form may not have been sent" : `navigate it to ${request.url} yourself`;

@@ -4,7 +4,7 @@
 import { messageOf } from "../../../lib/errors.js";
 import { createQueue } from "../../../lib/queue.js";
 import { within } from "../../../lib/time.js";
-import { api } from "../../../platform/api.js";
+import { injectScript } from "../../../platform/api.js";
 import { onHookMessage } from "../../documents/hook-messages.js";
 import { forceClose } from "../../documents/leaving.js";
 import { onLoad } from "../../loading/browser-events.js";
@@ -40,21 +40,17 @@ function deliver(detail, to) {
  * Sends a step to a window. One that has closed or navigated misses it, as a real one would.
  * @param {HeldTab | undefined} tab @param {number} frameId @param {string} to @param {object} message
  */
-async function tell(tab, frameId, to, message) {
+async function sendStep(tab, frameId, to, message) {
   if (!tab) return;
-  const target = { tabId: tab.browserId, frameIds: [frameId] };
-  const script = { target, func: deliver, args: /** @type {[string, string]} */ ([JSON.stringify(message), to]) };
-  await within(
-    STEP_MS,
-    api.scripting.executeScript({ ...script, injectImmediately: true }).catch(() => {}),
-  );
+  const delivered = injectScript(tab, frameId, { func: deliver, args: [JSON.stringify(message), to] }).catch(() => {});
+  await within(STEP_MS, delivered);
 }
 
 /** @param {HeldTab} popup @param {object} state */
 function tellOpener({ stored: { opener, standsIn } }, state) {
   if (!standsIn) return;
   const { key, frameId, origin } = standsIn;
-  enqueueStep(opener, key, () => tell(findTab(opener), frameId, origin, { key, step: { state } }));
+  enqueueStep(opener, key, () => sendStep(findTab(opener), frameId, origin, { key, step: { state } }));
 }
 
 /** @param {HeldTab} tab @param {string} origin of the page that asks @param {PageRequest} request */
@@ -77,8 +73,8 @@ onHookMessage("stand-in", ({ key, step }, { tab, frameId, origin, sandboxed }) =
     /** @param {string} to @param {object} passed */
     const pass = (to, passed) =>
       own
-        ? tell(findTab(openerId), opener.frameId, to, { key: popupKey, step: passed, from })
-        : tell(popup, 0, to, { key: "", step: passed, from });
+        ? sendStep(findTab(openerId), opener.frameId, to, { key: popupKey, step: passed, from })
+        : sendStep(popup, 0, to, { key: "", step: passed, from });
     if (step.message) {
       const to = step.to === "/" ? from : String(step.to);
       return to !== "null" && pass(to, { message: String(step.message) });
@@ -104,7 +100,7 @@ tabEvents.released.on((closed, cause) => {
   if (cause !== "closed") return;
   tellOpener(closed, { closed: true });
   for (const tab of heldTabs().filter(({ stored }) => stored.standsIn && stored.opener === closed.id))
-    tell(tab, 0, "*", { key: "", step: { state: { closed: true } } });
+    sendStep(tab, 0, "*", { key: "", step: { state: { closed: true } } });
 });
 
 /**

@@ -17,7 +17,6 @@ const MAX_PIXELS = 16_000_000;
  * @typedef {import("../../../lib/images.js").View} View
  * @typedef {Exclude<BackgroundCommands["screenshots.take"]["result"], string>} Shot
  * @typedef {{maxWidth: number, comesInParts?: boolean}} Size
- 
  */
 
 /**

@@ -1,12 +1,13 @@
 // The background's side of the toolbar popup: sends it the current state, and runs the user's requests.
+import { Emitter } from "../../../lib/emitter.js";
 import { messageOf } from "../../../lib/errors.js";
 import { webOriginOf } from "../../../lib/http.js";
 import { api } from "../../../platform/api.js";
+import { define } from "../../hub/commands.js";
 import { connectionChanged, connectionState } from "../../hub/connection.js";
 import { pairByCode } from "../../hub/pairing-code.js";
 import { isPaused, setPaused } from "../../hub/pause.js";
-import { heldTab, heldTabs, tabEvents } from "../../tabs/held-tabs.js";
-import { activityChanged, LastAction } from "./activity.js";
+import { findTab, heldTab, heldTabs, tabEvents } from "../../tabs/held-tabs.js";
 import { updateGlobalBadge } from "./badges.js";
 import { answerPrompt, handoffs, openToolbarPopups, promptsChanged, questions } from "./prompts.js";
 import { receiptFor, share, takeBack } from "./sharing.js";
@@ -16,6 +17,19 @@ export { requireNoPrompt } from "./prompts.js";
 
 /** @typedef {ReturnType<typeof describe>} ToolbarState */
 
+class LastAction {
+  /** @type {BackgroundCommands["activity.show"]["args"]["actions"][number] | undefined} */ action;
+}
+
+const activityChanged = new Emitter();
+
+define("activity", {
+  async show({ actions }) {
+    for (const action of actions) Object.assign(findTab(action.tab)?.stateFor(LastAction) ?? {}, { action });
+    activityChanged.emit();
+  },
+});
+
 const describe = () => ({
   connection: connectionState,
   isPaused,
@@ -23,14 +37,8 @@ const describe = () => ({
   handoffs: [...handoffs.values()],
   tabs: heldTabs().map((tab) => {
     const { id, browserId, url, title, stored } = tab;
-    return {
-      id,
-      browserId,
-      title,
-      site: webOriginOf(url),
-      shared: stored.shared,
-      last: tab.stateFor(LastAction).action,
-    };
+    const last = tab.stateFor(LastAction).action;
+    return { id, browserId, title, site: webOriginOf(url), shared: stored.shared, last };
   }),
 });
 
@@ -58,9 +66,8 @@ export function acceptToolbarPopup(port, restored) {
   const send = (outcome) =>
     restored.then(() => openToolbarPopups.has(port) && port.postMessage({ ...describe(), outcome }));
   const refresh = () => void send();
-  const stops = [connectionChanged, tabEvents.changed, promptsChanged, activityChanged].map((source) =>
-    source.on(refresh),
-  );
+  const sources = [connectionChanged, tabEvents.changed, promptsChanged, activityChanged];
+  const stops = sources.map((source) => source.on(refresh));
   api.tabs.onUpdated.addListener(refresh);
   openToolbarPopups.add(port);
   port.onDisconnect.addListener(() => {

@@ -6,8 +6,8 @@
 /** The buttons ignore input for this long, since a click or key may have been meant for the previous prompt. */
 const ARMING_MS = 600;
 
-/** @param {string} selector */
-const find = (selector) => /** @type {HTMLInputElement} */ (document.querySelector(selector));
+/** @param {string} selector @param {ParentNode} [within] */
+export const find = (selector, within = document) => /** @type {HTMLInputElement} */ (within.querySelector(selector));
 
 /** @type {string | undefined} */
 let shown;
