@@ -127,7 +127,7 @@ def parse(frame: str | bytes) -> Message:
 
 
 def parse_all(frame: bytes) -> list[Message]:
-    """After the handshake, a websocket message may hold a list of ours."""
+    """Parses a websocket message, which after the handshake may hold a list of messages."""
     return _validate(_MESSAGES, frame) if frame.startswith(b"[") else [parse(frame)]
 
 

@@ -104,13 +104,13 @@ class Approvals:
             raise Refusal("policy", f"this session has asked about {MAX_OF_SESSION} sites, which is the limit.")
         source = came_from.serialized if came_from else None
         source = source if source and source != name and PLAIN_ORIGIN.match(source) else None
-        question = Question(secrets.token_hex(4), name, session.id, source, self._take)
+        question = Question(secrets.token_hex(4), name, session.id, source, self._record_answer)
         self._open[question] = session
         for listener in self.on_question:
             listener(question)
         return question
 
-    def _take(self, question: Question, answer: Answer, where: Where) -> None:
+    def _record_answer(self, question: Question, answer: Answer, where: Where) -> None:
         session, origin = self._open[question], question.origin
         if answer.always:
             # An answer from a token's client applies to that token only.

@@ -10,7 +10,7 @@ from typing import Literal
 # A URL's host may be far longer than DNS allows, and have quotes and stars, which a client may render.
 PLAIN_ORIGIN = re.compile(r"^https?://([a-z0-9_.-]{1,254}|\[[0-9a-f:.]+\])(:\d+)?$")
 CLIPBOARD = "clipboard"
-"""Takes the origin's place in a question or a decision about the clipboard."""
+"""This name replaces the origin in a question or a decision about the clipboard."""
 
 Choice = Literal["allow", "read-only", "deny"]
 Where = Literal["client", "popup", "command line"]
@@ -30,14 +30,14 @@ class Question:
     origin: str
     session: str
     came_from: str | None
-    take: Callable[["Question", Answer, Where], None]
+    on_answer: Callable[["Question", Answer, Where], None]
     ended: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when the question is answered or withdrawn."""
 
     def answer(self, answer: Answer, where: Where) -> None:
-        """The first answer counts."""
+        """Answers the question, unless it has already ended."""
         if not self.ended.is_set():
-            self.take(self, answer, where)
+            self.on_answer(self, answer, where)
 
     def describe(self) -> dict[str, str | None]:
         return {"id": self.id, "origin": self.origin, "session": self.session, "from": self.came_from}

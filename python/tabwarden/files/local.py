@@ -124,7 +124,7 @@ class LocalFiles:
     def _publish(self, draft: Path, path: Path) -> None:
         record = self._written.record_for(path, draft)
         old_record = self._require_ours(path) if os.path.lexists(path) else None
-        self._written.add(record, path)  # First, so that no crash leaves our file without a record.
+        self._written.add(record, path)  # Recorded first, so that a crash leaves no file unrecorded.
         if old_record:
             shutil.copymode(path, draft)
         else:

@@ -33,7 +33,7 @@ def permitted_path(given: str, options: ClientOptions, home: Path) -> Path:
         raise TabwardenError(f"Blocked: sensitive path {given}. {state} holds Tabwarden's own state.")
     if (policy := options.get("policy")) and _is_same(path, Path(policy)):
         raise TabwardenError(f"Blocked: sensitive path {given}, which is this session's site policy.")
-    allowed = [*map(Path, options.get("allowed_folders", []))]  # They change with the client's roots.
+    allowed = [*map(Path, options.get("allowed_folders", []))]  # These follow the client's MCP roots.
     if not (folders := [folder for folder in allowed if path.is_relative_to(folder)]):
         traversal = "Path traversal not allowed. " if ".." in spelled.parts else ""
         raise TabwardenError(

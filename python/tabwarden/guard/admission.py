@@ -52,7 +52,7 @@ class Guarded:
             # Tools that only locate a tab skip its queue, so that a tab that hangs can still be closed.
             return await self.handler(service(Document(call, grant, service.right)), args)
         right, tab = Rights.READ if service.effect is Effect.READ else Rights.ACT, grant.tab
-        grant.require(right)  # A call that can never pass takes no place in the queue.
+        grant.require(right)  # A call without the right is refused before it joins the queue.
         require_not_with_user(call, grant)
         if tab.queued >= MAX_CALLS_ON_TAB:
             raise refusals.too_many_calls(MAX_CALLS_ON_TAB, "this tab")
@@ -81,11 +81,11 @@ class Guarded:
             await Document(call, grant, "none").locate()
             admission = gate.admit(grant, right, access)
         if admission is Admission.UNANSWERED and not self.is_observer:
-            await seek_consent(call, tab.origin, tab.origin, holding=grant)
+            await seek_consent(call, tab.origin, tab.origin, tab_grant=grant)
             admission = gate.admit(grant, right, access)
         if admission is not Admission.ADMITTED:
             raise grant.refusal(admission, right)
-        document = Document(call, grant, service.right)  # No await since the check, so this has the admitted origin.
+        document = Document(call, grant, service.right)  # No await since the check, so the origin is the admitted one.
         call.scope.origin = document.origin
         if issubclass(service, Reader) and grant.claims.blank:
             raise refusals.blank(grant.receipt)

@@ -19,54 +19,54 @@ DEFAULT_WAIT_S = 45  # Many clients time a call out after 60 s.
 
 
 async def seek_consent(
-    call: Call, origin: Origin, came_from: Origin | None, *, holding: Grant | None = None, then: str = ""
+    call: Call, origin: Origin, came_from: Origin | None, *, tab_grant: Grant | None = None, next_call: str = ""
 ) -> None:
     """Asks the user about an origin if the policy requires it, and waits. The policy then reflects the answer.
 
-    The wait ends if `holding`'s tab closes. `then` is the call to suggest if no answer comes in time.
+    The wait ends if `tab_grant`'s tab closes. `next_call` is the call to suggest if no answer comes in time.
     """
     if not (question := call.guard.approvals.ask(call.session, origin, came_from)):
         return
     if show := client_form.get():
         show(question)
-    await wait_for_answer(call, question, holding)
+    await wait_for_answer(call, question, tab_grant)
     if call.session.policy.must_ask(origin):
-        raise refusals.unanswered(origin, then)
+        raise refusals.unanswered(origin, next_call)
 
 
-async def wait_for_answer(call: Call, question: Question, holding: Grant | None) -> None:
-    """Waits for the answer, or until the call's `ask_deadline`. Raises if `holding` has become invalid."""
+async def wait_for_answer(call: Call, question: Question, tab_grant: Grant | None) -> None:
+    """Waits for the answer, or until the call's `ask_deadline`. Raises if `tab_grant` has become invalid."""
     hub = call.hub
     call.ask_deadline = call.ask_deadline or time.monotonic() + env_number("TABWARDEN_ASK_TIMEOUT", DEFAULT_WAIT_S)
-    ends = [question.ended.wait(), *([hub.tabs.await_end_of(holding.tab)] if holding else [])]
+    ends = [question.ended.wait(), *([hub.tabs.await_end_of(tab_grant.tab)] if tab_grant else [])]
     waits = [asyncio.ensure_future(end) for end in ends]
     try:
         await asyncio.wait(waits, timeout=call.ask_deadline - time.monotonic(), return_when=asyncio.FIRST_COMPLETED)
     finally:
         for wait in waits:
             wait.cancel()
-    if holding:
-        call.guard.gate.authenticate(holding.receipt)
+    if tab_grant:
+        call.guard.gate.authenticate(tab_grant.receipt)
 
 
-async def seek_consent_for_tab(call: Call, holding: Grant, came_from: Origin | None) -> None:
+async def seek_consent_for_tab(call: Call, tab_grant: Grant, came_from: Origin | None) -> None:
     """Asks about the tab's current origin, and again if the tab navigates during the wait."""
-    tab, then = holding.tab, pasteable("get_receipt", receipt=holding.receipt)
+    tab, next_call = tab_grant.tab, pasteable("get_receipt", receipt=tab_grant.receipt)
     while call.session.policy.must_ask(tab.origin):
-        await seek_consent(call, tab.origin, came_from, holding=holding, then=then)
+        await seek_consent(call, tab.origin, came_from, tab_grant=tab_grant, next_call=next_call)
 
 
-async def seek_consent_for_sources(call: Call, holding: Grant, sources: list[str]) -> None:
+async def seek_consent_for_sources(call: Call, tab_grant: Grant, sources: list[str]) -> None:
     """Asks about a download's origins. The browser has the file already, so the agent must not request it again."""
-    if holding.claims.rights & Rights.ROTATE:
-        then = pasteable("wait_for_download", receipt=holding.receipt)
+    if tab_grant.claims.rights & Rights.ROTATE:
+        next_call = pasteable("wait_for_download", receipt=tab_grant.receipt)
         for origin in map(Origin.parse, sources):
-            await seek_consent(call, origin, holding.tab.origin, holding=holding, then=then)
+            await seek_consent(call, origin, tab_grant.tab.origin, tab_grant=tab_grant, next_call=next_call)
 
 
-async def seek_consent_for_arrival(call: Call, holding: Grant, arrival: Arrival) -> None:
+async def seek_consent_for_arrival(call: Call, tab_grant: Grant, arrival: Arrival) -> None:
     if "download" in arrival:
-        await seek_consent_for_sources(call, holding, Download.model_validate(arrival["download"]).sources)
+        await seek_consent_for_sources(call, tab_grant, Download.model_validate(arrival["download"]).sources)
 
 
 def require_not_with_user(call: Call, grant: Grant) -> None:
@@ -79,7 +79,7 @@ async def obtain_access(call: Call, grant: Grant, origin: Origin, needed: Access
     try:
         grant.require_access(origin, needed)
     except Refusal:
-        await seek_consent(call, origin, grant.tab.origin, holding=grant)
+        await seek_consent(call, origin, grant.tab.origin, tab_grant=grant)
         grant.require_access(origin, needed)
     await require_not_local(grant.policy, origin, grant.closing_receipt)
 

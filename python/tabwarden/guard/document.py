@@ -21,7 +21,7 @@ _QUOTED = re.compile(r'(?<= )"(?:[^"\\]|\\.)*+"')
 
 
 class Document:
-    """Only the guard holds one. Handlers get a `Reader` or an `Actor` around it."""
+    """Sends commands to an admitted document. Handlers get it only wrapped in a `Reader` or an `Actor`."""
 
     def __init__(self, call: Call, grant: Grant, right: Right, frame: tabs.EnteredFrame | None = None) -> None:
         self.call = call

@@ -32,7 +32,7 @@ class Guard:
         self.vault = Vault(hub.home, hub.tabs)
         ToolbarQuestions(self.approvals, hub.browsers)
         self.approvals.on_decision.append(lambda _decision: self.fences.update_all())
-        hub.browsers.on_link.append(self.vault.learn_from)
+        hub.browsers.on_link.append(self.vault.restore_from)
         hub.browsers.on_blocked.append(self.fences.note)
         hub.browsers.on_share.append(Sharing(hub.tabs, self.gate).deliver_receipt)
 

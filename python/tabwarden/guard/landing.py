@@ -49,18 +49,18 @@ async def settle(
     `grant` is the caller's receipt, for the tab or for the opener of `new_tab`. `issue` makes a receipt for where the
     tab is. It is called once the caller's rights and the user allow that site.
     """
-    holding = call.guard.gate.owners_grant(new_tab) if new_tab else grant
-    tab, policy = holding.tab, call.session.policy
+    tab_grant = call.guard.gate.owners_grant(new_tab) if new_tab else grant
+    tab, policy = tab_grant.tab, call.session.policy
     try:
         may_leave = bool(grant.claims.rights & Rights.ROTATE)
-        arrival = await _resume_blocked_load(call, holding, arrival, came_from, may_leave=may_leave)
+        arrival = await _resume_blocked_load(call, tab_grant, arrival, came_from, may_leave=may_leave)
         if not issue:
             return Landing(arrival)
         if grant.claims.check(tab.origin) is not Verdict.MATCH:
             grant.require(Rights.ROTATE)
-        then = "" if new_tab else pasteable("get_receipt", receipt=grant.receipt)
+        next_call = "" if new_tab else pasteable("get_receipt", receipt=grant.receipt)
         while policy.must_ask(tab.origin):  # The tab may move on while the user thinks.
-            await seek_consent(call, tab.origin, came_from, holding=holding, then=then)
+            await seek_consent(call, tab.origin, came_from, tab_grant=tab_grant, next_call=next_call)
         await require_not_local(policy, tab.origin, None if new_tab else grant.closing_receipt)
         return Landing(arrival, issue())
     except Refusal as refusal:
@@ -74,15 +74,15 @@ def blocked_origin(call: Call, tab: Tab, arrival: Arrival) -> Origin | None:
 
 
 async def _resume_blocked_load(
-    call: Call, holding: Grant, arrival: Arrival, came_from: Origin, *, may_leave: bool
+    call: Call, tab_grant: Grant, arrival: Arrival, came_from: Origin, *, may_leave: bool
 ) -> Arrival:
     """Where the fence blocked a load of a site that the user may allow, asks them, and goes on with it."""
-    hub, tab, fences = call.hub, holding.tab, call.guard.fences
+    hub, tab, fences = call.hub, tab_grant.tab, call.guard.fences
     for _hop in range(MAX_HOPS):
         if not (origin := blocked_origin(call, tab, arrival)):
             break
         if may_leave:
-            await seek_consent(call, origin, came_from, holding=holding)
+            await seek_consent(call, origin, came_from, tab_grant=tab_grant)
         if not may_leave or call.session.policy.denies(origin):
             return {**arrival, "error": f"the fence blocked {origin}"}
         await fences.enclose(call.session, await hub.browsers.link(tab.browser), tab)
@@ -93,9 +93,9 @@ async def _resume_blocked_load(
     return arrival
 
 
-def report_blocked(call: Call, tab: Tab, holding: Grant) -> None:
+def report_blocked(call: Call, tab: Tab, tab_grant: Grant) -> None:
     """Reports the origins that the fence has blocked, and asks the user about page loads among them."""
-    own = call.inbox(holding, tab)
+    own = call.inbox(tab_grant, tab)
     for origin, is_page in call.guard.fences.blocked.pop(tab, {}).items():
         for inbox in tab.inboxes:
             add_blocked(inbox.blocked, origin, is_page)
@@ -105,8 +105,8 @@ def report_blocked(call: Call, tab: Tab, holding: Grant) -> None:
     names, asked = list(blocked)[1 - MAX_BLOCKED :], []
     for name, is_page in blocked.items():
         with suppress(Refusal):  # The question limit is reached, or the policy is broken. The origin is still reported.
-            may_go = is_page and holding.claims.rights & Rights.ROTATE
-            if may_go and call.guard.approvals.ask(call.session, Origin.parse(name), holding.tab.granted):
+            may_go = is_page and tab_grant.claims.rights & Rights.ROTATE
+            if may_go and call.guard.approvals.ask(call.session, Origin.parse(name), tab_grant.tab.granted):
                 asked.append(name)
     opened = [name for name in names if not call.session.policy.denies(Origin.parse(name))]
     call.events.append(Fenced(origins=names, has_more=len(blocked) > len(names), asked=asked, open_now=opened))

@@ -92,7 +92,9 @@ async def _first_grant(call: Call, tab: Tab, arrival: Arrival, wanted: Origin) -
             raise refusals.by_policy(policy, blocked)
         return landing.receipt(), landing.arrival
     except (Refusal, asyncio.CancelledError) as error:
-        is_unbindable = isinstance(error, Refusal) and error.check == "unbindable"  # That refusal says how to close it.
+        is_unbindable = (
+            isinstance(error, Refusal) and error.check == "unbindable"
+        )  # That refusal says how to close the tab.
         if call.hub.tabs.get(tab.id) and not is_unbindable:
             await call.hub.close_tab(tab, "closed")
         raise

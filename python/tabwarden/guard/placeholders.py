@@ -50,7 +50,7 @@ async def _value(document: Document, kind: str, name: str, owner: Args, tab_keys
 
 async def _field_names(document: Document, name: str, owner: Args, tab_keys: int) -> list[str]:
     """The names under which the page may send a guessable secret. Refuses a target that could not hide it."""
-    if not isinstance(owner, Element):  # A prompt shows its answer nowhere.
+    if not isinstance(owner, Element):  # A prompt dialog does not display its answer.
         return [name]
     field = await document.send(DESTINATION, Destination(ref=owner.ref, selector=owner.selector, tabs=tab_keys))
     if field["showsText"] or isinstance(owner, inputs.Choose | inputs.Replace):
@@ -62,7 +62,7 @@ async def _field_names(document: Document, name: str, owner: Args, tab_keys: int
 
 
 def totp_code(name: str, key: str) -> str:
-    """`key` is as a site shows it: in groups of letters, or as the URL in its QR code."""
+    """Returns the current TOTP code. `key` is a base32 key, perhaps in groups, or an otpauth URL."""
     try:
         is_url = key.strip().startswith("otpauth:")
         generator = pyotp.parse_uri(key.strip()) if is_url else pyotp.TOTP(re.sub(r"[\s=-]", "", key))

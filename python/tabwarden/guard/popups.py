@@ -69,7 +69,7 @@ async def _enforce_tab_cap(call: Call, popup: Tab) -> None:
 async def _settle(call: Call, opener: Grant, popup: Tab, arrival: Arrival) -> tuple[Grant, Arrival]:
     hub = call.hub
     is_owner = popup.owner == call.session.id and not opener.is_delegated
-    # The user's tab is not the agent's to close, but a popup of it is.
+    # An agent may not close a shared tab, but it may close that tab's popups.
     issue = partial(call.guard.gate.issue, call.session, popup, like=None if is_owner and opener.tab.shared else opener)
     landing = await settle(call, opener, arrival, opener.tab.origin, new_tab=popup, issue=issue)
     try:
@@ -83,7 +83,7 @@ async def _settle(call: Call, opener: Grant, popup: Tab, arrival: Arrival) -> tu
             if refusal.check == "unanswered":
                 way_out = f"Tell them, and then call: {pasteable('get_receipt', receipt=receipt)} {way_out}"
         else:
-            # The receipt that closes it carries more rights than this caller has.
+            # The receipt that closes the popup carries more rights than this caller has.
             await hub.close_tab(popup, "closed")
             way_out = "It was closed."
         raise Refusal(refusal.check, refusal.reason, way_out) from None

@@ -108,12 +108,12 @@ def with_user(closing_receipt: str | None) -> Refusal:
     return Refusal("handed over", "the user has this tab, so nothing was done.", way_out)
 
 
-def unanswered(origin: Origin, then: str = "") -> Refusal:
+def unanswered(origin: Origin, next_call: str = "") -> Refusal:
     return Refusal(
         "unanswered",
         f"the user has yet to allow {origin}. The question waits for them in Tabwarden's toolbar popup and in "
         "`tabwarden requests`, and only they may answer it.",
-        f"Tell them, and then call again{f': {then}' if then else '.'}",
+        f"Tell them, and then call again{f': {next_call}' if next_call else '.'}",
     )
 
 
@@ -145,7 +145,7 @@ def wrong_origin(verdict: Verdict, tab: Tab, exits: str) -> Refusal:
 
 
 def ways_out(tab: Tab, claims: Claims, receipt: str, *, is_denied: bool) -> str:
-    """What the holder of a receipt can do about a tab that has moved."""
+    """Returns the next steps for a receipt whose tab has left its origin."""
     exits = []
     if is_denied and tab.origin.bindable:
         exits.append("The site policy denies it.")

@@ -18,7 +18,7 @@ _LOOPBACK = re.compile(r"https://(([^:]+\.)?localhost|127(\.\d+){3}|\[::1\])(:\d
 
 
 def target_url(given: str) -> str:
-    """An http(s) URL or `about:blank`. A bare host gets `https://`, or on loopback `http://`."""
+    """Returns an http(s) URL or `about:blank`. A bare host gets `https://`, or on loopback `http://`."""
     url = given.strip()
     if len(url) > MAX_URL_LENGTH:
         raise TabwardenError(f"The URL is over the limit of {MAX_URL_LENGTH} characters.")
@@ -43,7 +43,7 @@ async def require_url_allowed(call: Call, url: str, leaving: Grant | None = None
     policy = call.session.policy
     if policy.decide(origin) is Access.DENY:
         tab = leaving.tab if leaving else current_tab(call)
-        await seek_consent(call, origin, tab.origin if tab else None, holding=leaving)
+        await seek_consent(call, origin, tab.origin if tab else None, tab_grant=leaving)
         if policy.decide(origin) is Access.DENY:
             raise refusals.by_policy(policy, origin)
     await require_not_local(policy, origin)

@@ -107,7 +107,7 @@ class Launcher:
         return await LaunchedBrowser(self._home, name).devtools(self._processes)
 
     async def stop(self, name: str) -> None:
-        """Ends a launched browser, or one identity's part of it."""
+        """Stops a launched browser, or one identity's context in it."""
         if launch := self._launches.get(name):
             await asyncio.wait([launch])
         await self._stop(name)

@@ -37,7 +37,7 @@ class Tab:
     """The run of the browser in which it was opened."""
     owner: str | None = None
     granted: Origin = field(default_factory=lambda: Origin.parse("about:blank"))
-    """The origin that the owner last had a receipt for. A listing gives no other."""
+    """The origin of the owner's last receipt. A listing issues receipts for this origin only."""
     generation: int = 0
     """Receipts of an earlier generation are revoked."""
     shared: protocol.Sharing | None = None
@@ -144,7 +144,7 @@ class Tabs:
         return [tab for tab in self._live.values() if tab.opener == opener.id]
 
     def is_with_user(self, tab: Tab) -> bool:
-        """A login may go on in a popup."""
+        """Whether the tab or its opener is handed over to the user, whose login may continue in a popup."""
         return tab.is_with_user or bool((opener := self._live.get(tab.opener or 0)) and self.is_with_user(opener))
 
     def cause_of_end(self, tab_id: int) -> Cause | None:

@@ -41,7 +41,7 @@ class Backend(Protocol):
         """Removes the browser's stores that are neither open nor stored. `open_stores` maps keys to handles."""
 
     async def keep_linked(self, key: str, handle: str) -> None:
-        """Restarts a cookie store's own part of the extension, if that has stopped."""
+        """Restarts the extension's worker in a cookie store, if the worker has stopped."""
 
     def delete_downloads(self, handle: str) -> None:
         """Deletes the uncollected downloads of a store that has no tab, where the extension can't."""

@@ -29,7 +29,7 @@ class SiteStorage:
 
     local_storage: dict[str, str]
     indexed_db: str | None
-    """Empty if the origin has no database. None if they could not be read."""
+    """The databases as JSON text: empty if there are none, and None if they could not be read."""
     problems: list[str]
     """What was left out, and why."""
 

@@ -45,7 +45,7 @@ class CookieStore:
     warning: str | None = None
     """A warning for the next agent that uses the store."""
     reported: set[str] = field(default_factory=set)
-    """The problems with its storage that an agent has been told of."""
+    """The storage problems that were already reported to an agent."""
     opening_tabs: int = 0
     last_used: float = field(default_factory=time.monotonic)
     storage_stored: float = field(default_factory=time.monotonic)
@@ -129,7 +129,7 @@ class CookieStores:
         """Opens the store if necessary, and keeps it open while a tab is being opened in it."""
         store = self.open.get(key)
         if store and await self._backend.cookies(store.handle) is None:
-            await self.close(store)  # The user has closed its window, or removed its container.
+            await self.close(store)  # The user has closed the store's window, or removed its container.
         if not (store := self.open.get(key)):
             async with self._lock:
                 store = self.open.get(key) or await self._open(CookieStore(key, session))
@@ -208,7 +208,7 @@ class CookieStores:
     async def _save(self, store: CookieStore, *, with_storage: bool) -> None:
         if (cookies := await self._backend.cookies(store.handle)) is None:
             return
-        if store.stored is None and store.encryption_key is None:  # An earlier hub opened it.
+        if store.stored is None and store.encryption_key is None:  # An earlier hub opened the store.
             store.stored, store.encryption_key = await asyncio.to_thread(self._files.open, store.key)
         login = replace(store.stored or Login(), cookies=cookies)
         await self._write(store, login)

@@ -29,7 +29,7 @@ def identity_key(name: str, token: str | None) -> str:
 
 @dataclass(frozen=True)
 class Login:
-    """What a browser would forget of an identity when it quits."""
+    """An identity's cookies and site storage, which the browser would lose when it quits."""
 
     cookies: list[Cookie] = field(default_factory=list)
     local_storage: dict[str, dict[str, str]] = field(default_factory=dict)

@@ -88,7 +88,7 @@ def _line_of(text: str, trail: tuple[str, ...]) -> int:
 
 
 def _normalize(word: str) -> str:
-    """`Read_Only`, `read-only` and `readonly` are one word."""
+    """Normalizes a key, so that `Read_Only`, `read-only` and `readonly` are the same."""
     return re.sub(r"[\s_-]", "", word.lower())
 
 

@@ -111,7 +111,7 @@ class Policy:
         return [(section.without_consent, section.with_consent) for section in sections]
 
     def decide(self, origin: Origin) -> Access:
-        """A site that waits for the user's answer is denied. Refuses while a file is broken."""
+        """Returns an origin's access, which is DENY while the user has not answered. Refuses if a file is broken."""
         return policy_access(self.rules_for(origin), origin, self.answer_for) or Access.DENY
 
     def must_ask(self, origin: Origin) -> bool:

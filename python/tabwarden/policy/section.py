@@ -12,7 +12,7 @@ from tabwarden.names import SESSION, SHARED
 Word = Literal["allow", "read-only", "ask", "deny", "assets"]
 
 OWN_IDENTITIES = "own:*"
-"""In `identities`, it allows every name, and shares none."""
+"""In `identities`, this lets a token use any name, but only for identities of its own."""
 EVERY_HOST = re.compile(r"(.*://)?\*(:.*)?/?")
 
 _UNASKED: dict[Word, Access] = {
@@ -55,7 +55,7 @@ class Section:
         return self.identities is None or OWN_IDENTITIES in self.identities or self.lists_identity(name)
 
     def lists_identity(self, name: str) -> bool:
-        """`s*` matches names only, and neither `shared` nor `session`."""
+        """Whether `identities` matches the name. A prefix such as `s*` never matches `shared` or `session`."""
         patterns = self.identities or ()
         if "*" in patterns or name in patterns:
             return True

@@ -1,4 +1,4 @@
-"""The one way into a tool, whichever transport brought the call and wherever it runs."""
+"""Dispatches every tool call, from any transport, to the executor that runs it."""
 
 import asyncio
 import itertools
@@ -84,7 +84,7 @@ async def _perform(executor: Executor, request: Request) -> None:
             log.exception("%s failed", tool.name)
             cause = f"Tabwarden failed ({type(error).__name__}): outcome unknown."
             outcome.fail(outcome_unknown(f"{cause} The details are in its hub.log, or on a gateway's stderr."))
-        # In a fleet, the node may have said the same.
+        # In a fleet, the node may have added the same notes.
         remarks = [Note(text=text) for text in tool.remarks_on(request.arguments)]
         outcome.events += [remark for remark in remarks if remark not in outcome.events]
 

@@ -48,7 +48,7 @@ def hide_credentials(text: str) -> str:
 
 
 def names_credential(name: str) -> bool:
-    """Whether a header of this name carries one."""
+    """Whether a header of this name carries a credential."""
     return bool(re.search(rf"(?i){_ANY_NAME}$", name))
 
 
@@ -63,5 +63,5 @@ def _is_random_parameter(value: str) -> bool:
 
 
 def _is_random_word(word: str) -> bool:
-    """Hex is left, since outside a URL's query it is mostly an id or a digest."""
+    """Whether a word looks like a key. Hex does not count: outside a query, it is mostly an id or a digest."""
     return _mixing(word) >= 0.4 and all(re.search(kind, word) for kind in (r"\d", "[a-z]", "[A-Z]"))

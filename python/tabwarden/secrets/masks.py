@@ -35,14 +35,14 @@ _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[-+.\deE]+')
 
 @lru_cache(maxsize=4096)
 def is_guessable(value: str) -> bool:
-    """Case, spaces and hyphens don't count, since masks ignore them."""
+    """Whether a page could guess the value. Case, spaces and hyphens don't count, since masks ignore them."""
     bare = re.sub(r"[\s-]", "", value).lower()
     if len(bare) > MAX_GUESSABLE_LENGTH:
         return False
     alphabet = sum(size for kind, size in ((r"\d", 10), ("[a-z]", 26), (r"[^\da-z]", 32)) if re.search(kind, bare))
     if alphabet ** len(bare) < MIN_COMBINATIONS:
         return True
-    from zxcvbn import zxcvbn  # Its word lists take a while to load.
+    from zxcvbn import zxcvbn  # Imported late, since its word lists are slow to load.
 
     estimate = zxcvbn(bare)
     # zxcvbn counts only 10 guesses for each character that is part of no pattern.
@@ -92,7 +92,7 @@ class Mask:
 
     @cached_property
     def pattern(self) -> str:
-        """Its first group is a placeholder, so that masking twice changes nothing."""
+        """The regular expression. Its first group matches a placeholder, so that masking twice changes nothing."""
         return f"({PLACEHOLDER})|{_pattern(self.value)}"
 
     @cached_property
@@ -177,7 +177,7 @@ class Masks:
         return text
 
     def apply_to_body(self, text: str) -> str:
-        """For the body of a request or a response, in which JSON keys too are the page's."""
+        """Masks a request's or a response's body, including the values under the fields' JSON keys."""
         for field in self.fields:
             text = field.apply_to_json(text)
         return self.apply(text)

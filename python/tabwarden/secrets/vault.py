@@ -23,7 +23,7 @@ _NO_MASKS = Masks()
 
 
 @dataclass
-class _Known:
+class _TypedSecret:
     mask: Mask
     origins: set[str] = field(default_factory=set)
     tabs: dict[str, None] = field(default_factory=dict)
@@ -36,24 +36,24 @@ class Vault:
     def __init__(self, home: Path, tabs: Tabs) -> None:
         self._tabs = tabs
         self._keychain = Keychain(home)
-        self._typed: dict[Mask, _Known] = {}
-        self._offered: dict[Mask, Mask] = {}
+        self._typed: dict[Mask, _TypedSecret] = {}
+        self._client_masks: dict[Mask, Mask] = {}
         """The secrets of all clients. Each mask is its own key, so that its pattern is compiled once."""
 
     def add_client_secrets(self, options: ClientOptions) -> None:
         for name, secret in options.get("secrets", {}).items():
-            self._own(name, secret)
+            self._client_mask(name, secret)
 
-    def _own(self, name: str, secret: SecretOption) -> Mask:
+    def _client_mask(self, name: str, secret: SecretOption) -> Mask:
         mask = Mask(placeholder(name), secret["value"])
-        return self._offered.setdefault(mask, mask)
+        return self._client_masks.setdefault(mask, mask)
 
-    def learn_from(self, link: Link) -> None:
+    def restore_from(self, link: Link) -> None:
         for secret in link.introduction.secrets:
             self.note_typed(Mask(secret.placeholder, secret.value), secret.origins, secret.tabs, secret.fields)
 
     def note_typed(self, mask: Mask, origins: list[str], tabs: list[str], fields: list[str]) -> TypedSecret:
-        known = self._typed.pop(mask, _Known(mask))
+        known = self._typed.pop(mask, _TypedSecret(mask))
         self._typed[mask] = known
         known.origins |= set(origins)
         known.tabs = dict.fromkeys([*known.tabs, *tabs][-MAX_TABS:])
@@ -68,7 +68,7 @@ class Vault:
         """Returns the masks for an origin. A site can show a secret in any tab, even one typed on an earlier day."""
         typed = [known.mask for known in self._typed.values() if covers([*known.origins], origin)]
         own = options.get("secrets", {}).items()
-        return [*typed, *(self._own(name, secret) for name, secret in own if covers(secret["origins"], origin))]
+        return [*typed, *(self._client_mask(name, secret) for name, secret in own if covers(secret["origins"], origin))]
 
     def masks_in(self, options: ClientOptions, tab: Tab | None, origins: Iterable[Origin | None] = ()) -> Masks:
         """Returns the masks for a tab and `origins`. A secret typed into the tab is masked on every origin."""
@@ -89,7 +89,7 @@ class Vault:
         return family
 
     def all_masks(self) -> Masks:
-        return Masks([*self._typed, *self._offered])
+        return Masks([*self._typed, *self._client_masks])
 
     async def secret_for(self, options: ClientOptions, name: str, origin: Origin) -> SecretOption:
         own = options.get("secrets", {})

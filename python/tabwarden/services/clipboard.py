@@ -54,14 +54,14 @@ class Clipboard(Service):
         rule = self._call.session.policy.clipboard_rule()
         return self._call.guard.approvals.clipboard_answer(self._call.session) if rule == "ask" else rule
 
-    async def _require_consent(self, holding: Grant | None = None) -> None:
+    async def _require_consent(self, tab_grant: Grant | None = None) -> None:
         call = self._call
         if self._verdict() == "ask":
             question = call.guard.approvals.raise_question(call.session, CLIPBOARD)
             # A token's holder may not be the owner of the clipboard.
             if not call.session.token and (show := client_form.get()):
                 show(question)
-            await wait_for_answer(call, question, holding)
+            await wait_for_answer(call, question, tab_grant)
         if call.session.policy.clipboard_rule() == "deny":
             raise _denied_by_policy()
         if self._verdict() == "deny":

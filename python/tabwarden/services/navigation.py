@@ -15,7 +15,7 @@ from tabwarden.guard.pages import Reader, TabService
 from tabwarden.guard.urls import require_url_allowed, target_url
 
 NO_RECEIPT = {"rights", "unbindable", "expired", "revoked"}
-"""After these refusals, the navigation counts as done, and only gives no new receipt."""
+"""After these refusals, the navigation succeeds, but returns no new receipt."""
 
 
 class Navigator(TabService):

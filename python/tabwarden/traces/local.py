@@ -37,7 +37,7 @@ _SETS_PASSWORD = re.compile(r"(?is)(?=.*(?:passw|pwd))(?=.*(?:\.value\s*=[^=]|\.
 
 @dataclass
 class _RequestState:
-    """What is known of one request."""
+    """What the tracer has collected about one request."""
 
     receipt_before: str | None
     parsed: tuple[Place, Args] | None = None

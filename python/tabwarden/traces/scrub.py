@@ -40,7 +40,7 @@ def _is_receipt_at(run: str, start: int) -> bool:
 def _without_receipts(found: re.Match[str]) -> str:
     """Hides the whole run, since an escape such as `%2F` before a receipt can look like the start of another."""
     run = found[0]
-    starts = (first.start() for first in re.finditer("[E-H]", run[:-34]))  # The letters of version 1.
+    starts = (first.start() for first in re.finditer("[E-H]", run[:-34]))  # Version 1 receipts start with these.
     return RECEIPT if any(_is_receipt_at(run, start) for start in starts) else run
 
 
