@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { setImmediate } from "node:timers";
 import { createContext, runInContext } from "node:vm";
 
 const SOURCE = readFileSync(new URL("../../extension/page/gate/gate.js", import.meta.url), "utf8");

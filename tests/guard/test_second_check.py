@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from harness.browser import Browser
-from tabwarden.contract import hooks, inputs, reading, tabs
+from tabwarden.contract import hooks, inputs, opening, reading, tabs
 from tabwarden.contract.arguments import Args, Target
 from tabwarden.daemon.processes import PosixProcesses
 from tabwarden.errors import BrowserError
@@ -22,7 +22,7 @@ def test_the_extension_refuses_what_the_hub_should_have(new_home, setup, a):
         await hub.listener.start(bridge_ports(home.path))
         await asyncio.to_thread(browser.start)
         link = await hub.browsers.link("default")
-        await link.send(tabs.OPEN, tabs.Open(id="0" * 16, url=url), 30)
+        await link.send(opening.OPEN, opening.Open(id="0" * 16, url=url), 30)
         target = {"tab": "0" * 16, "origin": a.origin, "sandboxed": False, "right": "read"}
         assert "Go" in await link.send(reading.SOURCE, Args(), 30, target=target)
         for command, args in [
