@@ -48,7 +48,7 @@ def test_links_and_paths_lead_somewhere(page):
         assert target.exists() and (not anchor or anchor in anchors(target)), f"{target}#{anchor}"
     for span in spans(page):
         for path in re.findall(r"(?<!\S)[\w.]+/[\w./-]*\.(?:py|pyi|js|yml|json)\b", span):
-            assert (ROOT / path).exists() or (ROOT / "python/tabwarden" / path).exists(), path
+            assert any((ROOT / base / path).exists() for base in ("", "python/tabwarden", "extension")), path
 
 
 def test_the_index_has_every_page():
