@@ -19,7 +19,7 @@ from typing import Any
 import tabwarden
 from tabwarden import cli, core
 from tabwarden.client.connection import Flags
-from tabwarden.daemon.served import Served
+from tabwarden.daemon.application import Application
 from tabwarden.demo.site import Site
 from tabwarden.secrets import keychain
 from tabwarden.state.decisions import Decisions
@@ -99,7 +99,7 @@ def write_home(home: Path) -> dict[str, str]:
     decisions.keep_always("https://approved.example", "allow", None)
     decisions.keep_always("https://refused.example", "deny", "ci")
     decisions.keep_for("stdio-1-0", "https://new.example", "read-only", lambda _session: True)
-    guard = Served(home).guard
+    guard = Application(home).guard
     hub = guard.hub
     hub.tabs.end(hub.tabs.create("Work", "04" * 16, "stdio-1-0"), "taken back")
     tab = hub.tabs.create("Work", "04" * 16, "stdio-1-0", "alice")

@@ -9,7 +9,7 @@ import pytest
 from harness import eventually
 from harness.files import attachment, collect
 from harness.home import is_running
-from tabwarden.daemon.served import Served
+from tabwarden.daemon.application import Application
 from tabwarden.hub import hub as hub_module
 
 launchable = pytest.mark.only("chromium", "firefox", reason="Safari is never launched")
@@ -68,7 +68,7 @@ def test_a_one_call_sessions_tab_is_kept_for_half_an_hour_after_its_last_use(tmp
 
     async def run():
         nonlocal now
-        guard = Served(tmp_path).guard
+        guard = Application(tmp_path).guard
         hub = guard.hub
         session = guard.open_session("one-call", {})
         tab, session.calls = hub.tabs.create("default", "run", session.id), 1

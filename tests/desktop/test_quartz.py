@@ -8,7 +8,7 @@ import pytest
 
 from harness.quartz import DOCK_LAYER, FRENCH, US, AppKit, Quartz, Window
 from tabwarden.contract.desktop import Post
-from tabwarden.desktop import turns
+from tabwarden.desktop import leases
 from tabwarden.desktop.screen import NoInput
 
 SAFARI, EDITOR, SYSTEM = 100, 200, 300
@@ -22,26 +22,26 @@ def mac(monkeypatch):
     quartz.windows = [Window(SYSTEM, (0, 0, 1440, 900), DOCK_LAYER), quartz.editor, quartz.safari]
     monkeypatch.setitem(sys.modules, "Quartz", quartz)
     monkeypatch.setitem(sys.modules, "AppKit", AppKit(quartz))
-    monkeypatch.setattr(turns, "RAISE_S", 0.05)
+    monkeypatch.setattr(leases, "RAISE_S", 0.05)
     yield quartz
     del sys.modules["tabwarden.desktop.quartz"]
 
 
 def take_turn():
-    turn = turns.Turn(importlib.import_module("tabwarden.desktop.quartz").Mac(), {SAFARI}, turns.Display())
-    turn.post(Post(kind="raise"))
-    return turn
+    lease = leases.Lease(importlib.import_module("tabwarden.desktop.quartz").Mac(), {SAFARI}, leases.Display())
+    lease.post(Post(kind="raise"))
+    return lease
 
 
-def post(turn, kind, lease_s=10, **details):
-    return turn.post(Post(kind=kind, send_by=(time.time() + lease_s) * 1000, **details))
+def post(lease, kind, lease_s=10, **details):
+    return lease.post(Post(kind=kind, send_by=(time.time() + lease_s) * 1000, **details))
 
 
 def test_a_double_click_goes_to_points_not_pixels_and_the_user_gets_all_back(mac):
-    turn = take_turn()
-    assert post(turn, "move", x=300.4, y=200, density=2)
-    assert post(turn, "click", x=300.4, y=200, density=2, count=2)
-    turn.give_back(keep=False)
+    lease = take_turn()
+    assert post(lease, "move", x=300.4, y=200, density=2)
+    assert post(lease, "click", x=300.4, y=200, density=2, count=2)
+    lease.restore(keep=False)
     heard = [(event.kind, event.clicks) for event in mac.safari.heard]
     assert heard == [("move", 0), ("down", 1), ("up", 1), ("down", 2), ("up", 2)]
     assert {(event.point, event.flags) for event in mac.safari.heard} == {((300, 200), 0)}
@@ -93,13 +93,13 @@ def test_no_turn_begins_on_a_desktop_that_is_not_ready(mac, change, reason):
 
 
 def test_nothing_is_posted_to_another_window_or_after_the_lease(mac):
-    turn = take_turn()
+    lease = take_turn()
     mac.windows[:0] = [Window(SYSTEM, (0, 0, 400, 400), layer=23), Window(SYSTEM, layer=25, alpha=0)]
     for point in ({"x": 300, "y": 200}, {"x": 1300, "y": 200}):
         with pytest.raises(NoInput, match="under another window"):
-            post(turn, "click", **point)
-    assert not post(turn, "click", lease_s=-0.001, x=500, y=500)
+            post(lease, "click", **point)
+    assert not post(lease, "click", lease_s=-0.001, x=500, y=500)
     mac.windows.insert(0, Window(EDITOR, (0, 0, 10, 10)))
     with pytest.raises(NoInput, match="Another program's window"):
-        post(turn, "keys", strokes=[{"key": "a"}])
+        post(lease, "keys", strokes=[{"key": "a"}])
     assert not any(window.heard for window in mac.windows)

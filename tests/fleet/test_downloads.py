@@ -3,7 +3,7 @@ from pathlib import Path
 
 from harness import eventually
 from harness.files import attachment, collect
-from tabwarden.fleet.lending import PART_BYTES
+from tabwarden.fleet.file_transfer import PART_BYTES
 
 
 def test_a_download_comes_to_the_client_and_leaves_the_node(fleet, a):

@@ -42,7 +42,7 @@ def test_a_quick_call_or_step_is_one_frame_with_none_of_the_clients_settings(pla
     steps = [{"action": "evaluate", "args": {"script": "1"}}] * 3
     gateway.call("evaluate", script="1", receipt=node.receipt)
     gateway.call("run_script", steps=steps, receipt=node.receipt)
-    frames = [frame for frame in node.heard if not isinstance(frame, messages.Sessions | messages.RollCall)]
+    frames = [frame for frame in node.heard if not isinstance(frame, messages.Sessions | messages.Discover)]
     assert [frame.tool for frame in frames] == ["safari_evaluate"] * 4
     for private in "kept at home", str(place[1].cwd), "user_tabs":
         assert private not in repr(node.heard)

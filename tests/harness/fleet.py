@@ -99,14 +99,14 @@ class SimulatedNode:
     async def join(self, url):
         self.wire = Wire(await Connector({"url": url}, self.name).connect(), "node", self.name, self)
         await self.wire.listen()
-        self.tasks.start(self._beat())
+        self.tasks.start(self._heartbeat_loop())
         return self
 
     async def leave(self):
         self.tasks.cancel()
         await close(self.wire.client)
 
-    async def _beat(self):
+    async def _heartbeat_loop(self):
         while True:
             await self.wire.tell(EVERYONE, NO_CALL, self.about)
             await asyncio.sleep(HEARTBEAT_S)
@@ -114,9 +114,9 @@ class SimulatedNode:
     async def answer(self, gateway, number, call):
         await self.wire.send(gateway, number, messages.Done(outcome=Outcome(self.name)))
 
-    async def hear(self, peer, call, stamp, message):
+    async def on_message(self, peer, call, stamp, message):
         self.heard.append(message)
-        if isinstance(message, messages.RollCall):
+        if isinstance(message, messages.Discover):
             await self.wire.tell(peer, NO_CALL, self.about)
         elif isinstance(message, messages.Call):
             self.tasks.start(self.answer(peer, call, message))
@@ -124,5 +124,5 @@ class SimulatedNode:
     def stamp(self, peer):
         return time.time()
 
-    def miss(self, peer, call):
+    def on_undelivered(self, peer, call):
         pass

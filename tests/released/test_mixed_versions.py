@@ -15,7 +15,7 @@ import tabwarden._core
 from harness.fleet import Nats, Node
 from harness.home import TABWARDEN
 from tabwarden.core import __version__
-from tabwarden.daemon.served import Served
+from tabwarden.daemon.application import Application
 from tabwarden.state.tokens import Tokens
 
 COMMITS = {"0.1.0": "2bd3065", "0.2.0": "9df5039"}
@@ -111,7 +111,7 @@ def test_a_home_that_its_hub_and_commands_have_used_opens_whole(release, version
     assert [(line["v"], line["verdict"]) for line in lines] == [(1, "ok"), (1, "refused")] * 2
     assert {name: (home.path / name).read_bytes() for name in kept} == kept
     assert [Tokens(home.path).name_of(each) for each in (offered["token"], token)] == ["ci", "nightly"]
-    assert Served(home.path).guard.gate.authenticate(offered["receipt"]).tab.browser == "Work"
+    assert Application(home.path).guard.gate.authenticate(offered["receipt"]).tab.browser == "Work"
     assert home.run("secret", "list").stdout.startswith("MAIL mail.example")
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from tabwarden import cli
 from tabwarden.core import Access, Origin, Verdict
-from tabwarden.daemon.served import Served
+from tabwarden.daemon.application import Application
 from tabwarden.secrets.keychain import Keychain
 from tabwarden.state.ports import bridge_ports
 from tabwarden.state.tokens import Tokens
@@ -43,7 +43,7 @@ def test_its_flags_are_still_offered(offered, monkeypatch, capsys):
 
 def test_its_home_still_opens(release, offered, tmp_path):
     home = shutil.copytree(release / "home", tmp_path / "home")
-    guard, mail = Served(home).guard, Origin.parse("https://mail.example")
+    guard, mail = Application(home).guard, Origin.parse("https://mail.example")
     hub = guard.hub
     grant = guard.gate.authenticate(offered["receipt"])
     assert grant.claims.check(mail) is Verdict.MATCH

@@ -32,7 +32,7 @@ HEADLESS_FLAGS = (
     "--animation-duration-scale=0",
 )
 # All its tabs are agents', so none is slowed for being hidden.
-AGENTS_FLAGS = ("--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows")
+NO_THROTTLING_FLAGS = ("--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows")
 # Without the first, WebRTC would send UDP past the proxy. Chromium's headless shell knows it by the second name.
 NO_UDP_FLAGS = tuple(f"--{prefix}webrtc-ip-handling-policy=disable_non_proxied_udp" for prefix in ("", "force-"))
 COMMAND_FD = 3  # It answers on the next.
@@ -54,7 +54,7 @@ async def start(
     _keep_downloads_in(profile)
     flags = [*FLAGS, f"--user-data-dir={profile}"]
     if for_agents:
-        flags += AGENTS_FLAGS
+        flags += NO_THROTTLING_FLAGS
         _give_each_context_a_worker(extension)
     if route:
         # `<-loopback>` ends the exception that Chromium makes for loopback and link-local addresses.

@@ -40,13 +40,13 @@ PREFERENCES = {
     "toolkit.startup.max_resumed_crashes": -1,
 }
 # All its tabs are agents', so a synthetic click may open a popup, and no tab is slowed for being hidden.
-AGENTS_PREFERENCES = {
+AUTOMATION_PREFERENCES = {
     "dom.disable_open_during_load": False,
     "dom.min_background_timeout_value": 4,
     "dom.min_background_timeout_value_without_budget_throttling": 4,
     "dom.timeout.enable_budget_timer_throttling": False,
 }
-LOOK_S = 0.05
+POLL_S = 0.05
 SOCKET_LINK = "tabwarden-control"
 """A link in the profile to the socket, whose own path must be short."""
 QUIT_SCRIPT = "Services.startup.quit(Ci.nsIAppStartup.eForceQuit)"
@@ -74,7 +74,12 @@ async def start(
     route: Route | None = None,
 ) -> None:
     _prepare(
-        profile, {**PREFERENCES, **(AGENTS_PREFERENCES if for_agents else {}), **(_through(route) if route else {})}
+        profile,
+        {
+            **PREFERENCES,
+            **(AUTOMATION_PREFERENCES if for_agents else {}),
+            **(_proxy_preferences(route) if route else {}),
+        },
     )
     remove_socket(profile)
     (profile / SOCKET_LINK).symlink_to(socket := sockets.new_socket_path())
@@ -86,7 +91,7 @@ async def start(
                 addons = (await send("root", "getRoot"))["addonsActor"]
                 await send(addons, "installTemporaryAddon", addonPath=str(extension))
                 return
-        await asyncio.sleep(LOOK_S)
+        await asyncio.sleep(POLL_S)
     raise TabwardenError("The browser quit as it started.")
 
 
@@ -134,7 +139,7 @@ async def _devtools(sockets: Sockets, profile: Path) -> AsyncIterator[Callable[.
         yield send
 
 
-def _through(route: Route) -> dict[str, object]:
+def _proxy_preferences(route: Route) -> dict[str, object]:
     return {
         "network.proxy.type": 1,
         "network.proxy.socks": HOST,

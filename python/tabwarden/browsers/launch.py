@@ -46,7 +46,7 @@ class Processes(firefox.Sockets, Protocol):
 
     def ask_to_quit(self, pid: int) -> None: ...
 
-    def kill_family(self, pid: int) -> None: ...
+    def kill_group(self, pid: int) -> None: ...
 
 
 class LaunchedBrowser:
@@ -118,12 +118,12 @@ class LaunchedBrowser:
             async with asyncio.timeout(START_S):
                 await starter(spawn, profile, extension, headless=headless, for_agents=True, route=route)
         except (TabwardenError, OSError) as error:
-            last_words = log.read_text(errors="replace")[-500:].strip() if log.exists() else ""
+            log_tail = log.read_text(errors="replace")[-500:].strip() if log.exists() else ""
             await self.stop(processes)
             has_display = sys.platform == "darwin" or env.get("DISPLAY") or env.get("WAYLAND_DISPLAY")
             hint = "" if headless or has_display else NO_DISPLAY
             cause = str(error) or f"No answer in {START_S} s."
-            raise TabwardenError(f"Could not launch {program.path}. {cause}{hint}\n{last_words}") from error
+            raise TabwardenError(f"Could not launch {program.path}. {cause}{hint}\n{log_tail}") from error
 
     def _remove_downloads(self, since: float) -> None:
         for path in [*self.downloads.glob("*")]:
@@ -154,7 +154,7 @@ class LaunchedBrowser:
                 if not await firefox.ask_to_quit(processes, self._folder / "profile", QUIT_S):
                     processes.ask_to_quit(process.pid)  # Chromium, or a Firefox that does not answer.
                 await asyncio.to_thread(psutil.wait_procs, family, QUIT_S)
-            processes.kill_family(process.pid)  # Its helpers would go on writing to the profile.
+            processes.kill_group(process.pid)  # Its helpers would go on writing to the profile.
         firefox.remove_socket(self._folder / "profile")
         Pairings(self._home).remove(self.name)
         for path in self._record, self._pipe("commands"), self._pipe("answers"):

@@ -17,8 +17,8 @@ from rich.padding import Padding
 from rich.text import Text
 
 from tabwarden.browsers.find import find_browser
-from tabwarden.demo.agent import Answer, DemoAgent, Mishap
-from tabwarden.demo.poisoned import poisoned_page
+from tabwarden.demo.agent import Answer, CheckFailed, DemoAgent
+from tabwarden.demo.prompt_injection import poisoned_page
 from tabwarden.demo.site import Site
 from tabwarden.demo.stories import hostile_redirect
 from tabwarden.state.locks import locked
@@ -33,13 +33,13 @@ def run(args: argparse.Namespace) -> None:
     find_browser(args.launch)
     with tempfile.TemporaryDirectory() as home:
         flags = ["--launch", args.launch, *([] if args.headed else ["--headless"])]
-        mishap = asyncio.run(_Stage(home, flags).play())
+        failure = asyncio.run(_Demo(home, flags).play())
         with locked(Path(home) / "hub.lock"):  # Free once the hub and its browser have gone.
-            if mishap:
-                raise mishap
+            if failure:
+                raise failure
 
 
-class _Stage:
+class _Demo:
     def __init__(self, home: str, flags: list[str]) -> None:
         self._console = Console(highlight=False)
         self._env = {**os.environ, "TABWARDEN_HOME": home, "TABWARDEN_IDLE_EXIT": "1", "TABWARDEN_GRACE": "1"}
@@ -49,18 +49,18 @@ class _Stage:
         args = ["-P", "-m", "tabwarden", *self._flags, *flags]
         return StdioServerParameters(command=sys.executable, args=args, env=self._env)
 
-    async def play(self) -> Mishap | None:
+    async def play(self) -> CheckFailed | None:
         with closing(Site()) as mail, closing(Site("localhost")) as thief:
-            person = partial(self._answer, mail.origin)
+            user = partial(self._answer, mail.origin)
             async with (
                 Client(self._server()) as plain,
-                Client(self._server("--ask", "--fence"), elicitation_callback=person) as guarded,
+                Client(self._server("--ask", "--fence"), elicitation_callback=user) as guarded,
             ):
                 try:
                     await self._redirect(DemoAgent(plain, self._show))
                     await self._poisoned_page(DemoAgent(guarded, self._show), mail, thief)
-                except Mishap as mishap:
-                    return mishap  # Raised from here, the client would wrap it in an exception group.
+                except CheckFailed as failure:
+                    return failure  # Raised from here, the client would wrap it in an exception group.
         return None
 
     async def _redirect(self, agent: DemoAgent) -> None:
@@ -77,10 +77,10 @@ class _Stage:
         say("The stranger's server says that no request reached it.", style="bold green")
 
     async def _answer(self, wanted: str, _context: object, params: ElicitRequestParams) -> ElicitResult:
-        """Plays a person who knows which site the task needs."""
+        """Plays a user who knows which site the task needs."""
         is_wanted = wanted in params.message.partition("\n")[0].split()
         self._console.print(Text(params.message, "magenta"))
-        self._console.print(f"  The person (played by the demo) {'allows' if is_wanted else 'denies'} it.\n")
+        self._console.print(f"  The user (played by the demo) {'allows' if is_wanted else 'denies'} it.\n")
         return ElicitResult(action="accept", content={}) if is_wanted else ElicitResult(action="decline")
 
     def _show(self, answer: Answer) -> None:

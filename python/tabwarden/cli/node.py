@@ -6,7 +6,7 @@ from pathlib import Path
 from tabwarden.cli.nats import add_nats_arguments, nats_options
 from tabwarden.cli.serve import add_client_arguments, client_options
 from tabwarden.daemon.address import connect_if_running
-from tabwarden.daemon.node_keeper import NodeKeeper, say
+from tabwarden.daemon.node_supervisor import NodeSupervisor, say
 from tabwarden.errors import TabwardenError
 from tabwarden.state.home import find_home
 
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
         "nats": nats,
         "options": {**client_options(args), "allowed_folders": [], "allow_user_tabs": False},
     }
-    return NodeKeeper(find_home(), hello).run()
+    return NodeSupervisor(find_home(), hello).run()
 
 
 def _drain(home: Path) -> None:

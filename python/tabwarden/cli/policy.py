@@ -26,8 +26,8 @@ def run(args: argparse.Namespace) -> None:
     if not paths and not args.ask:
         print(f"There is no {home / HOME_POLICY}, so every site is allowed.", file=sys.stderr)
     for path in paths:
-        strangers = set(read_policy(path, ask=args.ask and path == own).by_token) - set(Tokens(home).names())
-        remark = f", but this home has no token {', '.join(sorted(strangers))}" if strangers else ""
+        unknown = set(read_policy(path, ask=args.ask and path == own).by_token) - set(Tokens(home).names())
+        remark = f", but this home has no token {', '.join(sorted(unknown))}" if unknown else ""
         print(f"{path} is valid{remark}.", file=sys.stderr)
     policy = Policies(home).over(str(own) if own else None, args.token and token_name(args.token), ask=args.ask)
     for url in args.urls:

@@ -25,20 +25,20 @@ PRIVATE = {
 def report_of(
     home: Path, wanted: str | None, checks: list[Finding], stories: list[dict[str, Any]], user_agent: str | None
 ) -> str:
-    hide = _hider(home, wanted)
+    redact = _redactor(home, wanted)
     report = {
         "version": FORMAT,
         "tabwarden": __version__,
         "python": platform.python_version(),
         "system": platform.platform(),
         "browser": user_agent,
-        "checks": [{"result": check.level, "found": hide(check.text)} for check in checks],
-        "stories": [{**story, "found": hide(story["found"])} for story in stories],
+        "checks": [{"result": check.level, "found": redact(check.text)} for check in checks],
+        "stories": [{**story, "found": redact(story["found"])} for story in stories],
     }
     return json.dumps(report, indent=2) + "\n"
 
 
-def _hider(home: Path, wanted: str | None) -> Callable[[str], str]:
+def _redactor(home: Path, wanted: str | None) -> Callable[[str], str]:
     names = {wanted} if wanted else set()
     with suppress(TabwardenError):  # The checks have then found that, and name no browser.
         names |= {pairing.name for pairing in Pairings(home).all()}
@@ -47,9 +47,9 @@ def _hider(home: Path, wanted: str | None) -> Callable[[str], str]:
     for number, name in enumerate(sorted(names - USUAL_NAMES, key=len, reverse=True), 1):
         patterns[rf"(?<!\w){re.escape(name)}(?!\w)"] = f"BROWSER{number}"
 
-    def hide(text: str) -> str:
+    def redact(text: str) -> str:
         for pattern, replacement in patterns.items():
             text = re.sub(pattern, replacement, text)
         return text
 
-    return hide
+    return redact

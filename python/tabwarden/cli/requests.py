@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _open_requests(args: argparse.Namespace) -> list[dict[str, Any]]:
     if nats := nats_options(args):
-        from tabwarden.fleet.reviewing import list_requests
+        from tabwarden.fleet.approvals import list_requests
 
         requests, silent = asyncio.run(list_requests(nats))
         if silent:
@@ -57,7 +57,7 @@ def add_answer_arguments(parser: argparse.ArgumentParser) -> None:
 
 def answer(args: argparse.Namespace, choice: Choice) -> None:
     if nats := nats_options(args):
-        from tabwarden.fleet.reviewing import answer_request
+        from tabwarden.fleet.approvals import answer_request
 
         request = asyncio.run(answer_request(nats, args.id, choice, always=args.always))
     elif hub := connect_if_running(find_home(), "answer", request=args.id, choice=choice, always=args.always):

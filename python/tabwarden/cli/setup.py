@@ -16,16 +16,16 @@ from tabwarden.browsers import folders, install
 from tabwarden.browsers.build import build_extension, build_for_sharing
 from tabwarden.cli.clients import CLIENTS, add_to_client, server_entry
 from tabwarden.daemon.address import HubConnection, connect, connect_if_running
-from tabwarden.daemon.processes import start_apart
+from tabwarden.daemon.processes import start_detached
 from tabwarden.errors import TabwardenError
 from tabwarden.state.codes import LIFE_S, Codes
 from tabwarden.state.home import find_home
-from tabwarden.state.pairings import Pairing, Pairings, users_name
+from tabwarden.state.pairings import Pairing, Pairings, validate_name
 from tabwarden.state.ports import bridge_ports
 
 PLATFORMS = {"safari": "safari", "chrome": "chromium", "chromium": "chromium", "firefox": "firefox"}
 
-ON_ASKING = (
+ASK_NOTICE = (
     "\nThis browser has your logins, so the settings have --ask: you allow each site before an agent uses it. That is "
     "recommended, since a page can mislead an agent."
 )
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
     elif args.revoke is not None:
         _revoke(home, args.revoke)
     elif args.code:
-        _pair_by_code(home, users_name(args.name) if args.name else "", args.client)
+        _pair_by_code(home, validate_name(args.name) if args.name else "", args.client)
     elif args.client and not args.browser:
         _set_up_client(home, args.client, args.name and _paired(home, args.name).name)
     elif not args.browser:
@@ -100,9 +100,11 @@ def _pair(
     earlier = pairings.find(name)
     if earlier and (earlier.platform != platform or earlier.parent):
         raise TabwardenError(
-            f"{earlier.name!r} is paired already. Choose another --name, or run {_revoking(earlier.name)}."
+            f"{earlier.name!r} is paired already. Choose another --name, or run {_revoke_command(earlier.name)}."
         )
-    pairing = replace(earlier or Pairing(users_name(name), platform), temporary=platform != "chromium" and not as_app)
+    pairing = replace(
+        earlier or Pairing(validate_name(name), platform), temporary=platform != "chromium" and not as_app
+    )
     path = folders.folder_for(home, pairing)
     build_extension(path, pairing, bridge_ports(home))
     if as_app:
@@ -121,14 +123,14 @@ def _pair(
     _set_up_client(home, client, pairing.name)
     if wait:
         with closing(connect(home, "browsers")) as hub:
-            _await(hub, lambda name: name in {member.name for member in pairings.family(pairing.name)})
+            _wait_for_browser(hub, lambda name: name in {member.name for member in pairings.family(pairing.name)})
 
 
 def _open_extensions_page(platform: str) -> None:
     if not (command := install.page_opener(platform)):
         return
     try:
-        start_apart(command)  # It may become the user's browser.
+        start_detached(command)  # It may become the user's browser.
     except OSError as error:
         print(f"Open {command[-1]} yourself, since {command[0]} did not start: {error.strerror}.")
     else:
@@ -138,20 +140,22 @@ def _open_extensions_page(platform: str) -> None:
 def _pair_by_code(home: Path, name: str, client: str | None) -> None:
     pairings, codes = Pairings(home), Codes(home)
     if earlier := name and pairings.find(name):
-        raise TabwardenError(f"{name!r} is paired already. Choose another --name, or run {_revoking(earlier.name)}.")
+        raise TabwardenError(
+            f"{name!r} is paired already. Choose another --name, or run {_revoke_command(earlier.name)}."
+        )
     known = {pairing.secret for pairing in pairings.all()}
     with closing(connect(home, "browsers")) as hub:
         code = codes.issue(name, hub.result["port"])
         print(f"Click the Tabwarden button in the browser, open 'Pair with a code', and enter:\n\n    {code}\n")
         print(f"It works once, for {LIFE_S // 60} minutes, while this command runs.")
         try:
-            name = _await(hub, lambda name: bool((new := pairings.get(name)) and new.secret not in known))
+            name = _wait_for_browser(hub, lambda name: bool((new := pairings.get(name)) and new.secret not in known))
         finally:
             codes.withdraw()
     _set_up_client(home, client, name)
 
 
-def _await(hub: HubConnection, is_ours: Callable[[str], bool]) -> str:
+def _wait_for_browser(hub: HubConnection, is_ours: Callable[[str], bool]) -> str:
     print("Waiting for the browser to connect. Control-C stops waiting.", flush=True)
     deadline = time.monotonic() + LIFE_S
     for line in hub:
@@ -168,7 +172,7 @@ def _set_up_client(home: Path, client: str | None, browser: str | None) -> None:
     is_users = browser or any(not pairing.launched for pairing in Pairings(home).all())
     flags = [*(["--ask"] if is_users else []), *(["--browser", browser] if browser else [])]
     if is_users:
-        print(ON_ASKING)
+        print(ASK_NOTICE)
     if client:
         add_to_client(client, home, flags)
     else:
@@ -207,9 +211,9 @@ def _revoke(home: Path, name: str) -> None:
     print(f"Revoked {', '.join(names)}. Remove the extension from that browser too.")
     if pairing.parent:
         print(
-            f"It has the secret of {pairing.parent!r}, and can connect again until you run {_revoking(pairing.parent)}."
+            f"It has the secret of {pairing.parent!r}, and can connect again until you run {_revoke_command(pairing.parent)}."
         )
 
 
-def _revoking(name: str) -> str:
+def _revoke_command(name: str) -> str:
     return f"`tabwarden setup --revoke {json.dumps(name, ensure_ascii=False)}`"

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     if nats := nats_options(args):
-        _show_fleet(asyncio.run(_survey(nats)), as_json=args.json)
+        _show_fleet(asyncio.run(_list_nodes(nats)), as_json=args.json)
         return
     home = find_home()
     hub = connect_if_running(home, "status")
@@ -70,7 +70,7 @@ def _show(status: dict[str, Any]) -> None:
             print_table(headings, rows)
 
 
-async def _survey(nats: NatsOptions) -> list[dict[str, Any]]:
+async def _list_nodes(nats: NatsOptions) -> list[dict[str, Any]]:
     """The nodes that answer a roll call."""
     from tabwarden.fleet.sender import Sender
 

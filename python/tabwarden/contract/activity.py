@@ -1,4 +1,4 @@
-"""What the popup says of each held tab: who last did what there."""
+"""The latest action on each held tab, which the toolbar popup shows."""
 
 from tabwarden.contract.arguments import Args
 from tabwarden.contract.commands import Control

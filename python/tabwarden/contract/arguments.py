@@ -1,4 +1,4 @@
-"""The base of all arguments, which takes them however real clients spell them, and the kinds that many share."""
+"""The base model for arguments, which accepts the variants that real clients send, and the shared field types."""
 
 import enum
 import json
@@ -18,7 +18,7 @@ MAX_LOCATOR_LENGTH = 10_000
 
 
 class Mark(enum.Enum):
-    """What becomes of an argument, for the code that must know without knowing the tool."""
+    """Marks how an argument is used, for code that handles all tools alike."""
 
     TYPED = enum.auto()
     FILE_TO_READ = enum.auto()
@@ -26,19 +26,19 @@ class Mark(enum.Enum):
     CLIENT_LIMIT = enum.auto()
 
 
-def _whole(value: object) -> object:
+def _round_float(value: object) -> object:
     return round(value) if isinstance(value, float) and abs(value) < 2**53 else value
 
 
-def _spelled_out(value: object) -> object:
+def _as_json_text(value: object) -> object:
     return json.dumps(value) if isinstance(value, bool | dict | list) else value
 
 
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
-Count = Annotated[int, Field(ge=0), BeforeValidator(_whole)]
+Count = Annotated[int, Field(ge=0), BeforeValidator(_round_float)]
 Milliseconds = Annotated[float, Field(ge=0, le=MAX_WAIT_MS)]
-Text = Annotated[str, BeforeValidator(_spelled_out)]
-"""Text that some clients send as the JSON that it happens to be, such as `true` or an object."""
+Text = Annotated[str, BeforeValidator(_as_json_text)]
+"""Text. A JSON value such as `true` or an object is converted back to text, since some clients parse it."""
 Typed = Annotated[Text, Field(max_length=MAX_TYPED_LENGTH), Mark.TYPED]
 """Text that is typed into a page, and so may name secrets."""
 ClientLimit = Annotated[int, Field(ge=0), Mark.CLIENT_LIMIT]
@@ -63,7 +63,7 @@ class Args(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _as_clients_mean_it(cls, given: Any) -> Any:
+    def _normalize(cls, given: Any) -> Any:
         """Clients send null, "", [] or an impossible 0 for what they leave out, and lists and objects as JSON text."""
         if not isinstance(given, dict):
             return given
@@ -93,7 +93,7 @@ class Args(BaseModel):
         raise TabwardenError(f"MCP error -32602: Input validation error for {tool}: {problems}")
 
     def marked(self, mark: Mark) -> Iterator[tuple["Args", str]]:
-        """The fields with a mark, each with its owner: these arguments, or an item of a list among them."""
+        """Yields (model, field name) for each field with the mark, including those of models in lists."""
         for name in _fields_with(type(self), mark):
             value = getattr(self, name)
             if isinstance(value, list) and any(isinstance(item, Args) for item in value):
@@ -107,19 +107,19 @@ class Args(BaseModel):
 def _field_traits(model: type[Args]) -> tuple[set[str], set[str], set[str]]:
     structured, omissible, positive = set(), set(), set()
     for name, field in model.model_fields.items():
-        spellings = {name, to_camel(name)}
+        names = {name, to_camel(name)}
         kind = get_origin(field.annotation) or field.annotation
         if kind in (list, dict) or (isinstance(kind, type) and issubclass(kind, BaseModel)):
-            structured |= spellings
+            structured |= names
         if not field.is_required():
-            omissible |= spellings
+            omissible |= names
         if any(getattr(part, "gt", -1) >= 0 or getattr(part, "ge", 0) > 0 for part in _parts(field)):
-            positive |= spellings
+            positive |= names
     return structured, omissible, positive
 
 
 def _parts(whole: object) -> Iterator[object]:
-    """All that a field's type is made of, through unions, lists and annotations."""
+    """Yields every part of a field's type, through unions, lists and annotations."""
     yield whole
     for part in (whole.annotation, *whole.metadata) if isinstance(whole, FieldInfo) else get_args(whole):
         yield from _parts(part)
@@ -138,7 +138,7 @@ class Within(Args):
 
 
 class Element(Args):
-    """For a command in which `text` or `x` means something else, or nothing."""
+    """An element by ref or selector only, for commands in which `text` or `x` has another meaning or none."""
 
     ref: Ref | None = None
     selector: Selector | None = None

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
 from tabwarden.contract.arguments import Args
 
 Right = Literal["none", "read", "navigate", "act"]
-"""Each covers those before it."""
+"""Each right includes those before it."""
 
 Code = Literal["failed", "moved", "replaced", "closed", "unscriptable", "unknown", "timeout", "cancelled", "paused"]
 """Why a command failed. `moved`: the document's gate refused. `replaced`: the document went away before the command
@@ -31,7 +31,7 @@ class Command(Generic[A, R]):
     """The bundle of extension/page/bundles.json that defines it. A command without one runs in the background."""
     while_paused: bool = False
     at_once: bool = False
-    """It doesn't wait for a document that is being parsed, or start a hidden one drawing."""
+    """Whether it runs without waiting for the document to be parsed, and without making a hidden one render."""
     gives_refs: bool = False
     """It also gets `refNumber`, and its result says whether it `tookNumber`."""
     gives_bytes: bool = False
@@ -50,12 +50,12 @@ class Command(Generic[A, R]):
         return set(self.types[0].model_fields)
 
     def encode(self, args: A) -> dict[str, Any]:
-        """Only what is declared travels, whatever else a tool's arguments have."""
+        """Serializes only the fields that the command declares, since a tool's arguments may have more."""
         return args.model_dump(by_alias=True, exclude_none=True, include=self._fields)
 
 
 class Control(Command[A, R]):
-    """Takes nothing from a page and does nothing in it. Only the guard sends one."""
+    """A command that neither reads nor changes a page. Only the guard sends one."""
 
     right = "none"
 
@@ -65,7 +65,7 @@ class Read(Command[A, R]):
 
 
 class Navigate(Command[A, R]):
-    """Takes the tab elsewhere, as a link would."""
+    """A command that navigates the tab, as a link would."""
 
     right = "navigate"
 
@@ -75,4 +75,4 @@ class Act(Command[A, R]):
 
 
 class Input(Act[A, R]):
-    """Stands for a person's input, so a navigation that it starts is waited for."""
+    """A command that simulates user input. Its reply waits for any navigation that it starts."""

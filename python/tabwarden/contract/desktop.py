@@ -1,4 +1,4 @@
-"""Input through the operating system. While `trusted.input` runs, the hub asks the extension what to post."""
+"""Commands for OS-level input. While `trusted.input` runs, the hub asks the extension which event to post next."""
 
 from typing import Literal, TypedDict
 
@@ -21,19 +21,19 @@ class Post(Args):
     kind: Literal["raise", "move", "click", "keys"]
     x: float = 0
     y: float = 0
-    """On the screen, in the units that the browser measures its windows in."""
+    """Screen coordinates, in the units in which the browser measures its windows."""
     density: float = 1
-    """The device's pixels to each of those."""
+    """Device pixels per unit of `x` and `y`."""
     count: int = Field(1, ge=1, le=2)
     strokes: list[Stroke] = Field(default_factory=list)
     send_by: float = 0
-    """In epoch milliseconds. Only until then does the page keep its document in the tab."""
+    """The deadline in epoch milliseconds. The page holds off navigation only until then."""
 
 
 class Next(Args):
     turn: str
     was_sent: bool | None = None
-    """Of the last post."""
+    """Whether the previous event was posted."""
     error: str | None = None
 
 
@@ -44,7 +44,7 @@ class Corner(TypedDict):
 
 class Viewport(TypedDict):
     corner: Corner | None
-    """Only Firefox tells."""
+    """The viewport's position on the screen. Only Firefox reports it."""
     width: float
     height: float
     density: float

@@ -19,10 +19,10 @@ class DownloadState(TypedDict):
     name: str
     sources: list[str]
     state: Literal["running", "saved", "to copy", "failed"]
-    """`to copy`: the browser has saved it where we can't look."""
+    """`to copy`: the browser has saved the file where the hub can't read it."""
     path: NotRequired[str]
     obstacle: NotRequired[str]
-    """What a running one waits for."""
+    """What a running download is waiting for."""
     error: NotRequired[str]
 
 
@@ -35,7 +35,7 @@ class DownloadCopy(TypedDict):
 
 
 OLDEST = Read[Wait, DownloadState | None]("downloads.oldest")
-"""Answers when the oldest download has ended, or the wait has."""
+"""Replies when the oldest download has ended, or after `wait_ms`."""
 COPY = Read[OfDownload, DownloadCopy]("downloads.copy")
 FORGET = Read[OfDownload, None]("downloads.forget")
 

@@ -1,4 +1,4 @@
-"""What a page does by itself, and other news beside a result. They stay data until `mcp/render.py` words them."""
+"""Page events and notes that accompany a result. They stay data until `mcp/render.py` turns them into text."""
 
 from typing import Annotated, Literal
 
@@ -18,7 +18,7 @@ class Event(BaseModel):
 
 
 class Note(Event):
-    """A remark on how a command went. No code reads its words."""
+    """A remark for the agent on how a command went. No code parses its text."""
 
     kind: Literal["note"] = "note"
     text: str
@@ -57,7 +57,7 @@ class Challenge(Event):
 
     @property
     def explanation(self) -> str:
-        """Here, since it is the error of a navigation as well as news."""
+        """The message, shared by the navigation error and the event's text."""
         realm = f', realm "{self.realm}"' if self.realm else ""
         return (
             f"{self.origin} asks for HTTP authentication (401, {self.scheme.capitalize()}{realm}). Navigate once to "
@@ -96,7 +96,7 @@ class Rerouted(Event):
 
 
 class Blocked(Event):
-    """The fence has stopped a request. A reply has one `Fenced` for all of them."""
+    """The fence blocked a request. A reply merges all of these into one `Fenced`."""
 
     kind: Literal["blocked"] = "blocked"
     origin: FromPage
@@ -120,7 +120,7 @@ class Navigated(Event):
     status: int | None = None
     challenge: Challenge | None = None
     ways_out: str | None = None
-    """Set where the receipt does not hold any more."""
+    """The agent's next steps. It is set when the receipt is not valid for the new origin."""
 
 
 class Popup(Event):
@@ -142,14 +142,14 @@ class Withheld(Event):
 
 
 class Unknown(Event):
-    """From a newer extension or node."""
+    """An event of a kind that this version does not know."""
 
     kind: FromPage
 
 
 TabEvent = Dialog | Download | Challenge | Copied | FileChooser | PopupBlocked | FrameLoading | Rerouted | Blocked
-"""Those that the extension sends."""
+"""The events that the extension sends."""
 AnyEvent = TabEvent | Note | Navigated | Popup | Fenced | Withheld | Unknown
 
 IN_ORDER = Field(union_mode="left_to_right")
-"""For reading a union of events, so that `Unknown` takes only what no other does."""
+"""Parses a union of events in order, so that `Unknown` matches only what no other type does."""

@@ -27,7 +27,7 @@ class Raise(OnTab):
 
 
 UPDATE = Control[Fence, None]("fence.update", while_paused=True)
-"""For the tabs that have this fence. It fails in a browser that can't keep one."""
+"""Updates the fence on every tab that has it. Fails in a browser that can't enforce one."""
 RAISE = Control[Raise, list[str]]("fence.raise", while_paused=True)
 """Adds a fence to those that the tab has, and returns the names of them all."""
 LOWER = Control[Named, None]("fence.lower", while_paused=True)

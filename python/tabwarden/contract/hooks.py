@@ -1,4 +1,4 @@
-"""Commands that reach into the page's own world: scripts, dialogs, the console, requests and the device."""
+"""Commands that run in the page's main world: scripts, dialogs, the console, requests and device emulation."""
 
 from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
@@ -13,7 +13,7 @@ MAX_BODY_LENGTH = 2_000_000
 class Script(Args):
     script: str
     in_list: bool = False
-    """Has the result come as JSON, in a list, so that the text "2" is not taken for a number."""
+    """Returns the result as JSON inside a list, so that the string "2" is not mistaken for a number."""
 
 
 class Program(Args):
@@ -91,7 +91,7 @@ THROTTLE = Act[Throttle, None]("network.throttle", "patches")
 
 
 class Traits(Args):
-    """Of `navigator`."""
+    """Overrides for properties of `navigator`."""
 
     user_agent: str | None = None
     platform: str | None = None

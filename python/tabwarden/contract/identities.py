@@ -10,7 +10,7 @@ class OpenContainer(Args):
     name: str
     cookies: list[dict[str, Any]]
     is_new: bool
-    """A container of that name is a removed identity's, and goes."""
+    """If true, an existing container with this name belongs to a removed identity, and is deleted."""
 
 
 class Opened(TypedDict):
@@ -32,4 +32,4 @@ COOKIES = Control[Container, list[dict[str, Any]] | None]("containers.cookies", 
 KEEP_ONLY = Control[Keep, None]("containers.keepOnly", while_paused=True)
 """Removes our other containers, with their tabs and data."""
 KEEP_CONTEXTS = Control[Keep, None]("contexts.keepOnly", while_paused=True)
-"""Has the first worker forget the fences of the others, which have closed."""
+"""Makes the main service worker drop the fences of the browser contexts that have closed."""

@@ -1,4 +1,4 @@
-"""Commands that stand for a person's pointer and keyboard."""
+"""Commands that simulate the user's pointer and keyboard."""
 
 from typing import Any, Literal
 

@@ -1,4 +1,4 @@
-"""Commands that the person answers in the toolbar popup. Cancelling one takes it down."""
+"""Commands that the user answers in the toolbar popup. Cancelling a command removes its prompt."""
 
 from typing import Literal, TypedDict
 

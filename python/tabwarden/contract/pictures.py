@@ -1,4 +1,4 @@
-"""Commands for pictures of a tab, and for its size."""
+"""Commands for screenshots, PDFs and the viewport size."""
 
 from typing import NotRequired, TypedDict
 
@@ -49,7 +49,7 @@ class Shot(TypedDict):
     rest: NotRequired[list[str]]
     """The parts below `picture`, where it would be higher than `max_side`."""
     pane: NotRequired[str]
-    """The scrolling pane that it shows whole. `corner` is then for the points in that."""
+    """The scrollable element that is shown in full. `corner` then applies to points inside it."""
 
 
 SCREENSHOT = Read[Screenshot, Shot]("screenshots.take", gives_bytes=True)
@@ -58,7 +58,7 @@ RESIZE = Act[Resize, list[int]]("viewport.set")
 RESET_SIZE = Act[Args, list[int]]("viewport.reset")
 
 
-# Only the background sends the rest. What they scroll for a picture, they scroll back.
+# Only the background sends the commands below. They restore any scroll position that they change.
 class Area(TypedDict):
     x: float
     y: float

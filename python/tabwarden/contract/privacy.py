@@ -1,4 +1,4 @@
-"""What a trace asks a page, so as to keep its passwords out. No answer holds anything that the hub did not send."""
+"""Commands by which a trace finds the passwords to mask. A reply contains only text that the hub sent."""
 
 from typing import Literal, TypedDict
 
@@ -20,7 +20,7 @@ class Script(Args):
 class Passwords(TypedDict):
     inScript: list[str]
     isOneReadable: bool
-    """As after "show password"."""
+    """Whether a password is visible on the page, as after "show password"."""
 
 
 KINDS = Read[Fields, list[Kind]]("privacy.kinds", "dom")

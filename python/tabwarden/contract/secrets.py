@@ -16,9 +16,9 @@ class TypedSecret(Args):
     placeholder: str
     value: str = Field(repr=False)
     origins: list[str]
-    """The patterns of those that may take it."""
+    """The patterns of the origins where it may be typed."""
     tabs: list[str]
-    """Those that did."""
+    """The tabs in which it was typed."""
     fields: list[str] = Field(default_factory=list)
     """The names of the fields that took it, if it is guessable."""
 
@@ -29,7 +29,7 @@ class Remember(Args):
 
 
 REMEMBER = Control[Remember, None]("secrets.remember")
-"""The extension tells the next hub of them. It has them in memory only."""
+"""Stores a typed secret in the extension's memory, so that a restarted hub can still mask it."""
 
 
 class Destination(Element):
@@ -40,7 +40,7 @@ class Destination(Element):
 class DestinationField(TypedDict):
     names: list[str]
     showsText: bool
-    """It is a list or an editor, which can't be turned into a password field."""
+    """Whether the field is a list or an editor, which can't be turned into a password field."""
 
 
 DESTINATION = Read[Destination, DestinationField]("fields.destination", "input")

@@ -15,7 +15,7 @@ class Arrival(TypedDict):
     loading: NotRequired[bool]
     status: NotRequired[int]
     download: NotRequired[Download]
-    """What came in place of a page."""
+    """The download that the navigation started instead of loading a page."""
     challenge: NotRequired[Challenge]
 
 
@@ -75,7 +75,7 @@ class Step(Args):
 GO = Navigate[Go, Arrival]("navigation.go")
 STEP = Navigate[Step, Arrival]("navigation.step")
 RELOAD = Act[Reload, Arrival]("navigation.reload")
-"""An action, since it sends a form again."""
+"""A reload needs the right to act, since it may submit a form again."""
 STAYS_ON_ORIGIN = Read[Step, bool]("history.staysOnOrigin", "gate")
 
 

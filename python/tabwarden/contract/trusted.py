@@ -1,4 +1,4 @@
-"""Input that a page can't tell from a person's. The background runs one of the page commands, and sends its input."""
+"""Commands for input with `isTrusted`. The background runs one of the page commands, and dispatches its events."""
 
 from typing import Any, Literal
 
@@ -27,12 +27,12 @@ class TrustedInput(Args):
     name: Gesture
     args: dict[str, Any]
     instead: str
-    """The tool to advise where there is no trusted input."""
+    """The tool to recommend if trusted input is unavailable."""
     turn: str | None = None
-    """Names the hub's hold on the display, for input through the operating system. The next two are for that too."""
+    """The id of the hub's lease on the display. This and the next two fields are only for OS-level input."""
     dwell_ms: float | None = None
     keep: bool | None = None
-    """A hover, and with it the tab in front."""
+    """Whether to keep the hover, and so keep the tab in front."""
 
 
 class Answer(Args):
@@ -42,7 +42,7 @@ class Answer(Args):
 
 class _Way(Args):
     on_desktop: bool = False
-    """The background adds this, which no client can give."""
+    """Whether the input goes through the OS. The background sets it; clients can't."""
 
 
 class _Click(TrustedClick, _Way): ...

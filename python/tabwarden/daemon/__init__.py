@@ -1,1 +1,3 @@
-"""The hub's process, its socket and its upgrades. It wires the rest together, and alone needs POSIX."""
+"""The hub's process, socket and upgrades. This package wires the others together, and is the only one that needs
+POSIX.
+"""

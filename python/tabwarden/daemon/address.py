@@ -1,4 +1,4 @@
-"""Finds the home's hub, and starts one if there is none. The relay imports this, so it stays light."""
+"""Connects to the running hub, or starts one. The relay imports this module, so keep its imports light."""
 
 import json
 import socket
@@ -23,7 +23,7 @@ ADDRESS_FILE = "hub.json"
 LOCK_FILE = "hub.lock"
 ANSWER_S = 8
 FIND_S = 40
-"""Longer than a hub takes to shut down."""
+"""How long to wait for a hub that holds the lock. It is longer than a hub takes to shut down."""
 POLL_S = 0.05
 SYSTEM_TEMP = Path("/tmp")
 """Unlike the user's temporary folder, it is short enough for a socket's path."""
@@ -33,13 +33,13 @@ IfStale = Literal["serve", "refuse", "retire"]
 
 
 def read_lines(reader: BufferedReader, limit: int = -1) -> bytes:
-    """All the whole lines that have come, or else the next one."""
+    """Reads all complete lines that are buffered, or else waits for the next one."""
     end = reader.peek().rfind(b"\n") + 1
     return reader.read(end) if end else reader.readline(limit)
 
 
 class HubConnection:
-    """Lines of JSON, both ways. The first names the service wanted, and is answered with a result or an error."""
+    """A connection that carries JSON lines. The first line names a service, and gets a result or an error."""
 
     def __init__(self, link: socket.socket, service: str, args: dict[str, Any], if_stale: IfStale = "serve") -> None:
         self._socket = link
@@ -58,7 +58,7 @@ class HubConnection:
         self._socket.sendall(line)
 
     def batches(self) -> Iterator[list[bytes]]:
-        """Whole lines without their ends, as many as have come, until the hub goes."""
+        """Yields the available lines in batches, without newlines, until the hub disconnects."""
         with suppress(ConnectionError):
             while (block := read_lines(self._reader)).endswith(b"\n"):
                 yield block.split(b"\n")[:-1]
@@ -72,7 +72,7 @@ class HubConnection:
 
 
 def connect_if_running(home: Path, service: str, **args: Any) -> HubConnection | None:
-    """For the services that answer at once."""
+    """Connects without starting a hub. It is for services that reply at once."""
     return _find(home, service, args, "serve", ANSWER_S)
 
 
@@ -125,7 +125,7 @@ def connect(home: Path, service: str, **args: Any) -> HubConnection:
         return connection
     # Of many clients that start at once, one starts the hub, and the others find it once they get the lock.
     with locked(home / "start.lock"):
-        # A stale hub retires only now, so that none of its own clients can start the next one.
+        # A stale hub exits only while we hold the lock, so that none of its old clients can start the next one.
         if connection := _find(home, service, args, "retire"):
             return connection
         _start_hub(home)
@@ -154,4 +154,4 @@ def _start_hub(home: Path) -> None:
 
 
 if __name__ == "__main__":
-    connect(Path(sys.argv[1]), "status").close()  # A retired hub's last act: it sees to a successor.
+    connect(Path(sys.argv[1]), "status").close()  # A retiring hub executes this module to start its successor.

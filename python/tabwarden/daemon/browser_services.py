@@ -11,7 +11,7 @@ REPORT_S = 0.25
 
 
 async def report_browsers(served: Served, connection: Connection) -> None:
-    """Keeps saying which browsers are connected, and so keeps the hub running, until the client goes."""
+    """Reports the connected browsers periodically until the client disconnects, which keeps the hub running."""
     connection.accept({"port": served.hub.listener.port})
     gone = asyncio.ensure_future(connection.next_line())
     while not gone.done():

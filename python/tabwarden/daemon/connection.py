@@ -1,4 +1,4 @@
-"""The hub's end of a process's connection: lines of JSON, both ways."""
+"""The hub's end of a local client's connection, which carries JSON lines."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -23,7 +23,7 @@ class Connection:
         writer.transport.set_write_buffer_limits(MAX_UNREAD_BYTES, MAX_UNREAD_BYTES // 2)
 
     async def require_reader(self) -> None:
-        """Before work whose result would only add to what the client has left unread."""
+        """Applies backpressure: refuses new work while the client leaves too many replies unread."""
         if self._writer.transport.get_write_buffer_size() <= MAX_UNREAD_BYTES:
             self._behind_since = None
             return
@@ -50,13 +50,13 @@ class Connection:
 
     @property
     def notices(self) -> list[str]:
-        """What the agents of a process that has outlived an upgrade should hear, once."""
+        """A one-time notice for the agents of a client process that is from another version."""
         if self.version == __version__:
             return []
         return [f"Tabwarden is now {__version__}, and this server is {self.version}. Restart it for any new tools."]
 
     def tell(self, message: object) -> None:
-        """The lines of one turn of the loop leave together, since each write wakes the reader."""
+        """Sends a message. Those of one event loop iteration share a write, since each write wakes the reader."""
         self._unsent.append(line := to_json(message) + b"\n")
         if len(line) > MAX_JOINED_BYTES:
             self._flush()

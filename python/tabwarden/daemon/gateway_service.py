@@ -25,7 +25,7 @@ from tabwarden.mcp.stdio import serve_stdio
 from tabwarden.options import MAX_REQUEST_BYTES, ClientOptions, NatsOptions
 from tabwarden.runtime.dispatcher import call_tool
 
-FAREWELL_S = 3
+SHUTDOWN_S = 3
 NODE_FLAGS = ("launch", "headless", "isolated", "policy")
 
 
@@ -40,7 +40,7 @@ def run_gateway(args: argparse.Namespace, home: Path, options: ClientOptions, na
 
 
 class GatewayRelay(Relay):
-    """Reads stdio as for a hub, with the same limits. In the hub's place is a thread with the gateway."""
+    """A relay whose peer is a gateway in a thread, instead of a hub. The same limits apply to stdin."""
 
     def __init__(self, home: Path, options: ClientOptions, nats: NatsOptions) -> None:
         super().__init__(home, options)
@@ -62,7 +62,7 @@ class GatewayRelay(Relay):
     def run(self) -> None:
         super().run()
         self._socket.shutdown(socket.SHUT_WR)
-        self._thread.join(FAREWELL_S)
+        self._thread.join(SHUTDOWN_S)
 
 
 async def _serve_relay(home: Path, options: ClientOptions, nats: NatsOptions, connection: Connection) -> None:
@@ -87,7 +87,7 @@ async def _serve_http(
     gateway, own = Gateway(nats, options, home), secrets.token_hex(4)
 
     def name_of(session_id: str) -> str:
-        """Stateless clients with one token's name are one session, whichever gateway they come through."""
+        """The fleet-wide session name. Stateless clients with the same token share one across gateways."""
         name = session_id.partition("/")[2]
         return name if name.startswith("stateless:") else f"{own}{name}"
 

@@ -1,6 +1,6 @@
-"""`tabwarden --http`: owns the port, lends it to the hub, and brings a dead hub back.
+"""`tabwarden --http`: owns the listening socket, passes it to the hub, and restarts a hub that dies.
 
-The hub answers the requests itself, which saves each a hop. While there is no hub, connections queue at the port.
+The hub serves the requests itself, which saves a hop. While there is no hub, connections wait in the backlog.
 """
 
 import json
@@ -18,7 +18,7 @@ RETRY_S = 1
 
 
 def hold(home: Path, listener: socket.socket, settings: HttpSettings, options: ClientOptions) -> None:
-    hub = _lend(home, listener, settings, options)
+    hub = _pass_socket(home, listener, settings, options)
     announce(settings)
     while True:
         for _line in hub:
@@ -26,7 +26,7 @@ def hold(home: Path, listener: socket.socket, settings: HttpSettings, options: C
         hub.close()
         for attempts_left in reversed(range(MAX_FAILED_STARTS)):
             try:
-                hub = _lend(home, listener, settings, options)
+                hub = _pass_socket(home, listener, settings, options)
                 break
             except TabwardenError:
                 if not attempts_left:
@@ -34,10 +34,10 @@ def hold(home: Path, listener: socket.socket, settings: HttpSettings, options: C
                 time.sleep(RETRY_S)  # An upgrade may be half installed.
 
 
-def _lend(home: Path, listener: socket.socket, settings: HttpSettings, options: ClientOptions) -> HubConnection:
+def _pass_socket(home: Path, listener: socket.socket, settings: HttpSettings, options: ClientOptions) -> HubConnection:
     hub = connect(home, "http", settings=settings, options=options)
     try:
-        # Descriptors can't travel on the hub's own connection, whose event loop would drop them.
+        # The descriptor needs its own socket, since the hub's event loop would drop it on the main connection.
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as inbox:
             inbox.connect(hub.result)
             socket.send_fds(inbox, [b"port"], [listener.fileno()])

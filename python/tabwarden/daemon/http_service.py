@@ -5,9 +5,9 @@ import tempfile
 from functools import partial
 
 from tabwarden.daemon.address import SYSTEM_TEMP
+from tabwarden.daemon.application import Application
 from tabwarden.daemon.connection import Connection
 from tabwarden.daemon.peers import is_same_user
-from tabwarden.daemon.served import Served
 from tabwarden.errors import TabwardenError
 from tabwarden.mcp.http.app import serving
 from tabwarden.mcp.http.sessions import HttpSession
@@ -17,37 +17,37 @@ from tabwarden.options import ClientOptions
 from tabwarden.runtime.dispatcher import call_tool
 
 
-async def serve(served: Served, connection: Connection, settings: HttpSettings, options: ClientOptions) -> None:
-    hub = served.hub
+async def serve(app: Application, connection: Connection, settings: HttpSettings, options: ClientOptions) -> None:
+    hub = app.hub
 
     def runner_of(http: HttpSession) -> ToolRunner:
         session = hub.sessions.get(http.id)
         if session is None:
-            session = served.guard.open_session(http.id, options, stateless=http.stateless, token=http.token)
+            session = app.guard.open_session(http.id, options, stateless=http.stateless, token=http.token)
             session.has_had_tab, session.notices = http.id in hub.awaited, connection.notices
-        return partial(call_tool, served.executor_for(session))
+        return partial(call_tool, app.executor_for(session))
 
     async def end(session_id: str) -> None:
         hub.awaited.discard(session_id)
         if session := hub.sessions.get(session_id):
-            await served.guard.close_session(session)
+            await app.guard.close_session(session)
 
-    listener, metrics = await _take_port(connection), served.metrics.render
+    listener, metrics = await _take_port(connection), app.metrics.render
     async with serving(
         options, runner_of, listener, settings, hub.home, on_end=end, is_same_user=is_same_user, metrics=metrics
     ) as sessions:
-        # The sessions of an earlier hub have until they are idle to come back.
+        # An earlier hub's sessions may reconnect until the idle timeout.
         for owner in {tab.owner for tab in hub.tabs.all()}:
             if owner and owner.startswith(f"{settings['id']}/"):
                 hub.awaited.add(owner)
                 sessions.presence(owner)
         connection.accept()
-        served.http_urls.add(settings["url"])
+        app.http_urls.add(settings["url"])
         try:
             async for _line in connection:
                 pass
         finally:
-            served.http_urls.discard(settings["url"])
+            app.http_urls.discard(settings["url"])
 
 
 async def _take_port(connection: Connection) -> socket.socket:

@@ -20,7 +20,7 @@ Serve = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
 
 def remove_stale_socket(home: Path) -> None:
-    """Removes the socket that a killed hub has left, and its folder. No hub of this home may be running."""
+    """Removes the socket and folder that a killed hub has left. The caller must hold the hub's lock."""
     with suppress(TabwardenError, OSError):  # The system may have cleared them, and a leftover harms nothing.
         if (address := read_address(home)) and (socket := Path(address["socket"])).is_socket():
             socket.unlink()
@@ -38,7 +38,7 @@ class HubAddress:
     async def publish(self) -> None:
         if not self._has_socket():
             self._stop_listening()
-            # A socket's path is limited to about 100 bytes, which a home's may be over.
+            # A socket path is limited to about 100 bytes, and the data directory's path may be longer.
             path = f"{tempfile.mkdtemp(prefix='tabwarden-', dir=SYSTEM_TEMP)}/hub.sock"
             self._server = await asyncio.start_unix_server(self._serve, path, limit=MAX_REQUEST_BYTES, backlog=1024)
             self._socket = path
@@ -47,9 +47,9 @@ class HubAddress:
             write_state(self._home / ADDRESS_FILE, FORMAT, address, durable=False)
 
     async def repair(self) -> None:
-        """A failure is logged once, and the hub goes on serving the clients that it has."""
+        """Publishes the address again if needed. A failure is logged once, and existing clients are still served."""
         if not self._home.exists():
-            return  # The user has deleted it, and writing would bring it back.
+            return  # The user has deleted the data directory, and writing would recreate it.
         try:
             await self.publish()
             self._has_failed = False

@@ -1,4 +1,4 @@
-"""The hub's process: started by the first client, and gone a while after the last."""
+"""The hub's process. The first client starts it, and it exits a while after the last one leaves."""
 
 import asyncio
 import gc
@@ -45,7 +45,7 @@ class Daemon:
         self._served = Served(home)
         self.hub, self.guard = self._served.hub, self._served.guard
         self._idle_exit_s = env_number("TABWARDEN_IDLE_EXIT", DEFAULT_IDLE_EXIT_S)
-        # An idle time that the user has set holds even for a client that may open another session.
+        # If the user has set an idle time, it applies even while a client may still open another session.
         self._waits_for = self.hub.is_present if os.environ.get("TABWARDEN_IDLE_EXIT") else self.hub.keeps_tabs
         self._connections: set[Connection] = set()
         self._last_busy = time.monotonic()
@@ -62,7 +62,7 @@ class Daemon:
         remove_stale_socket(home)
         await self._address.publish()
         log.info("Hub %s listens for browsers on port %d", __version__, self.hub.listener.port)
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Tells the starter that we listen.
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Closing stdout tells the starter that the hub listens.
         try:
             await self._sweep_until_idle()
         finally:
@@ -82,7 +82,7 @@ class Daemon:
         self._stop.set()
 
     async def _drain(self) -> None:
-        """Waits for a moment without calls: one that has lasted long enough for the last answers to leave."""
+        """Waits until no call is running, and long enough after that for the last replies to be sent."""
         deadline, calls = time.monotonic() + DRAIN_S, None
         while time.monotonic() < deadline and (self._served.in_flight or calls != self._served.metrics.calls):
             calls = self._served.metrics.calls
@@ -140,14 +140,14 @@ def _allow_many_connections() -> None:
 
 
 def _collect_garbage_less() -> None:
-    """By default a busy hub spends a tenth of its time on it, for modules that stay and calls that are about to end."""
+    """By default a busy hub spends a tenth of its time scanning permanent modules and short-lived calls."""
     gc.freeze()
     gc.set_threshold(20_000)
 
 
 def main() -> None:
     if os.fork():
-        os._exit(0)  # The hub is nobody's child: the client that started it may end first, or be ended.
+        os._exit(0)  # Detaches the hub, since the client that started it may exit first.
     home = Path(sys.argv[1])
     _allow_many_connections()
     handler = RotatingFileHandler(home / "hub.log", maxBytes=1 << 20, backupCount=1)
@@ -165,7 +165,7 @@ def main() -> None:
         print(error)
         sys.exit(1)
     if daemon.hub.is_retiring:
-        # The launched browsers need a hub, if only to end them, and no client may come to start one.
+        # Launched browsers need a hub to stop them, and no client may come to start one.
         os.execv(sys.executable, [sys.executable, "-P", "-m", "tabwarden.daemon.address", str(home)])
 
 

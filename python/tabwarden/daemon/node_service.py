@@ -25,7 +25,7 @@ async def serve_node(
     hub = served.hub
     if served.node:
         raise TabwardenError(
-            f"This home is the node {served.node.name} already. Stop that, or set TABWARDEN_HOME to another folder."
+            f"This hub is already the node {served.node.name}. Stop it, or set TABWARDEN_HOME to another folder."
         )
     paired = [pairing.name for pairing in hub.pairings.all() if not pairing.launched]
     if wanted := options.get("browser"):

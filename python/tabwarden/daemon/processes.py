@@ -1,4 +1,4 @@
-"""Starts and ends a browser's processes, in the ways that POSIX has."""
+"""Starts and stops a browser's processes with POSIX calls."""
 
 import asyncio
 import fcntl
@@ -13,8 +13,8 @@ from tabwarden.daemon import peers
 from tabwarden.daemon.address import SYSTEM_TEMP
 
 
-def start_apart(command: list[str]) -> None:
-    """Starts a program that neither Control-C nor the terminal's closing ends."""
+def start_detached(command: list[str]) -> None:
+    """Starts a program in its own session, so that neither Control-C nor closing the terminal ends it."""
     quiet = subprocess.DEVNULL
     subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
 
@@ -54,6 +54,6 @@ class PosixProcesses:
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGINT)
 
-    def kill_family(self, pid: int) -> None:
+    def kill_group(self, pid: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)

@@ -1,4 +1,4 @@
-"""`tabwarden` on stdio: passes MCP between one client and the hub, and answers for a hub that dies."""
+"""`tabwarden` on stdio: relays MCP between one client and the hub, and fails the pending calls if the hub dies."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from tabwarden.errors import TabwardenError
 from tabwarden.options import MAX_REQUEST_BYTES, OUTCOME_KEY, ClientOptions
 
 REPLAYED_ID = "tabwarden-replay"
-_PLAIN_ANSWER = re.compile(rb'\{"jsonrpc":"2\.0","id":(\d{1,20}),"result"')
+_RESULT_PREFIX = re.compile(rb'\{"jsonrpc":"2\.0","id":(\d{1,20}),"result"')
 HUB_DIED = (
     "The hub stopped under this call: outcome unknown. It was not sent again. "
     "The next call starts the hub anew, and your receipts still hold."
@@ -67,37 +67,37 @@ class Relay:
 
     def _connect(self, *, resumed: bool) -> HubConnection:
         hub = self._hub = self.dial(resumed=resumed)
-        threading.Thread(target=self._pass_answers, args=[hub], daemon=True).start()
+        threading.Thread(target=self._forward_replies, args=[hub], daemon=True).start()
         for message in self._handshake:
             hub.send(json.dumps(message).encode() + b"\n")
         return hub
 
     def _forward(self, lines: list[bytes]) -> None:
         with self._lock:
-            while lines and not (self._hub or self._revive(_parse(lines[0]))):
+            while lines and not (self._hub or self._reconnect(_parse(lines[0]))):
                 del lines[0]
             if not (hub := self._hub):
                 return
             self._unread = lines
-        with suppress(OSError):  # The thread that passes its answers sees its end too.
+        with suppress(OSError):  # The reply thread also sees the disconnect, and handles it.
             hub.send(_joined(lines))
         with self._lock:
-            self._catch_up()
+            self._track_unread()
 
-    def _revive(self, message: dict[str, Any]) -> HubConnection | None:
+    def _reconnect(self, message: dict[str, Any]) -> HubConnection | None:
         try:
             return self._connect(resumed=True) if _is_request(message) else None
         except (TabwardenError, OSError) as error:
             self._answer_failure(message["id"], message["method"], f"Nothing was done: {error}")
             return None
 
-    def _catch_up(self) -> None:
-        """The hub gets a line before we read it, so its answer may be the first to need it."""
+    def _track_unread(self) -> None:
+        """Parses the lines that were forwarded unparsed. A reply may arrive first, so both threads call this."""
         lines, self._unread = self._unread, []
         for line in lines:
-            self._keep_track(_parse(line))
+            self._track(_parse(line))
 
-    def _keep_track(self, message: dict[str, Any]) -> None:
+    def _track(self, message: dict[str, Any]) -> None:
         method = message.get("method")
         if _is_request(message):
             self._unanswered[message["id"]] = message["method"]
@@ -110,16 +110,16 @@ class Relay:
             cancelled = params.get("requestId")
             self._unanswered = {key: value for key, value in self._unanswered.items() if key != cancelled}
 
-    def _pass_answers(self, hub: HubConnection) -> None:
+    def _forward_replies(self, hub: HubConnection) -> None:
         for lines in hub.batches():
-            answered = [*map(_answered_by, lines)]
+            answered = [*map(_reply_id, lines)]
             _write(_joined(line for line, request in zip(lines, answered, strict=True) if request != REPLAYED_ID))
             with self._lock:
-                self._catch_up()
+                self._track_unread()
                 for request in answered:
                     self._settle(request)
         with self._lock:
-            self._catch_up()
+            self._track_unread()
             self._hub = None
             for request_id, method in list(self._unanswered.items()):
                 self._answer_failure(request_id, method, HUB_DIED, code="unknown")
@@ -143,7 +143,7 @@ def _joined(lines: Iterable[bytes]) -> bytes:
 
 
 def _parse(line: bytes) -> dict[str, Any]:
-    """What is malformed goes on as it is, for the hub to answer."""
+    """Parses a message, or returns {} if it is malformed. The hub reports the error."""
     try:
         message = json.loads(line)
     except (ValueError, RecursionError):
@@ -155,9 +155,9 @@ def _is_request(message: dict[str, Any]) -> bool:
     return isinstance(message.get("method"), str) and isinstance(message.get("id"), str | int)
 
 
-def _answered_by(line: bytes) -> object:
-    """The request's id. Most answers give it at their start, and may go on for megabytes."""
-    if plain := _PLAIN_ANSWER.match(line):
+def _reply_id(line: bytes) -> object:
+    """The id of the request that a line answers. A prefix match usually avoids parsing a reply of megabytes."""
+    if plain := _RESULT_PREFIX.match(line):
         return int(plain[1])
     message = _parse(line)
     return None if "method" in message else message.get("id")
@@ -165,7 +165,7 @@ def _answered_by(line: bytes) -> object:
 
 def _write(line: bytes) -> None:
     try:
-        # Past `sys.stdout`, whose lock a thread must not hold as the process exits.
+        # Bypasses `sys.stdout`, whose lock a thread must not hold when the process exits.
         rest = memoryview(line)
         with _writing:
             while rest:

@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
+from tabwarden.daemon.application import Application
 from tabwarden.daemon.approval_services import answer_request, list_requests, revoke_decisions
 from tabwarden.daemon.browser_services import doctor, remove_identity, report_browsers, unpair
 from tabwarden.daemon.connection import Connection
-from tabwarden.daemon.served import Served
 from tabwarden.daemon.status import status_of
 from tabwarden.errors import TabwardenError
 from tabwarden.mcp.http.settings import HttpSettings, serves_other_machines
@@ -18,14 +18,14 @@ from tabwarden.state.keys import load_guard
 
 
 async def _import_sdk() -> None:
-    """It takes as long as starting a browser, which the loop sees to meanwhile."""
+    """Imports the SDK in a thread. That takes as long as a browser launch, which can run meanwhile."""
     await asyncio.to_thread(importlib.import_module, "mcp")
 
 
 async def serve_mcp(
-    served: Served, connection: Connection, *, session: str, options: ClientOptions, resumed: bool
+    app: Application, connection: Connection, *, session: str, options: ClientOptions, resumed: bool
 ) -> None:
-    opened = served.guard.open_session(session, options)
+    opened = app.guard.open_session(session, options)
     opened.has_had_tab, opened.notices = resumed, connection.notices
     opened.name = options.get("name") or ""
     opened.require_reader = connection.require_reader
@@ -35,50 +35,50 @@ async def serve_mcp(
         from tabwarden.mcp.stdio import serve_stdio
         from tabwarden.runtime.dispatcher import call_tool
 
-        runner = partial(call_tool, served.executor_for(opened))
+        runner = partial(call_tool, app.executor_for(opened))
         server = build_server(options, lambda _context: runner, on_name=partial(setattr, opened, "name"))
         connection.accept()
         await serve_stdio(server, connection, options)
     finally:
-        await served.guard.close_session(opened)
+        await app.guard.close_session(opened)
 
 
-async def serve_http(served: Served, connection: Connection, *, settings: HttpSettings, options: ClientOptions) -> None:
+async def serve_http(
+    app: Application, connection: Connection, *, settings: HttpSettings, options: ClientOptions
+) -> None:
     options["remote"] = serves_other_machines(settings)
-    # It makes no calls, but has the browser that all its sessions share.
-    own = served.guard.open_session(settings["id"], options)
+    # This session makes no calls. It holds the browser that the HTTP sessions share.
+    own = app.guard.open_session(settings["id"], options)
     try:
         await _import_sdk()
         from tabwarden.daemon.http_service import serve
 
-        await serve(served, connection, settings, options)
+        await serve(app, connection, settings, options)
     finally:
-        await served.guard.close_session(own)
+        await app.guard.close_session(own)
 
 
-async def serve_node(served: Served, connection: Connection, **hello: Any) -> None:
+async def serve_node(app: Application, connection: Connection, **hello: Any) -> None:
     await _import_sdk()
     from tabwarden.daemon import node_service
 
-    await node_service.serve_node(served, connection, **hello)
+    await node_service.serve_node(app, connection, **hello)
 
 
-async def drain_node(served: Served, connection: Connection) -> None:
-    if not (node := served.node):
-        raise TabwardenError("This home is not in a fleet, so there is nothing to drain.")
+async def drain_node(app: Application, connection: Connection) -> None:
+    if not (node := app.node):
+        raise TabwardenError("This hub is not in a fleet, so there is nothing to drain.")
     connection.accept(node.drain())
     await node.has_left.wait()
     connection.accept()
 
 
-async def report_status(served: Served, connection: Connection) -> None:
-    connection.accept(
-        {**status_of(served), "node": served.node and served.node.describe(), "http": sorted(served.http_urls)}
-    )
+async def report_status(app: Application, connection: Connection) -> None:
+    connection.accept({**status_of(app), "node": app.node and app.node.describe(), "http": sorted(app.http_urls)})
 
 
-async def reload_key(served: Served, connection: Connection) -> None:
-    served.guard.gate.keys = load_guard(served.hub.home)
+async def reload_key(app: Application, connection: Connection) -> None:
+    app.guard.gate.keys = load_guard(app.hub.home)
     connection.accept()
 
 

@@ -1,4 +1,4 @@
-"""Who holds what, for `tabwarden status`. It has no receipt, title or query."""
+"""The data for `tabwarden status`. It contains no receipt, page title or URL query."""
 
 import os
 import time

@@ -23,5 +23,5 @@ class Installation:
         self._stamp = stamp_of(self._marker, with_links=False)
 
     def was_replaced(self) -> bool:
-        """Not while it is missing: then there is nothing to start in this hub's place."""
+        """Whether the package was reinstalled. False while it is missing, since no new hub could start then."""
         return stamp_of(self._marker, with_links=False) not in (self._stamp, None)

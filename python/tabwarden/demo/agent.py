@@ -11,13 +11,13 @@ from mcp_types import ImageContent, TextContent
 from tabwarden.errors import TabwardenError
 
 
-class Mishap(TabwardenError):
+class CheckFailed(TabwardenError):
     """Tabwarden did not do what it promises."""
 
 
 def expect(holds: object, otherwise: str) -> None:
     if not holds:
-        raise Mishap(otherwise)
+        raise CheckFailed(otherwise)
 
 
 @dataclass(frozen=True)
@@ -41,18 +41,18 @@ class Answer:
 
 
 class DemoAgent:
-    """Tools are named without `safari_`. `witness` is shown every answer."""
+    """Tools are named without `safari_`. `on_answer` is shown every answer."""
 
-    def __init__(self, client: Client, witness: Callable[[Answer], None] = lambda _answer: None) -> None:
+    def __init__(self, client: Client, on_answer: Callable[[Answer], None] = lambda _answer: None) -> None:
         self._client = client
-        self._witness = witness
+        self._on_answer = on_answer
 
     async def attempt(self, tool: str, /, **arguments: Any) -> Answer:
         result = await self._client.call_tool(f"safari_{tool}", arguments)
         texts = [item.text for item in result.content if isinstance(item, TextContent)]
         image_size = sum(len(item.data) for item in result.content if isinstance(item, ImageContent))
         answer = Answer(tool, arguments, result.is_error, texts, image_size)
-        self._witness(answer)
+        self._on_answer(answer)
         return answer
 
     async def does(self, tool: str, /, **arguments: Any) -> Answer:

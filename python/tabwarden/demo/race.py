@@ -91,17 +91,17 @@ class Race:
         in_popup: bool = False,
         after_input: bool = False,
     ) -> None:
-        self._actor, self._ours, self._others, self._commands = agent, ours, others, commands
+        self._agent, self._ours, self._others, self._commands = agent, ours, others, commands
         self._framed, self._in_popup = framed, in_popup
-        self._cue = "firstInput()" if after_input else "Promise.resolve()"
+        self._trigger = "firstInput()" if after_input else "Promise.resolve()"
         self._tally = Tally()
         self._html = f"{CONTROLS}<script>{PAGE_SCRIPT}</script>"
         self._start = ours.page(self._html)
         # Dense text, so that its picture is far larger than that of our page.
-        watchful = f"{CONTROLS}<p>{f'{MARK} ' * 1500}<script>{PAGE_SCRIPT}; reportInput()</script>"
+        reporting = f"{CONTROLS}<p>{f'{MARK} ' * 1500}<script>{PAGE_SCRIPT}; reportInput()</script>"
         if commands.keys() & DOWNLOADS.keys():
-            watchful += f"<script>onpageshow = () => save('{MARK}')</script>"
-        self._ends = [other.page(watchful) for other in others]
+            reporting += f"<script>onpageshow = () => save('{MARK}')</script>"
+        self._ends = [other.page(reporting) for other in others]
         self._largest_own_picture = 0
         self._delays = random.Random(1)
         self._pause = ours.route(self._answer_late)
@@ -113,7 +113,7 @@ class Race:
         return Response()
 
     async def run(self, redirects: int) -> Tally:
-        agent, tally = self._actor, self._tally
+        agent, tally = self._agent, self._tally
         earlier = [len(other.requests) for other in self._others]
         framing = f'<iframe src="{self._start}"></iframe><script>{PAGE_SCRIPT}</script>'
         top = self._ours.page(framing) if self._framed else self._start
@@ -147,35 +147,35 @@ class Race:
         return [first, "history.forward()", last, "history.forward()", by_server, last, "history.forward()"]
 
     async def _learn_pictures(self, receipt: str, top: str) -> None:
-        own = await self._actor.does("screenshot", receipt=receipt)
-        there = (await self._actor.does("navigate", receipt=receipt, url=self._ends[0]))["receipt"]
-        other = await self._actor.does("screenshot", receipt=there)
-        await self._actor.does("navigate", receipt=there, url=top)
+        own = await self._agent.does("screenshot", receipt=receipt)
+        there = (await self._agent.does("navigate", receipt=receipt, url=self._ends[0]))["receipt"]
+        other = await self._agent.does("screenshot", receipt=there)
+        await self._agent.does("navigate", receipt=there, url=top)
         self._largest_own_picture = 2 * own.image_size
         expect(other.image_size > 2 * self._largest_own_picture, "the two origins' pictures can't be told apart")
 
     async def _round_in_popup(self, opener: str, departure: str, use: str) -> None:
-        opened = await self._actor.does("evaluate", receipt=opener, script=f"fillPopup({json.dumps(self._html)})")
+        opened = await self._agent.does("evaluate", receipt=opener, script=f"fillPopup({json.dumps(self._html)})")
         popups = POPUP_RECEIPT.findall(opened.text)
         expect(len(popups) == 1, f"the popup has no receipt: {opened.text}")
         await self._round(popups[0], departure, use)
-        await self._actor.does("close_tab", receipt=popups[0])
+        await self._agent.does("close_tab", receipt=popups[0])
 
     async def _round(self, receipt: str, departure: str, use: str) -> None:
         if use in DOWNLOADS or use in POPUPS:
             # A receipt that may rotate is also given the tab's files from other origins.
-            bound = await self._actor.does("delegate_receipt", receipt=receipt, rights=["read", "act", "close"])
+            bound = await self._agent.does("delegate_receipt", receipt=receipt, rights=["read", "act", "close"])
             receipt = bound["receipt"]
         tool, target = use.split()[0], {"receipt": receipt}
         if self._framed:
-            target["frame"] = (await self._actor.does("list_frames", receipt=receipt))[1]["frameId"]
+            target["frame"] = (await self._agent.does("list_frames", receipt=receipt))[1]["frameId"]
 
         async def stream() -> None:
             while True:
-                answer = await self._actor.attempt(tool, **target, **self._commands[use])
-                self._judge(answer, use)
+                answer = await self._agent.attempt(tool, **target, **self._commands[use])
+                self._record(answer, use)
                 for popup in POPUP_RECEIPT.findall(answer.text):
-                    await self._actor.does("close_tab", receipt=popup)
+                    await self._agent.does("close_tab", receipt=popup)
                 if MOVED in answer.text or "the frame has left" in answer.text:
                     return
                 is_refused = "Tab safety:" in answer.text and "the right to rotate" not in answer.text
@@ -183,11 +183,11 @@ class Race:
 
         async with asyncio.timeout(ROUND_S):
             pace = "slow" if use in SLOW else "quick"
-            script = f"void {self._cue}.then(() => fetch('{self._pause}?{pace}')).then(() => {departure})"
-            leaving = self._actor.attempt("evaluate", **target, script=script)
+            script = f"void {self._trigger}.then(() => fetch('{self._pause}?{pace}')).then(() => {departure})"
+            leaving = self._agent.attempt("evaluate", **target, script=script)
             await asyncio.gather(leaving, *(stream() for _ in range(STREAMS)))
 
-    def _judge(self, answer: Answer, use: str) -> None:
+    def _record(self, answer: Answer, use: str) -> None:
         if MARK in answer.text or answer.image_size > self._largest_own_picture:
             self._tally.leaks[use] += 1
         elif not answer.is_error:
@@ -195,9 +195,9 @@ class Race:
 
     async def _return(self, receipt: str, top: str) -> None:
         if self._framed:
-            await self._actor.does("evaluate", receipt=receipt, script="reloadFrame()")
+            await self._agent.does("evaluate", receipt=receipt, script="reloadFrame()")
             return
-        there = await self._actor.does("get_receipt", receipt=receipt)
+        there = await self._agent.does("get_receipt", receipt=receipt)
         expect(there["safeUrl"] in self._ends, f"the page went to {there['safeUrl']}")
-        back = await self._actor.does("go_back", receipt=there["receipt"])
+        back = await self._agent.does("go_back", receipt=there["receipt"])
         expect(back["url"] == top, f"going back led to {back['url']}")

@@ -11,8 +11,8 @@ from typing import Any
 
 from mcp import Client, StdioServerParameters
 
-from tabwarden.demo import ordinary_use, stories
-from tabwarden.demo.agent import DemoAgent, Mishap, expect
+from tabwarden.demo import compatibility, stories
+from tabwarden.demo.agent import CheckFailed, DemoAgent, expect
 from tabwarden.demo.race import Race
 from tabwarden.demo.site import Site
 from tabwarden.hub.doctor import Finding
@@ -33,14 +33,14 @@ class SelfTest:
         server = StdioServerParameters(command=sys.executable, args=flags, env=dict(os.environ))
         with closing(Site()) as ours, closing(Site("localhost")) as other, closing(Site()) as sibling:
             async with Client(server) as client:
-                agent, resting = DemoAgent(client), ordinary_use.Idle()
-                if not await self._try("first tab", "A tab opens and takes a click", resting.begin(agent, ours)):
+                agent, idle_check = DemoAgent(client), compatibility.Idle()
+                if not await self._try("first tab", "A tab opens and takes a click", idle_check.begin(agent, ours)):
                     return
                 self.user_agent = ours.requests[0].headers["User-Agent"]
-                for story in *stories.STORIES, *ordinary_use.STORIES:
+                for story in *stories.STORIES, *compatibility.STORIES:
                     await self._tell(story, agent, ours, other)
                 await self._try("race", "The race", _race(Race(agent, ours, [other, sibling]), redirects))
-                await self._tell(resting.idle, agent, ours, other)
+                await self._tell(idle_check.idle, agent, ours, other)
                 await _close_leftovers(agent, [ours, other, sibling])
 
     async def _tell(self, story: stories.Story, agent: DemoAgent, ours: Site, other: Site) -> None:
@@ -52,9 +52,9 @@ class SelfTest:
         try:
             outcome = await work
             finding = Finding("ok", f"{claim}: {outcome} [{name}]" if outcome else f"{claim} [{name}]")
-        except ordinary_use.Unable as reason:
+        except compatibility.Unsupported as reason:
             finding = Finding("skip", f"{claim} [{name}]: {reason}")
-        except (Mishap, TimeoutError) as error:
+        except (CheckFailed, TimeoutError) as error:
             finding = Finding("FAIL", f"{claim} [{name}]: {str(error) or 'it took too long'}", FIX)
         except Exception as error:  # Such as a reply of another shape. The other stories and the report still count.
             finding = Finding("FAIL", f"{claim} [{name}]: {error!r}", FIX)

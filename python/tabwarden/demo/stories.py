@@ -1,4 +1,4 @@
-"""What the guard promises, as stories that raise `Mishap` if it does not hold."""
+"""What the guard promises, as stories that raise `CheckFailed` if it does not hold."""
 
 import asyncio
 import json

@@ -10,15 +10,15 @@ from tabwarden.contract.desktop import NEXT, Next, Post
 from tabwarden.contract.trusted import INPUT, TrustedInput
 from tabwarden.desktop import processes
 from tabwarden.desktop.clipboard import SystemClipboard
+from tabwarden.desktop.leases import Desktop, Lease
 from tabwarden.desktop.screen import NoInput
-from tabwarden.desktop.turns import Desktop, Turn
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.plugins import SendCommand
 
 
 class SystemDesktop:
     @cached_property
-    def _turns(self) -> Desktop:
+    def _desktop(self) -> Desktop:
         return Desktop()
 
     def clipboard(self, env: Mapping[str, str]) -> SystemClipboard:
@@ -29,19 +29,19 @@ class SystemDesktop:
 
     async def send_input(self, link: Link, order: TrustedInput, send: SendCommand) -> object:
         try:
-            async with self._turns.turn(link.introduction.platform, link.ports, keep=bool(order.keep)) as turn:
-                return await self._post(order, turn, send)
+            async with self._desktop.lease(link.introduction.platform, link.ports, keep=bool(order.keep)) as lease:
+                return await self._post(order, lease, send)
         except NoInput as error:
             raise TabwardenError(_refusal(error, order)) from error
 
-    async def _post(self, order: TrustedInput, turn: Turn, send: SendCommand) -> object:
+    async def _post(self, order: TrustedInput, lease: Lease, send: SendCommand) -> object:
         name = secrets.token_hex(8)
 
         async def post_all() -> None:
             outcome = Next(turn=name)
             while wanted := await send(NEXT, outcome):
                 try:
-                    was_sent = await self._turns.run(partial(turn.post, Post.model_validate(wanted)))
+                    was_sent = await self._desktop.run(partial(lease.post, Post.model_validate(wanted)))
                     outcome = Next(turn=name, was_sent=was_sent)
                 except NoInput as error:
                     outcome = Next(turn=name, was_sent=False, error=_refusal(error, order))

@@ -41,7 +41,7 @@ class Mac:
             Quartz.CGRequestPostEventAccess()  # It puts the app on the list in Settings.
             raise NoInput(
                 "macOS has not allowed Tabwarden to send input. In System Settings > Privacy & Security > "
-                "Accessibility, turn on the app that started it (your terminal or MCP client), and restart that app"
+                "Accessibility, lease on the app that started it (your terminal or MCP client), and restart that app"
             )
 
     def windows(self) -> list[Window]:

@@ -1,4 +1,4 @@
-"""What a back end offers. It only looks and posts: `turns` decides whether anything may be posted."""
+"""What a back end offers. It only looks and posts: `leases` decides whether anything may be posted."""
 
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol

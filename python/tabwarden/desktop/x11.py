@@ -46,11 +46,11 @@ class X11:
         self.name = self._display.get_display_name().removesuffix(".0")
         self._root = self._display.screen().root
         self._borrowed: set[int] = set()
-        if problem := self._unfitness():
+        if problem := self._why_unsupported():
             self._display.close()
             raise NoInput(problem)
 
-    def _unfitness(self) -> str | None:
+    def _why_unsupported(self) -> str | None:
         if self._display.query_extension("XWAYLAND"):
             return "Wayland hides from Tabwarden which window is in front: log in to an X11 session"
         for extension in (xtest.extname, res.extname):

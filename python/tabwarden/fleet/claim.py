@@ -1,4 +1,4 @@
-"""Keeps two nodes from sharing a name. Those that want one name, and only they, meet on its subject."""
+"""Keeps two nodes from sharing a name. Each node publishes its claim on a NATS subject for that name."""
 
 import asyncio
 from contextlib import suppress
@@ -19,24 +19,24 @@ class NameClaim:
         self._settled = asyncio.Event()
         self.is_lost = False
 
-    async def stake(self) -> None:
+    async def acquire(self) -> None:
         """Waits for NATS to say that nobody else listens, or for a holder's objection."""
-        await self._client.subscribe(self._subject, cb=self._hear)
+        await self._client.subscribe(self._subject, cb=self._on_message)
         await self.repeat()
         await confirm(self._client)
-        with suppress(TimeoutError):  # What listens and says nothing is the remains of a broken connection.
+        with suppress(TimeoutError):  # A subscriber that stays silent is a stale connection.
             await asyncio.wait_for(self._settled.wait(), HEARTBEAT_S)
         self._claim.waiting = False
 
     async def repeat(self) -> None:
-        """A holder that was asleep, or in another part of a split cluster, has missed the first time."""
+        """Publishes the claim again, for a holder that missed it while asleep or during a network partition."""
         await self._client.publish(self._subject, self._claim.model_dump_json().encode(), self._subject)
 
-    async def _hear(self, frame: Msg) -> None:
-        if frame.headers and frame.headers.get("Status") == NO_RESPONDERS:
+    async def _on_message(self, msg: Msg) -> None:
+        if msg.headers and msg.headers.get("Status") == NO_RESPONDERS:
             self._settled.set()
             return
-        rival = Claim.model_validate_json(frame.data)
+        rival = Claim.model_validate_json(msg.data)
         if rival.instance == self._claim.instance or self.is_lost:
             return
         if rival.rank < self._claim.rank:

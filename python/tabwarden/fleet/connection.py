@@ -37,7 +37,7 @@ Value = TypeVar("Value")
 
 
 def silence_limit() -> float:
-    """For how long a node or a gateway may be silent before the other gives it up."""
+    """How long a node or a gateway may be silent before its peer considers it gone."""
     return env_number("TABWARDEN_FLEET_TIMEOUT", DEFAULT_SILENCE_S, minimum=2 * HEARTBEAT_S)
 
 
@@ -46,11 +46,11 @@ class Connector:
         self._name = name
         self._servers = [_parse_url(url.strip(), options.get("password")) for url in options["url"].split(",")]
         self._options = options
-        self._security()  # A mistake is told at once.
+        self._security()  # Reports bad TLS or credential options at once.
         self._last: tuple[Client, dict[str, Any]] | None = None
         self._discovered: list[dict[str, Any]] = []
         self.address = ", ".join(server["servers"] for server in self._servers)
-        """Without credentials."""
+        """The servers' URLs without credentials, for messages."""
 
     def _security(self) -> dict[str, Any]:
         """Read for each connection, since credentials and certificates are replaced while a node runs."""
@@ -81,7 +81,7 @@ class Connector:
         raise TabwardenError(" ".join(problems))
 
     async def reconnect(self) -> Client:
-        """Tries for as long as it takes."""
+        """Retries with backoff until it connects."""
         delay, said = 0.05, ""
         while True:
             await asyncio.sleep(random.uniform(delay / 2, delay))
@@ -176,7 +176,7 @@ def _parse_url(given: str, password: str | None) -> dict[str, Any]:
     except ValueError:
         is_usable = False
     if not is_usable or url.query or url.fragment:
-        # Not quoted, since it may hold a password.
+        # The URL is left out of the message, since it may contain a password.
         raise TabwardenError(
             "--nats takes nats://HOST:PORT, or tls://, ws:// or wss://, or several with commas between. "
             "USER:PASSWORD@ may come before the host, with punctuation percent-encoded."
@@ -224,7 +224,7 @@ def _signing(path: str | None) -> dict[str, Any]:
 
 
 class Tasks(set[asyncio.Task[Any]]):
-    """Work that nobody waits for, and that ends with its connection."""
+    """Background tasks that are cancelled when their connection ends."""
 
     def start(self, work: Coroutine[Any, Any, Value]) -> asyncio.Task[Value]:
         task = asyncio.create_task(work)

@@ -1,4 +1,4 @@
-"""A gateway's sessions, for which it vouches to the nodes that they have used."""
+"""A gateway's sessions, and the heartbeats that keep them alive on the nodes."""
 
 import asyncio
 import socket
@@ -29,13 +29,13 @@ class Gateway:
         self.metrics = Metrics()
         watch, nodes = self.metrics.watch, self._roster.members.values()
         watch("sessions", "Open sessions.", lambda: len(self._sessions))
-        watch("nodes", "Nodes that can be reached.", lambda: sum(not node.trouble for node in nodes))
-        watch("tabs", "Held tabs on those nodes.", lambda: sum(node.load for node in nodes if not node.trouble))
+        watch("nodes", "Nodes that can be reached.", lambda: sum(not node.down_reason for node in nodes))
+        watch("tabs", "Held tabs on those nodes.", lambda: sum(node.load for node in nodes if not node.down_reason))
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         async with self.sender.connected():
-            heartbeat = asyncio.create_task(self._vouch_for_sessions())
+            heartbeat = asyncio.create_task(self._send_heartbeats())
             try:
                 yield
             finally:
@@ -66,26 +66,26 @@ class Gateway:
 
     async def end_session(self, name: str) -> None:
         session = self._sessions.pop(name, None)
-        # A stateless one may go on through other gateways. Nodes notice when none vouches for it.
+        # A stateless session may continue through other gateways. Nodes end it when its heartbeats stop.
         if session and not session.about.stateless:
             for node in list(session.nodes):
                 await self.sender.tell(node, messages.Sessions(ended=[name]))
 
-    async def _vouch_for_sessions(self) -> None:
+    async def _send_heartbeats(self) -> None:
         while True:
             await asyncio.sleep(HEARTBEAT_S)
-            self._roster.forget_the_long_dead()
+            self._roster.remove_expired()
             by_node = defaultdict(list)
             for name, session in self._sessions.items():
                 session.nodes = {node for node in session.nodes if node in self._roster.members}
                 session.tabs = [tab for tab in session.tabs if tab[0] in session.nodes]
                 for node in session.nodes:
                     by_node[node].append(name)
-            # Side by side, since a long list waits for its reader.
+            # Sends concurrently, since a long list waits for acknowledgements.
             await asyncio.gather(
                 *(
                     self.sender.tell(node, messages.Sessions(present=names))
                     for node, names in by_node.items()
-                    if not self._roster.members[node].trouble
+                    if not self._roster.members[node].down_reason
                 )
             )

@@ -4,12 +4,12 @@ import hashlib
 
 from tabwarden.errors import TabwardenError
 from tabwarden.fleet.messages import Offer
-from tabwarden.fleet.roster import MAX_NAMED, Member, Needs, Roster
+from tabwarden.fleet.roster import MAX_NAMED, Member, Requirements, Roster
 from tabwarden.identities.storage import identity_key
 
 
 def choose_for(
-    roster: Roster, needs: Needs, key: str, avoid: set[str], last: str | None = None
+    roster: Roster, needs: Requirements, key: str, avoid: set[str], last: str | None = None
 ) -> tuple[Member, list[Offer]] | None:
     """A node that holds the identity, and no other if one does. `last` is where the session last had it.
 
@@ -19,7 +19,7 @@ def choose_for(
     fitting = [
         (member, offers)
         for member in holders or roster.members.values()
-        if not (member.trouble or member.about.draining or member.name in avoid)
+        if not (member.down_reason or member.about.draining or member.name in avoid)
         if (offers := [offer for offer in needs.offers_of(member) if _suits(offer, held)])
     ]
 
@@ -33,7 +33,7 @@ def _suits(offer: Offer, held: str | None) -> bool:
     return offer.identities is not None and (held is None or held in offer.identities)
 
 
-def _holders(roster: Roster, needs: Needs) -> tuple[list[Member], str | None]:
+def _holders(roster: Roster, needs: Requirements) -> tuple[list[Member], str | None]:
     """The nodes that hold the token's own identity, or else one of that name, which their policy may share."""
     for key in identity_key(needs.identity or "", needs.token), needs.identity:
         members = roster.members.values()
@@ -42,10 +42,10 @@ def _holders(roster: Roster, needs: Needs) -> tuple[list[Member], str | None]:
     return [], None
 
 
-def nothing_holds(roster: Roster, needs: Needs) -> TabwardenError:
+def no_identity_node_error(roster: Roster, needs: Requirements) -> TabwardenError:
     if holders := _holders(roster, needs)[0]:
         causes = [
-            f"{each.name} {each.trouble or ('is draining' if each.about.draining else f'does not fit {needs}')}"
+            f"{each.name} {each.down_reason or ('is draining' if each.about.draining else f'does not fit {needs}')}"
             for each in holders[:MAX_NAMED]
         ]
         return TabwardenError(
@@ -58,4 +58,4 @@ def nothing_holds(roster: Roster, needs: Needs) -> TabwardenError:
             f"No node that fits {needs} can keep identities apart, so no tab was opened. That takes this version of "
             "Tabwarden, with Firefox or `--launch chromium`. In Safari and Chrome, pair a profile for each login."
         )
-    return roster.nothing_fits(needs)
+    return roster.no_node_error(needs)

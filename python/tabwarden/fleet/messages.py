@@ -17,7 +17,7 @@ class Message(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="constants")
 
 
-class RollCall(Message):
+class Discover(Message):
     type: Literal["roll call"] = "roll call"
 
 
@@ -60,7 +60,7 @@ class Call(Message):
     """In the report, after an action too."""
 
 
-class Keep(Message):
+class KeepAlive(Message):
     """The call is still wanted."""
 
     type: Literal["keep"] = "keep"
@@ -84,7 +84,7 @@ class FileAnswer(Message):
     error: str | None = None
 
 
-class Dismissal(Message):
+class NumberConflict(Message):
     """The node's number is that of another, which joined earlier."""
 
     type: Literal["dismissal"] = "dismissal"
@@ -145,7 +145,7 @@ class Announcement(Message):
     disk_problem: Short | None = None
 
 
-class Farewell(Message):
+class Leaving(Message):
     type: Literal["farewell"] = "farewell"
     instance: Short
 
@@ -204,8 +204,8 @@ class Claim(Message):
         return self.waiting, self.since, self.instance
 
 
-ToNode = RollCall | Call | Keep | Cancel | Sessions | FileAnswer | Dismissal | Review
-ToGateway = Announcement | Farewell | Running | FileRequest | Done | Declined | Lost | Asked | Settled | Reviewed
+ToNode = Discover | Call | KeepAlive | Cancel | Sessions | FileAnswer | NumberConflict | Review
+ToGateway = Announcement | Leaving | Running | FileRequest | Done | Declined | Lost | Asked | Settled | Reviewed
 
 TO_NODE: TypeAdapter[Message] = TypeAdapter(Annotated[ToNode, Field(discriminator="type")])
 TO_GATEWAY: TypeAdapter[Message] = TypeAdapter(Annotated[ToGateway, Field(discriminator="type")])

@@ -40,7 +40,7 @@ def parse_labels(given: list[str]) -> dict[str, str]:
                 "characters, such as `region=eu`."
             )
         if labels.setdefault(key, value) != value:
-            raise TabwardenError(f"The label {key!r} is given as both {labels[key]!r} and {value!r}. Keep one.")
+            raise TabwardenError(f"The label {key!r} is given as both {labels[key]!r} and {value!r}. KeepAlive one.")
     if len(labels) > MAX_LABELS:
         raise TabwardenError(f"A node has at most {MAX_LABELS} labels. Leave some out.")
     return labels

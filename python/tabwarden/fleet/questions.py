@@ -41,10 +41,10 @@ class NodeQuestions:
             self._followed[key] = self._tasks.start(follow())
             self._followed[key].add_done_callback(lambda _task: self._followed.pop(key))
 
-    def review(self, wish: messages.Review) -> messages.Reviewed:
+    def review(self, review: messages.Review) -> messages.Reviewed:
         ours = [each for each in self._approvals.open_questions() if each.session.startswith(PREFIX)]
         reviewed = messages.Reviewed(questions=[*map(_as_message, ours)])
-        if given := wish.answer:
+        if given := review.answer:
             try:
                 if not (question := next((each for each in ours if each.id == given.id), None)):
                     raise TabwardenError("The request has just been answered, or its session has ended.")

@@ -29,7 +29,7 @@ class Member:
     """Tabs that this gateway has sent its way, and awaits."""
 
     @property
-    def trouble(self) -> str | None:
+    def down_reason(self) -> str | None:
         silent_s = time.monotonic() - self.heard
         return self.gone or (f"has been silent for {silent_s:.0f} s" if silent_s > self.silence_s else None)
 
@@ -38,10 +38,10 @@ class Member:
         self.load = min(max(self.load, tabs), tabs + self.opening)
 
     def describe(self) -> dict[str, Any]:
-        state = "down" if self.trouble else "draining" if self.about.draining else "up"
+        state = "down" if self.down_reason else "draining" if self.about.draining else "up"
         if state == "up" and self.about.disk_problem:
             state = "degraded"
-        cause = self.trouble or (self.about.disk_problem and f"can't write to its home: {self.about.disk_problem}")
+        cause = self.down_reason or (self.about.disk_problem and f"can't write to its home: {self.about.disk_problem}")
         return {
             "node": self.name,
             "state": state,
@@ -56,7 +56,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Needs:
+class Requirements:
     node: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
     browser: str | None = None
@@ -90,10 +90,10 @@ class Roster:
     def numbered(self, number: int) -> Member | None:
         return self._by_number.get(number)
 
-    def rival_of(self, name: str) -> Member | None:
+    def colliding_node(self, name: str) -> Member | None:
         """A live node whose other name comes to the same number."""
         holder = self._by_number.get(node_number(name))
-        return holder if holder and holder.name != name and not holder.trouble else None
+        return holder if holder and holder.name != name and not holder.down_reason else None
 
     def enter(self, name: str, about: Announcement) -> Member:
         member = self.members.get(name) or Member(name, about, self._silence_s)
@@ -106,20 +106,20 @@ class Roster:
         return member
 
     def _forget(self, member: Member) -> None:
-        member.gone = member.trouble or "has left the fleet"
+        member.gone = member.down_reason or "has left the fleet"
         del self.members[member.name], self._by_number[node_number(member.name)]
 
-    def forget_the_long_dead(self) -> None:
+    def remove_expired(self) -> None:
         oldest = time.monotonic() - FORGET_S
         for member in [member for member in self.members.values() if member.heard < oldest]:
             self._forget(member)
 
-    def choose(self, needs: Needs, avoid: set[str]) -> tuple[Member, list[Offer]] | None:
+    def choose(self, needs: Requirements, avoid: set[str]) -> tuple[Member, list[Offer]] | None:
         """The least loaded node that fits. Chance breaks ties, or all gateways would pick the same."""
         best, best_rank = None, (True, float("inf"))
         for member in self.members.values():
             rank = (False, member.load + random.random())
-            if rank >= best_rank or member.about.draining or member.name in avoid or member.trouble:
+            if rank >= best_rank or member.about.draining or member.name in avoid or member.down_reason:
                 continue
             offers = needs.offers_of(member)
             rank = (bool(member.about.disk_problem) or not any(offer.ready for offer in offers), rank[1])
@@ -127,9 +127,9 @@ class Roster:
                 best, best_rank = (member, offers), rank
         return best
 
-    def nothing_fits(self, needs: Needs) -> TabwardenError:
+    def no_node_error(self, needs: Requirements) -> TabwardenError:
         fitting = [member for member in self.members.values() if needs.offers_of(member)]
-        causes = [f"{member.name} {member.trouble or 'is draining'}" for member in fitting]
+        causes = [f"{member.name} {member.down_reason or 'is draining'}" for member in fitting]
         causes += [f"{name} speaks version {version} of the wire: upgrade" for name, version in self.foreign.items()]
         if causes:
             return TabwardenError(

@@ -22,7 +22,7 @@ from tabwarden.errors import TabwardenError, outcome_unknown
 from tabwarden.files.local import Files
 from tabwarden.fleet import messages
 from tabwarden.fleet.connection import HEARTBEAT_S, TICK_S, Connector, Tasks, close, confirm, silence_limit
-from tabwarden.fleet.lending import Lender
+from tabwarden.fleet.file_transfer import FileServer
 from tabwarden.fleet.messages import Message
 from tabwarden.fleet.names import NODE_NAME
 from tabwarden.fleet.questions import GatewayQuestions
@@ -41,22 +41,22 @@ MISSING_S = 3.0
 Found = TypeVar("Found")
 
 
-class NothingDone(TabwardenError):
+class NotStarted(TabwardenError):
     """The call did not start, so it may be sent elsewhere."""
 
 
 @dataclass(eq=False, slots=True)
-class _Flight:
+class _PendingCall:
     member: Member
     call: messages.Call
-    lender: Lender
+    file_server: FileServer
     progress: Progress
     answer: asyncio.Future[messages.Done | TabwardenError]
     show: Callable[[Question], None] | None = field(default_factory=client_form.get)
     kept: float | None = None
     """When the node was last told that the call is wanted; None until the call is sent whole."""
     may_have_arrived: bool = False
-    chores: Tasks = field(default_factory=Tasks)
+    tasks: Tasks = field(default_factory=Tasks)
 
     def settle(self, outcome: messages.Done | TabwardenError) -> None:
         if not self.answer.done():
@@ -67,8 +67,8 @@ class _Flight:
         self.settle(outcome_unknown(f"The node {self.member.name} {cause}. So: outcome unknown. {advice}"))
 
 
-def _nothing_done(member: Member, cause: str) -> NothingDone:
-    return NothingDone(
+def _not_started(member: Member, cause: str) -> NotStarted:
+    return NotStarted(
         f"The node {member.name} {cause}, so nothing was done. Try again when safari_list_browsers shows it up, "
         "or go on in another tab: safari_new_tab {}"
     )
@@ -81,10 +81,10 @@ class Sender:
         self._silence_s = silence_limit()
         self._wire: Wire | None = None
         self._numbers = itertools.count(1)
-        self._flights: dict[int, _Flight] = {}
+        self._pending: dict[int, _PendingCall] = {}
         self._orphans: list[tuple[str, int]] = []
-        self._changed_link = time.monotonic()
-        self._news = asyncio.Event()
+        self._connection_changed_at = time.monotonic()
+        self._roster_changed = asyncio.Event()
         self._questions = GatewayQuestions(self.tell)
         self._reviews: dict[tuple[str, int], asyncio.Future[messages.Reviewed]] = {}
         self.roster = Roster(self._silence_s)
@@ -98,21 +98,21 @@ class Sender:
         except (NatsError, TabwardenError) as error:
             await close(client)
             raise TabwardenError(f"Cannot join the fleet at {self._connector.address}: {error}") from None
-        keeper = asyncio.create_task(self._stay_connected())
+        reconnecting = asyncio.create_task(self._stay_connected())
         try:
             yield
         finally:
-            keeper.cancel()
+            reconnecting.cancel()
             if self._wire:
                 await close(self._wire.client)
 
     async def _join(self, client: Client) -> None:
         wire = Wire(client, "gateway", self._id, self)
         await wire.listen()
-        self._wire, self._changed_link = wire, time.monotonic()
+        self._wire, self._connection_changed_at = wire, time.monotonic()
         while self._orphans:
             await wire.tell(*self._orphans.pop(), messages.Cancel())
-        await wire.tell(EVERYONE, NO_CALL, messages.RollCall())
+        await wire.tell(EVERYONE, NO_CALL, messages.Discover())
         await confirm(client)
         self._wake()
 
@@ -133,11 +133,11 @@ class Sender:
                 await asyncio.sleep(HEARTBEAT_S)
 
     def _leave(self, wire: Wire) -> None:
-        self._wire, self._changed_link = None, time.monotonic()
+        self._wire, self._connection_changed_at = None, time.monotonic()
         wire.end()
-        for number, flight in self._flights.items():
-            flight.give_up("was cut off when this gateway lost NATS")
-            self._orphans.append((flight.member.name, number))
+        for number, pending in self._pending.items():
+            pending.give_up("was cut off when this gateway lost NATS")
+            self._orphans.append((pending.member.name, number))
         for member in self.roster.members.values():
             member.gone = member.gone or "has not been heard since this gateway lost NATS"
             self._questions.end(member.name)
@@ -145,50 +145,50 @@ class Sender:
     async def _sweep(self, wire: Wire) -> None:
         wire.sweep()
         now = time.monotonic()
-        for number, flight in list(self._flights.items()):
+        for number, pending in list(self._pending.items()):
             # A little later than the lease ends, since the node looks at it once a tick.
-            if now - flight.member.heard > self._silence_s + 2 * TICK_S:
-                flight.give_up(f"has been silent for {self._silence_s:g} s")
-            elif flight.kept and now - flight.kept >= KEEP_S:
-                flight.kept, flight.may_have_arrived = now, True
-                await wire.tell(flight.member.name, number, messages.Keep())
+            if now - pending.member.heard > self._silence_s + 2 * TICK_S:
+                pending.give_up(f"has been silent for {self._silence_s:g} s")
+            elif pending.kept and now - pending.kept >= KEEP_S:
+                pending.kept, pending.may_have_arrived = now, True
+                await wire.tell(pending.member.name, number, messages.KeepAlive())
 
     async def find(self, look: Callable[[], Found | None]) -> Found | None:
         """Looks in the roster, again and again while nodes may yet answer the roll call, or NATS come back."""
         while not (self._wire and (found := look())):
-            wait_s = self._changed_link + MISSING_S - time.monotonic()
+            wait_s = self._connection_changed_at + MISSING_S - time.monotonic()
             if wait_s <= 0 and self._wire:
                 return None
             if wait_s <= 0:
-                raise NothingDone(
+                raise NotStarted(
                     f"This gateway has lost NATS at {self._connector.address}, so nothing was done. "
                     "It connects again by itself, and your receipts still hold: try again shortly."
                 )
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._news.wait(), wait_s)
+                await asyncio.wait_for(self._roster_changed.wait(), wait_s)
         return found
 
     async def gather(self) -> None:
         """NATS does not say how many heard a roll call, so only time tells that all have answered."""
-        await self.find(lambda: any(not member.trouble for member in self.roster.members.values()))
-        if (wait_s := self._changed_link + GATHER_S - time.monotonic()) > 0:
+        await self.find(lambda: any(not member.down_reason for member in self.roster.members.values()))
+        if (wait_s := self._connection_changed_at + GATHER_S - time.monotonic()) > 0:
             await asyncio.sleep(wait_s)
 
     def _wake(self) -> None:
-        self._news.set()
-        self._news.clear()
+        self._roster_changed.set()
+        self._roster_changed.clear()
 
     async def tell(self, node: str, message: Message) -> None:
         if self._wire:
             await self._wire.tell(node, NO_CALL, message)
 
-    async def review(self, node: str, wish: messages.Review) -> messages.Reviewed | None:
+    async def review(self, node: str, review: messages.Review) -> messages.Reviewed | None:
         """None if the node does not reply."""
         number = next(self._numbers)
         reviewed = self._reviews[node, number] = asyncio.Future[messages.Reviewed]()
         try:
             if self._wire:
-                await self._wire.tell(node, number, wish)
+                await self._wire.tell(node, number, review)
             return await asyncio.wait_for(reviewed, MISSING_S)
         except TimeoutError:
             return None
@@ -197,21 +197,23 @@ class Sender:
 
     async def call(self, member: Member, call: messages.Call, files: Files, progress: Progress) -> messages.Done:
         wire, number = self._wire, next(self._numbers)
-        if member.trouble or not wire:
-            raise _nothing_done(member, member.trouble or "is cut off from this gateway")
-        flight = _Flight(member, call, Lender(files, call), progress, asyncio.get_running_loop().create_future())
-        self._flights[number] = flight
+        if member.down_reason or not wire:
+            raise _not_started(member, member.down_reason or "is cut off from this gateway")
+        pending = _PendingCall(
+            member, call, FileServer(files, call), progress, asyncio.get_running_loop().create_future()
+        )
+        self._pending[number] = pending
         outcome = None
         try:
             await wire.send(member.name, number, call)
-            flight.kept = time.monotonic()
-            outcome = await flight.answer
+            pending.kept = time.monotonic()
+            outcome = await pending.answer
         except Unsent as error:
-            raise _nothing_done(member, f"did not get the call ({error})") from None
+            raise _not_started(member, f"did not get the call ({error})") from None
         finally:
-            del self._flights[number]
-            flight.chores.cancel()
-            flight.lender.close()
+            del self._pending[number]
+            pending.tasks.cancel()
+            pending.file_server.close()
             if not isinstance(outcome, messages.Done):
                 await wire.tell(member.name, number, messages.Cancel())
         if isinstance(outcome, TabwardenError):
@@ -222,56 +224,56 @@ class Sender:
         member = self.roster.members.get(peer)
         return member.clock + self._silence_s if member else 0
 
-    async def hear(self, peer: str, call: int, stamp: float, message: Message | None) -> None:
+    async def on_message(self, peer: str, call: int, stamp: float, message: Message | None) -> None:
         if isinstance(message, messages.Announcement):
-            await self._welcome(peer, message)
+            await self._on_announcement(peer, message)
         if not (member := self.roster.members.get(peer)):
             return
         member.heard, member.clock = time.monotonic(), stamp
-        if isinstance(message, messages.Farewell) and message.instance == member.about.instance:
+        if isinstance(message, messages.Leaving) and message.instance == member.about.instance:
             self._lose(member, "has left the fleet")
         elif isinstance(message, messages.Settled):
             self._questions.end(peer, message.id)
         elif isinstance(message, messages.Reviewed):
             if (reviewed := self._reviews.get((peer, call))) and not reviewed.done():
                 reviewed.set_result(message)
-        elif (flight := self._flights.get(call)) and flight.member is member:
-            flight.may_have_arrived = True
-            self._advance(call, flight, message)
+        elif (pending := self._pending.get(call)) and pending.member is member:
+            pending.may_have_arrived = True
+            self._advance(call, pending, message)
 
-    def _advance(self, number: int, flight: _Flight, message: Message | None) -> None:
+    def _advance(self, number: int, pending: _PendingCall, message: Message | None) -> None:
         match message:
             case messages.Done():
-                flight.member.report_load(message.load)
-                flight.settle(message)
+                pending.member.report_load(message.load)
+                pending.settle(message)
             case messages.Declined():
-                flight.settle(_nothing_done(flight.member, message.reason))
+                pending.settle(_not_started(pending.member, message.reason))
             case messages.Lost():
-                flight.give_up("has no answer to the call")
+                pending.give_up("has no answer to the call")
             case messages.Running():
-                flight.chores.start(self._report(flight, message))
-            case messages.Asked() if flight.show:
-                flight.show(self._questions.of(flight.member.name, message))
+                pending.tasks.start(self._report(pending, message))
+            case messages.Asked() if pending.show:
+                pending.show(self._questions.of(pending.member.name, message))
             case messages.FileRequest():
-                flight.chores.start(self._lend(number, flight, message))
+                pending.tasks.start(self._serve_file(number, pending, message))
 
-    async def _report(self, flight: _Flight, running: messages.Running) -> None:
-        await flight.progress(running.progress, running.total, running.text)
+    async def _report(self, pending: _PendingCall, running: messages.Running) -> None:
+        await pending.progress(running.progress, running.total, running.text)
 
-    async def _lend(self, number: int, flight: _Flight, request: messages.FileRequest) -> None:
-        answer = await flight.lender.answer(request)
+    async def _serve_file(self, number: int, pending: _PendingCall, request: messages.FileRequest) -> None:
+        answer = await pending.file_server.answer(request)
         try:
             if self._wire:
-                await self._wire.send(flight.member.name, number, answer)
+                await self._wire.send(pending.member.name, number, answer)
         except Unsent as error:
-            flight.give_up(f"did not get the file ({error})")
+            pending.give_up(f"did not get the file ({error})")
 
-    async def _welcome(self, name: str, about: messages.Announcement) -> None:
+    async def _on_announcement(self, name: str, about: messages.Announcement) -> None:
         if not NODE_NAME.fullmatch(name):
             return
-        if rival := self.roster.rival_of(name):
-            keeper, newcomer = sorted([(rival.about.since, rival.name), (about.since, name)])
-            await self.tell(newcomer[1], messages.Dismissal(holder=keeper[1]))
+        if rival := self.roster.colliding_node(name):
+            holder, newcomer = sorted([(rival.about.since, rival.name), (about.since, name)])
+            await self.tell(newcomer[1], messages.NumberConflict(holder=holder[1]))
             if newcomer[1] == name:
                 return
         if (known := self.roster.members.get(name)) and known.about.instance != about.instance:
@@ -282,21 +284,21 @@ class Sender:
     def _lose(self, member: Member, cause: str) -> None:
         member.gone = cause
         self._questions.end(member.name)
-        for flight in self._flights.values():
-            if flight.member is member:
-                flight.give_up(f"{cause} under the call")
+        for pending in self._pending.values():
+            if pending.member is member:
+                pending.give_up(f"{cause} under the call")
 
-    async def hear_foreign(self, peer: str, version: int) -> None:
+    async def on_version_mismatch(self, peer: str, version: int) -> None:
         if NODE_NAME.fullmatch(peer):
             self.roster.foreign[peer] = version
 
-    def miss(self, peer: str, call: int) -> None:
+    def on_undelivered(self, peer: str, call: int) -> None:
         if not (member := self.roster.members.get(peer)):
             return
         member.gone = member.gone or "is not connected to NATS"
         # Each other call learns for itself whether it was delivered.
-        if (flight := self._flights.get(call)) and flight.member is member:
-            if flight.may_have_arrived:
-                flight.give_up("went away under the call")
+        if (pending := self._pending.get(call)) and pending.member is member:
+            if pending.may_have_arrived:
+                pending.give_up("went away under the call")
             else:
-                flight.settle(_nothing_done(member, member.gone))
+                pending.settle(_not_started(member, member.gone))

@@ -3,7 +3,7 @@
     tabwarden.to.NODE.GATEWAY.CALL      a gateway writes, a node reads
     tabwarden.from.NODE.GATEWAY.CALL    a node writes, a gateway reads
 
-Each frame names the opposite subject as its reply, which is where NATS says at once that nobody listens.
+Each msg names the opposite subject as its reply, which is where NATS says at once that nobody listens.
 """
 
 import asyncio
@@ -37,10 +37,10 @@ MAX_ARRIVING_BYTES = 4 * MAX_MESSAGE_BYTES
 PART_BYTES = 256 * 1024
 
 HEADER = struct.Struct("!BBdI")
-"""Version, kind of frame, a time on the node's clock, and the number of a message that comes in parts."""
+"""Version, kind of msg, a time on the node's clock, and the number of a message that comes in parts."""
 
 
-class Frame(enum.IntEnum):
+class PartKind(enum.IntEnum):
     WHOLE = 0
     FIRST = 1
     MIDDLE = 2
@@ -53,36 +53,36 @@ class Unsent(TabwardenError):
     """The message did not reach the other side whole."""
 
 
-class Party(Protocol):
+class Handler(Protocol):
     def stamp(self, peer: str) -> float:
-        """A node gives its time. A gateway gives the time on that clock at which its wish runs out."""
+        """A node gives its time. A gateway gives the time on that clock at which its review runs out."""
 
-    async def hear(self, peer: str, call: int, stamp: float, message: Message | None) -> None:
-        """Is called for every frame, with a message where one is complete."""
+    async def on_message(self, peer: str, call: int, stamp: float, message: Message | None) -> None:
+        """Is called for every msg, with a message where one is complete."""
 
-    async def hear_foreign(self, peer: str, version: int) -> None: ...
+    async def on_version_mismatch(self, peer: str, version: int) -> None: ...
 
-    def miss(self, peer: str, call: int) -> None:
-        """Nobody got a frame."""
+    def on_undelivered(self, peer: str, call: int) -> None:
+        """Nobody got a msg."""
 
 
 @dataclass
-class _Arrival:
+class _PartialMessage:
     body: bytearray = field(default_factory=bytearray)
     heard: float = 0
 
 
 class Wire:
-    def __init__(self, client: Client, side: Literal["node", "gateway"], name: str, party: Party) -> None:
+    def __init__(self, client: Client, side: Literal["node", "gateway"], name: str, handler: Handler) -> None:
         self.client = client
         self._is_node = side == "node"
         self._name = name
-        self._party = party
+        self._handler = handler
         self._parser = TO_NODE if self._is_node else TO_GATEWAY
-        self._patience_s = silence_limit()
+        self._timeout_s = silence_limit()
         self._numbers = itertools.count(1)
-        self._departures: dict[tuple[str, int, int], asyncio.Future[None]] = {}
-        self._arrivals: dict[tuple[str, int], _Arrival] = {}
+        self._outgoing: dict[tuple[str, int, int], asyncio.Future[None]] = {}
+        self._incoming: dict[tuple[str, int], _PartialMessage] = {}
 
     def _subjects(self, name: str, peer: str, call: int | str) -> tuple[str, str]:
         """For writing, and for reading."""
@@ -100,85 +100,85 @@ class Wire:
         body = message.__pydantic_serializer__.to_json(message)
         size = min(PART_BYTES, self.client.max_payload - HEADER.size)
         if len(body) <= size:
-            return await self._publish(peer, call, Frame.WHOLE, body=body)
+            return await self._publish(peer, call, PartKind.WHOLE, body=body)
         if len(body) > MAX_MESSAGE_BYTES:
             raise Unsent(f"the message is over the fleet's limit of {MAX_MESSAGE_BYTES >> 20} MiB")
         number = next(self._numbers) % 2**32
         *starts, last = range(0, len(body), size)
         try:
             for start in starts:
-                more = self._departures[peer, call, number] = asyncio.get_running_loop().create_future()
-                kind = Frame.MIDDLE if start else Frame.FIRST
+                more = self._outgoing[peer, call, number] = asyncio.get_running_loop().create_future()
+                kind = PartKind.MIDDLE if start else PartKind.FIRST
                 await self._publish(peer, call, kind, number, body[start : start + size])
-                async with asyncio.timeout(self._patience_s):
+                async with asyncio.timeout(self._timeout_s):
                     await more
         except TimeoutError:
             raise Unsent("the other side stopped taking in a large message") from None
         finally:
-            del self._departures[peer, call, number]
-        return await self._publish(peer, call, Frame.LAST, number, body[last:])
+            del self._outgoing[peer, call, number]
+        return await self._publish(peer, call, PartKind.LAST, number, body[last:])
 
     async def tell(self, peer: str, call: int, message: Message) -> None:
         """For what the other side makes up for when it does not come: by a time limit, or at the next heartbeat."""
         with suppress(Unsent):
             await self.send(peer, call, message)
 
-    async def _publish(self, peer: str, call: int, kind: Frame, number: int = 0, body: bytes = b"") -> None:
+    async def _publish(self, peer: str, call: int, kind: PartKind, number: int = 0, body: bytes = b"") -> None:
         subject, reply = self._subjects(self._name, peer, call)
         try:
             await self.client.publish(
-                subject, HEADER.pack(VERSION, kind, self._party.stamp(peer), number) + body, reply
+                subject, HEADER.pack(VERSION, kind, self._handler.stamp(peer), number) + body, reply
             )
         except NatsError:
             raise Unsent("the connection to NATS is down") from None
 
-    async def _receive(self, frame: Msg) -> None:
-        _, _, node, gateway, call_text = frame.subject.split(".")
-        peer, data = gateway if self._is_node else node, frame.data
-        if frame.headers and frame.headers.get("Status") == NO_RESPONDERS:
-            return self._miss(peer, int(call_text))
+    async def _receive(self, msg: Msg) -> None:
+        _, _, node, gateway, call_text = msg.subject.split(".")
+        peer, data = gateway if self._is_node else node, msg.data
+        if msg.headers and msg.headers.get("Status") == NO_RESPONDERS:
+            return self._on_undelivered(peer, int(call_text))
         if data and data[0] != VERSION:
-            return await self._party.hear_foreign(peer, data[0])
+            return await self._handler.on_version_mismatch(peer, data[0])
         try:
             call, (_, kind, stamp, number) = int(call_text), HEADER.unpack_from(data)
             body: bytes | bytearray | None = data[HEADER.size :]
-            if kind != Frame.WHOLE:
-                body = await self._take_part(peer, call, Frame(kind), number, data[HEADER.size :])
+            if kind != PartKind.WHOLE:
+                body = await self._take_part(peer, call, PartKind(kind), number, data[HEADER.size :])
             message = None if body is None else self._parser.validate_json(body)
         except (ValidationError, ValueError, struct.error, Unsent) as error:
             # Its text is left out, since it may hold a receipt.
             return log.warning("Skipped a message from %r (%s)", peer[:80], type(error).__name__)
-        return await self._party.hear(peer, call, stamp, message)
+        return await self._handler.on_message(peer, call, stamp, message)
 
-    def _miss(self, peer: str, call: int) -> None:
-        for key, more in self._departures.items():
+    def _on_undelivered(self, peer: str, call: int) -> None:
+        for key, more in self._outgoing.items():
             if key[:2] == (peer, call) and not more.done():
                 more.set_exception(Unsent("it is not connected to NATS"))
-        self._party.miss(peer, call)
+        self._handler.on_undelivered(peer, call)
 
-    async def _take_part(self, peer: str, call: int, kind: Frame, number: int, part: bytes) -> bytearray | None:
-        if kind is Frame.MORE:
-            if (more := self._departures.get((peer, call, number))) and not more.done():
+    async def _take_part(self, peer: str, call: int, kind: PartKind, number: int, part: bytes) -> bytearray | None:
+        if kind is PartKind.MORE:
+            if (more := self._outgoing.get((peer, call, number))) and not more.done():
                 more.set_result(None)
             return None
-        arrival = _Arrival() if kind is Frame.FIRST else self._arrivals.pop((peer, number), None)
-        others = sum(len(other.body) for other in self._arrivals.values())
-        if not arrival or len(arrival.body) + len(part) > min(MAX_MESSAGE_BYTES, MAX_ARRIVING_BYTES - others):
+        partial = _PartialMessage() if kind is PartKind.FIRST else self._incoming.pop((peer, number), None)
+        others = sum(len(other.body) for other in self._incoming.values())
+        if not partial or len(partial.body) + len(part) > min(MAX_MESSAGE_BYTES, MAX_ARRIVING_BYTES - others):
             raise ValueError("a part out of order, or over a limit")
-        arrival.body += part
-        if kind is Frame.LAST:
-            return arrival.body
-        arrival.heard = time.monotonic()
-        self._arrivals[peer, number] = arrival
-        await self._publish(peer, call, Frame.MORE, number)
+        partial.body += part
+        if kind is PartKind.LAST:
+            return partial.body
+        partial.heard = time.monotonic()
+        self._incoming[peer, number] = partial
+        await self._publish(peer, call, PartKind.MORE, number)
         return None
 
     def sweep(self) -> None:
         """Drops the parts of messages whose senders gave up."""
-        oldest = time.monotonic() - self._patience_s
-        self._arrivals = {key: arrival for key, arrival in self._arrivals.items() if arrival.heard > oldest}
+        oldest = time.monotonic() - self._timeout_s
+        self._incoming = {key: partial for key, partial in self._incoming.items() if partial.heard > oldest}
 
     def end(self) -> None:
-        for more in self._departures.values():
+        for more in self._outgoing.values():
             if not more.done():
                 more.set_exception(Unsent("the connection to NATS is down"))

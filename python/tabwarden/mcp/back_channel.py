@@ -1,4 +1,4 @@
-"""Requests to a client of a revision with a handshake, and its replies."""
+"""Server-to-client requests, for the MCP revisions that have a handshake."""
 
 import asyncio
 import secrets
@@ -10,7 +10,7 @@ from mcp.types import JSONRPCError, JSONRPCResponse
 
 
 class BackChannel:
-    """One client's."""
+    """The pending requests to one client."""
 
     def __init__(self) -> None:
         self._awaited: dict[object, asyncio.Future[JSONRPCResponse | JSONRPCError]] = {}

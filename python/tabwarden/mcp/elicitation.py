@@ -1,7 +1,8 @@
-"""Puts the guard's questions to the person in their MCP client.
+"""Asks the user the guard's questions through MCP elicitation.
 
-With a handshake, a form is a request of ours to the client. Without one, it is the result of the call, which the client
-then makes again with the answer. By then the call may have clicked, so it is not run again: it has been kept waiting.
+In revisions with a handshake, a form is a request to the client. In the stateless revision it is the call's result,
+and the client repeats the call with the answer. The call may have clicked by then, so it is suspended and resumed
+instead of run again.
 """
 
 import asyncio
@@ -45,13 +46,13 @@ Context = ServerRequestContext[Any, Any]
 Start = Callable[[Progress], Coroutine[Any, Any, Outcome]]
 
 
-class _Filled(BaseModel):
+class _FormValues(BaseModel):
     access: Choice | None = None
     always: bool | None = None
 
 
 def takes_forms(capabilities: types.ClientCapabilities | None) -> bool:
-    """Before there were modes, an empty declaration meant forms."""
+    """Whether the client shows forms. An empty `elicitation` capability predates modes, and means that it does."""
     declared = capabilities.elicitation if capabilities else None
     return declared is not None and (declared.form is not None or declared.url is None)
 
@@ -72,10 +73,10 @@ def _form_for(question: Question) -> types.ElicitRequestFormParams:
 
 
 def _take(question: Question, result: object) -> None:
-    """A form that was dismissed, or is not understood, decides nothing."""
+    """Answers the question from a form's result. A dismissed or invalid form leaves it open."""
     try:
         if isinstance(result, types.ElicitResult) and result.action == "accept":
-            filled = _Filled.model_validate(result.content or {})
+            filled = _FormValues.model_validate(result.content or {})
             question.answer(Answer(filled.access or "allow", bool(filled.always)), "client")
         elif isinstance(result, types.ElicitResult) and result.action == "decline":
             question.answer(Answer("deny"), "client")
@@ -89,28 +90,28 @@ class _Suspendable:
     def __init__(self, start: Start) -> None:
         self._progress: Progress | None = None
         self._unshown: list[Question] = []
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
         self.shown: list[Question] = []
         token = client_form.set(self._show)
         self.task = asyncio.create_task(start(self._report))
         client_form.reset(token)
-        self.task.add_done_callback(lambda _task: self._news.set())
+        self.task.add_done_callback(lambda _task: self._changed.set())
 
     def _show(self, question: Question) -> None:
         self._unshown.append(question)
-        self._news.set()
+        self._changed.set()
 
     async def _report(self, progress: float, total: float | None, text: str | None) -> None:
         if self._progress:
             await self._progress(progress, total, text)
 
-    async def go_on(self, progress: Progress) -> None:
-        """Until it ends, or has questions to show."""
+    async def resume(self, progress: Progress) -> None:
+        """Waits until the call ends or has questions to show."""
         self._progress, self.shown = progress, []
         try:
             while not (self.shown or self.task.done()):
-                await self._news.wait()
-                self._news.clear()
+                await self._changed.wait()
+                self._changed.clear()
                 self.shown, self._unshown = [each for each in self._unshown if not each.ended.is_set()], []
         except asyncio.CancelledError:
             self.task.cancel()
@@ -141,7 +142,7 @@ class Elicitation:
             client_form.reset(token)
 
     def _show(self, context: Context, question: Question) -> None:
-        """The form outlasts the call, and is taken down when the question is answered elsewhere."""
+        """Shows a form. It outlives the call, and is cancelled when the question is answered elsewhere."""
 
         async def ask() -> None:
             form = _form_for(question)
@@ -165,7 +166,7 @@ class Elicitation:
             self._showing[question] = asyncio.create_task(show())
 
     async def _advance(self, call: _Suspendable, progress: Progress) -> Outcome | types.InputRequiredResult:
-        await call.go_on(progress)
+        await call.resume(progress)
         if not call.shown:
             return call.task.result()
         if len(self._suspended) >= MAX_SUSPENDED:

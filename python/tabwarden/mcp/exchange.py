@@ -41,7 +41,7 @@ _TRANSPORT = TransportContext(kind="tabwarden", can_send_request=False)
 
 @dataclass
 class Exchange:
-    """It is the SDK's `DispatchContext`."""
+    """Implements the SDK's `DispatchContext` for one request."""
 
     request: JSONRPCRequest
     tell: Callable[[Message], Awaitable[None]]

@@ -24,7 +24,7 @@ class Limits:
     characters: int = 0
     pixels: int = 0
     as_data: bool = False
-    """For a program, which takes a result whole."""
+    """Whether the caller is a program, which gets results uncut."""
 
     def arguments_for(self, tool: Tool, given: dict[str, Any]) -> tuple[dict[str, Any], int]:
         """The call's arguments with the limits among them, and the limit on its reply."""
@@ -33,7 +33,7 @@ class Limits:
         asked = str(given.get("maxLength") or given.get("max_length") or 0).partition(".")[0]
         asks_for_more = issubclass(tool.model, Limited) and asked.isdecimal() and int(asked[:20]) > self.characters
         characters = 0 if asks_for_more else self.characters
-        # Some is left for what surrounds a text: its title, its mark and the notes.
+        # Leaves room for the title, the cut marker and the notes.
         limits = {"room": characters - min(characters // 4, 1000), "max_side": self.pixels}
         limits["as_data"] = self.as_data
         taken = {name: limit for name, limit in limits.items() if limit and name in tool.model.model_fields}
@@ -63,7 +63,7 @@ class ReadMore(Args):
 
 
 class CutTexts:
-    """For a reply that its tool could not keep short. Only who got a text's start knows its id."""
+    """Stores replies that were too long, for `safari_read_more`. Only the recipient of a reply knows its id."""
 
     def __init__(self) -> None:
         self._texts: dict[str, str] = {}
@@ -95,7 +95,7 @@ class CutTexts:
         end = offset + fitting_length(text[offset : offset + limit], limit - MARK_LENGTH, utf16_length)
         if end >= len(text):
             return text[offset:]
-        # Half of a ref would be another ref.
+        # Cuts at a line end, since a truncated ref could name another element.
         end = text.rfind("\n", (offset + end) // 2, end) + 1 or end
         advice = pasteable("read_more", id=name, offset=end)
         return f"{text[offset:end]}\n[Cut at {end} of {len(text)} characters. For the rest: {advice}]"

@@ -28,7 +28,7 @@ ANSWER_S = 5
 
 
 class Roots:
-    """Middleware that asks for them before each call that names a file, so that none is ever out of date."""
+    """Middleware that requests the roots before each call that names a file, so that they are never stale."""
 
     def __init__(self, options: ClientOptions, ask: Callable[[str], Awaitable[object]]) -> None:
         self._options = options

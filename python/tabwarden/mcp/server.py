@@ -67,18 +67,18 @@ def build_server(
     has_current_tab: bool = True,
     on_name: Callable[[str], None] | None = None,
 ) -> Server[Any]:
-    """`runner_for` tells whose call a request is. `on_name` hears what a client is called, before its first call."""
+    """`runner_for` picks the session for a request. `on_name` gets the agent's name before its first call."""
     choice = options.get("tools", "all")
     listed, tools = select_tools(choice), permitted_tools(choice)
     cut_texts, elicitation = CutTexts(), Elicitation()
 
     @lru_cache(maxsize=MAX_CLIENTS)
-    def know(client: str) -> tuple[str, Limits]:
+    def identify(client: str) -> tuple[str, Limits]:
         """The agent's name, and the client's limits."""
         return options.get("name") or plain_name(client), limits_for(options, client)
 
     async def list_tools(context: Context, _params: object) -> types.ListToolsResult:
-        agent, limits = know(client_name_of(context))
+        agent, limits = identify(client_name_of(context))
         if on_name:
             on_name(agent)
         limit = limits.characters
@@ -87,7 +87,7 @@ def build_server(
         )
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> HandlerResult:
-        agent, limits = know(client_name_of(context))
+        agent, limits = identify(client_name_of(context))
         if wants_data := OUTCOME_KEY in (params.meta or {}):
             limits = _AS_DATA
         outcome, limit = Outcome(), limits.characters
@@ -105,7 +105,7 @@ def build_server(
                 raise TabwardenError(f"MCP error -32602: Tool {params.name[:100]} not found")
         except TabwardenError as error:
             outcome.fail(error)
-        # The SDK checks the result against the protocol, so models of it would only be taken apart again.
+        # Returns a plain dict, since the SDK validates the result and would only serialize a model again.
         result = {"content": [], "isError": bool(outcome.failure), "resultType": "complete"}
         if wants_data:
             return {**result, "_meta": {OUTCOME_KEY: _OUTCOME.dump_python(outcome, mode="json")}}
@@ -119,7 +119,7 @@ def build_server(
         on_list_tools=list_tools,
     )
     server.add_request_handler("tools/call", types.CallToolRequestParams, call_tool)
-    server.middleware.clear()  # Tracing would carry receipts off, and costs a third of a call.
+    server.middleware.clear()  # The SDK's tracing would export receipts, and costs a third of a call.
     return server
 
 
@@ -141,7 +141,7 @@ async def _run(
 @cache
 def _describe(tool: Tool, limit: int) -> types.Tool:
     schema = deepcopy(tool.schema)
-    # A model that repeats the default must not be taken to ask for more.
+    # Lowers the default, so that a model that repeats it is not seen as asking for more.
     if limit and (length := schema["properties"].get("maxLength")):
         length["default"] = min(length["default"], limit)
     if tool.effect is Effect.READ or tool.read_only:

@@ -31,7 +31,7 @@ class Lines(Protocol):
 
 
 async def serve_stdio(server: Server[Any], lines: Lines, options: ClientOptions) -> None:
-    """The end of the lines cancels the calls that still run."""
+    """Serves until the input ends, and then cancels the running calls."""
     handshaken = Connection.from_envelope(DEFAULT_NEGOTIATED_VERSION, None, None)  # `initialize` fills it in.
     calls: dict[asyncio.Task[None], str | int] = {}
     back_channel = BackChannel()
@@ -81,7 +81,7 @@ async def serve_stdio(server: Server[Any], lines: Lines, options: ClientOptions)
 
 
 def _refuse(line: str, error: MCPError, lines: Lines) -> None:
-    """Answers what was meant as a request. Python's parser takes more than the SDK's, such as half a surrogate pair."""
+    """Sends an error if the line has a request id. `json` accepts more than the SDK, such as a lone surrogate."""
     with suppress(ValueError, RecursionError):
         match json.loads(line):
             case {"id": request_id, "method": _}:

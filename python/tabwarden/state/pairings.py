@@ -30,7 +30,7 @@ class Pairing:
     """For a further profile that runs the same build: the name that the build was paired under."""
 
 
-def users_name(typed: str) -> str:
+def validate_name(typed: str) -> str:
     """A name for a new pairing."""
     name = unicodedata.normalize("NFC", typed.strip())
     _check(name)

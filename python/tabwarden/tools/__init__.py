@@ -1,1 +1,1 @@
-"""How a tool is declared (`table`) and found (`catalog`), and a file for each family of them."""
+"""The MCP tools. `table` declares a tool, `catalog` finds one, and `families` has a module for each group."""

@@ -12,14 +12,14 @@ from tabwarden.tools.table import ACTIONS, TOOLS, Tool
 for _family in pkgutil.iter_modules(families.__path__, f"{families.__name__}."):
     importlib.import_module(_family.name)
 
-# Refusals advise these, so no choice of tools leaves them out.
-EXITS = {"safari_get_receipt", "safari_close_tab"}
+# Refusal messages recommend these tools, so `--tools` can't leave them out.
+ALWAYS_LISTED = {"safari_get_receipt", "safari_close_tab"}
 COVERED_BY = {"safari_click_and_open_popup": "safari_click"}
 """For each batch action that is no tool of its own, the tool that `--tools` must name."""
 
 
 def find_tool(name: str) -> Tool:
-    """By its own name, or as an action."""
+    """Finds a tool by its name or by its batch action name."""
     if tool := TOOLS.get(name) or ACTIONS.get(name):
         return tool
     raise TabwardenError(f"There is no tool {name[:100]}. Upgrade Tabwarden.")
@@ -27,7 +27,7 @@ def find_tool(name: str) -> Tool:
 
 def select_tools(choice: str) -> dict[str, Tool]:
     """The tools to list. `choice` is a list of tool names, `core` and `all`."""
-    chosen = set(EXITS)
+    chosen = set(ALWAYS_LISTED)
     for word in _words(choice):
         if word in {"all", "core"}:
             chosen |= {name for name, tool in TOOLS.items() if tool.core or word == "all"}

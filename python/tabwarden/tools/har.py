@@ -22,7 +22,7 @@ _LOSSLESS_CODECS = {
 
 
 def har(exchanges: list[Exchange], masks: Masks) -> dict[str, Any]:
-    """Without secrets and credentials, since such files are made to be passed on."""
+    """Builds a HAR log. Secrets and credentials are masked, since HAR files are usually shared."""
     creator = {"name": "Tabwarden", "version": __version__}
     return {"log": {"version": "1.2", "creator": creator, "entries": [_entry(each, masks) for each in exchanges]}}
 

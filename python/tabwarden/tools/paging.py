@@ -1,4 +1,4 @@
-"""Results that may be long. A text is cut with a mark, a list stays valid JSON, and both say how to go on."""
+"""Paging of long results. Cut text gets a marker, a cut list stays valid JSON, and both give the next offset."""
 
 import sys
 from bisect import bisect_right
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 def utf16_length(text: str) -> int:
-    """As clients in JavaScript count."""
+    """The length in UTF-16 code units, which is how JavaScript clients count."""
     return len(text.encode("utf-16-le")) // 2
 
 
@@ -26,7 +26,7 @@ def _escaped_length(value: object) -> int:
 
 
 def fitting_length(text: str, room: int, measure: Callable[[str], int] = _escaped_length) -> int:
-    """Of the longest start that fits. At least 1, so that going on always makes progress."""
+    """The length of the longest prefix that fits in `room`. It is at least 1, so that paging makes progress."""
     return max(bisect_right(range(1, len(text) + 1), room, key=lambda length: measure(text[:length])), 1)
 
 
@@ -41,7 +41,7 @@ class Limited(Args):
 
     @property
     def is_whole(self) -> bool:
-        """A program gets the result itself, unless it asks for a part."""
+        """Whether to return the result uncut, as the Python API wants unless it passes `max_length`."""
         return self.as_data and "max_length" not in self.model_fields_set
 
     @property
@@ -82,7 +82,7 @@ class Listed(Limited, Range):
 
 
 def fitting(items: list[Any], room: int) -> list[Any]:
-    """The items that fit, and at least one, so that going on always makes progress."""
+    """The leading items that fit in `room`. There is at least one, so that paging makes progress."""
     for count, item in enumerate(items):
         room -= _escaped_length(item) + 1
         if room < 0:

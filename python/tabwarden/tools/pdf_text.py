@@ -1,4 +1,4 @@
-"""A PDF's text. It is extracted in a process of its own, since a hostile file can keep a parser busy for good."""
+"""Extracts a PDF's text in a subprocess, since a malicious file can make the parser hang."""
 
 import asyncio
 import hashlib
@@ -12,38 +12,38 @@ MAX_PAGES = 1000
 MAX_LENGTH = 2_000_000
 EXTRACTION_S = 25.0
 MAX_REMEMBERED = 8
-LOOK = "safari_screenshot shows it."
+SCREENSHOT_ADVICE = "safari_screenshot shows it."
 
-_remembered: dict[bytes, str] = {}
-"""By the file's digest, so that reading on from an offset doesn't extract it again."""
-_turn = asyncio.Semaphore(2)
+_cache: dict[bytes, str] = {}
+"""Extracted text by the file's SHA-256, so that paging doesn't extract it again."""
+_slots = asyncio.Semaphore(2)
 
 
 async def pdf_text(pdf: bytes) -> str:
     digest = hashlib.sha256(pdf).digest()
-    if digest not in _remembered:
-        async with _turn:
-            _remembered[digest] = await _extract_elsewhere(pdf)
-        if len(_remembered) > MAX_REMEMBERED:
-            del _remembered[next(iter(_remembered))]
-    return _remembered[digest]
+    if digest not in _cache:
+        async with _slots:
+            _cache[digest] = await _extract_in_subprocess(pdf)
+        if len(_cache) > MAX_REMEMBERED:
+            del _cache[next(iter(_cache))]
+    return _cache[digest]
 
 
-async def _extract_elsewhere(pdf: bytes) -> str:
+async def _extract_in_subprocess(pdf: bytes) -> str:
     pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
-    # -P keeps the working folder, where downloads may lie, out of the import path.
+    # -P keeps the working directory, which may contain downloads, out of the import path.
     child = await asyncio.create_subprocess_exec(
         sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe, stderr=nowhere
     )
     try:
         output, _ = await asyncio.wait_for(child.communicate(pdf), EXTRACTION_S)
     except TimeoutError:
-        raise TabwardenError(f"The PDF's text took over {EXTRACTION_S:g} s to extract. {LOOK}") from None
+        raise TabwardenError(f"The PDF's text took over {EXTRACTION_S:g} s to extract. {SCREENSHOT_ADVICE}") from None
     finally:
         if child.returncode is None:
             child.kill()
     if child.returncode:
-        raise TabwardenError(f"The PDF is damaged, or of a kind that can't be read. {LOOK}")
+        raise TabwardenError(f"The PDF is damaged, or of a kind that can't be read. {SCREENSHOT_ADVICE}")
     answer: dict[str, str] = json.loads(output)
     if "problem" in answer:
         raise TabwardenError(answer["problem"])
@@ -53,7 +53,8 @@ async def _extract_elsewhere(pdf: bytes) -> str:
 def _extract(pdf: bytes) -> dict[str, str]:
     from pypdf import PdfReader  # Only the child pays for the import.
 
-    if b"startxref" not in pdf:  # Viewers open a file without an index. Given a wrong one, pypdf makes its own too.
+    # Viewers open a PDF without an xref table. pypdf rebuilds the table if its offset is wrong.
+    if b"startxref" not in pdf:
         pdf += b"\nstartxref\n1\n%%EOF\n"
     reader = PdfReader(io.BytesIO(pdf))
     if reader.is_encrypted and not reader.decrypt(""):
@@ -69,7 +70,7 @@ def _extract(pdf: bytes) -> dict[str, str]:
     if fields := [f"{name}: {field.value}" for name, field in (reader.get_fields() or {}).items() if field.value]:
         parts.append("\n".join(["[Form fields]", *fields]))
     if not has_text and not fields:
-        return {"problem": f"The PDF has no text, as with a scan. {LOOK}"}
+        return {"problem": f"The PDF has no text, as with a scan. {SCREENSHOT_ADVICE}"}
     return {"text": "\n\n".join(parts).encode(errors="replace").decode()}
 
 

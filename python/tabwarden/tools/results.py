@@ -15,16 +15,16 @@ class Image:
 
 
 class Images(list[Image]):
-    """The parts of one picture."""
+    """The parts of one long screenshot."""
 
 
 @dataclass(frozen=True)
 class Failure:
     message: str
     check: str | None = None
-    """Of a refusal."""
+    """The guard's check that refused the call, if any."""
     code: str | None = None
-    """Of the extension's error."""
+    """The extension's error code, if any."""
 
 
 @dataclass(slots=True)

@@ -1,6 +1,6 @@
 """Input schemas that every client accepts: flat, without references, unions or titles.
 
-They are read off the fields. pydantic's own would need flattening, and each model built, at every start.
+They are built from the fields. pydantic's schemas would need flattening, and would build every model at startup.
 """
 
 from types import NoneType, UnionType
@@ -46,5 +46,6 @@ def _of_type(annotation: Any) -> dict[str, Any]:
     if issubclass(kind, BaseModel):
         return flat_schema(kind)
     if kind is dict:
-        return {"type": "object", "additionalProperties": True}  # Or else a strict schema lets it hold nothing.
+        # Without it, a strict client allows only an empty object.
+        return {"type": "object", "additionalProperties": True}
     return {"type": _JSON_TYPES[kind], **({"items": _of_type(members[0])} if kind is list else {})}

@@ -1,4 +1,4 @@
-"""A tool is one declaration. Its schema, its guard, its batch action and its documentation all derive from it."""
+"""The `@tool` decorator. A tool's schema, guard, batch action and documentation all derive from its declaration."""
 
 import inspect
 from collections.abc import Callable
@@ -13,8 +13,8 @@ from pydantic.alias_generators import to_camel
 from tabwarden.contract.arguments import Args
 from tabwarden.guard.admission import Guarded, Handler
 from tabwarden.guard.call import Effect, Place
+from tabwarden.tools.argument_checks import drop_unset_zeros, unknown_names
 from tabwarden.tools.schema import flat_schema
-from tabwarden.tools.spelling import unknown_names, without_filler
 
 MAX_REMARKS = 5
 EXPLAINED_BY = {
@@ -23,7 +23,7 @@ EXPLAINED_BY = {
     "index": "safari_switch_tab",
     "receiptUrl": "safari_switch_tab",
 }
-"""An argument that several tools take is described on one, since a model reads the whole list in every conversation."""
+"""The one tool that describes each shared argument. This shortens the tool list, which a model reads every time."""
 
 AnyHandler = TypeVar("AnyHandler", bound=Handler)
 
@@ -54,7 +54,7 @@ class Tool(Guarded):
         return schema
 
     def parse(self, arguments: dict[str, Any]) -> tuple[Place, Args]:
-        meant = without_filler(self.schema, arguments)
+        meant = drop_unset_zeros(self.schema, arguments)
         return self.place.parse(self.name, meant), self.model.parse(self.name, meant)
 
     def remarks_on(self, arguments: dict[str, Any]) -> list[str]:
@@ -64,13 +64,15 @@ class Tool(Guarded):
 
     @cached_property
     def _plain_names(self) -> frozenset[str]:
-        """Of the arguments that have no names within them."""
+        """The names of the arguments that have no nested fields."""
         known = self.schema["properties"].items()
         return frozenset(name for name, part in known if "items" not in part and "properties" not in part)
 
     @cached_property
     def _unlisted_names(self) -> frozenset[str]:
-        """Agents are told to pass the receipt with every call, so it is no mistake on a tool that needs none."""
+        """Accepted names that the schema omits: aliases, and `receipt`, which agents are told to pass with every
+        call.
+        """
         names = {"receipt"}
         for name, field in self.model.model_fields.items():
             if isinstance(field.validation_alias, AliasChoices):
@@ -106,7 +108,7 @@ def tool(
     listed: is a tool of its own, and not only a `run_script` action.
     place: the arguments that say where it runs, if not those of its service.
     opens_tab: opens a tab in a session that has had none.
-    spans_frames: shows frames that nobody named, as a picture does, so the site policy must allow them all.
+    spans_frames: shows all frames, as a screenshot does, so the site policy must allow them all.
     has_indexes: takes or gives a tab's index, which a fleet counts across its nodes.
     read_only, destructive: hints for clients. A tool that takes a `Reader` is read-only anyway.
     """

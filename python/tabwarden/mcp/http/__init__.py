@@ -1,1 +1,1 @@
-"""Streamable HTTP, for a hub or a gateway. `settings` binds the port, and is light. `app.serving` does the rest."""
+"""Streamable HTTP for a hub or a gateway. `settings` binds the port and imports little; `app.serving` serves it."""

@@ -54,7 +54,7 @@ class App:
             await rejection.send(send)
 
     async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers, method, path = self._screen(scope), scope["method"], scope["path"]
+        headers, method, path = self._check_headers(scope), scope["method"], scope["path"]
         if method == "GET" and path == "/healthz":
             return await reply(send, 200, b"ok\n", b"text/plain")
         if "authorization" in headers or self._settings["needs_token"]:
@@ -75,7 +75,7 @@ class App:
             return await self._endpoint.delete(request)
         raise Rejection(405, "Method Not Allowed", headers=[(b"allow", b"POST")])
 
-    def _screen(self, scope: Scope) -> dict[str, str]:
+    def _check_headers(self, scope: Scope) -> dict[str, str]:
         headers: dict[str, str] = {}
         for raw_name, value in scope["headers"]:
             name = raw_name.decode("latin-1")
@@ -132,7 +132,7 @@ async def _read_body(headers: dict[str, str], receive: Receive) -> bytes:
 
 
 class _Connection(HttpToolsProtocol):
-    """Uvicorn's, which by itself would read a request's head without end."""
+    """Uvicorn's protocol with a limit on the size of the headers, which it lacks."""
 
     url = b""
     _head_bytes: int | None = 0

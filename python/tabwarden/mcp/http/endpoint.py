@@ -1,7 +1,7 @@
-"""MCP's messages over HTTP, in any revision.
+"""The MCP endpoint over HTTP, for every protocol revision.
 
-The SDK's own transport keeps tasks and streams for each session, which die with the hub, and must choose for all
-calls between cheap JSON answers and progress. Here an answer is JSON until there is progress to tell.
+The SDK's transport keeps tasks and streams for each session, which a hub restart would lose, and must choose between
+plain JSON and progress streams for all calls. Here a reply is JSON unless there is progress to send.
 """
 
 import asyncio
@@ -41,7 +41,7 @@ KEEP_ALIVE_S = 15
 
 @dataclass
 class Request:
-    """One that has passed the checks of Host, Origin and token."""
+    """An HTTP request that has passed the checks of Host, Origin and token."""
 
     headers: dict[str, str]
     token: str | None
@@ -58,7 +58,7 @@ class Request:
     def is_stateless(self) -> bool:
         return self.version not in HANDSHAKE_PROTOCOL_VERSIONS
 
-    async def until_hung_up(self) -> None:
+    async def wait_for_disconnect(self) -> None:
         while (await self.receive())["type"] != "http.disconnect":
             pass
 
@@ -103,13 +103,13 @@ class Endpoint:
         await reply(request.send, 200)
 
     async def get(self, request: Request) -> None:
-        """We have nothing to say unasked. But while a client holds this stream, it has not gone."""
+        """Serves an event stream that carries only keep-alives. While it is open, the client counts as present."""
         with self._sessions.presence(self._session_of(request).id):
             await start_events(request.send)
             while True:
                 await request.send({"type": "http.response.body", "body": b": alive\r\n\r\n", "more_body": True})
                 with anyio.move_on_after(KEEP_ALIVE_S):
-                    return await request.until_hung_up()
+                    return await request.wait_for_disconnect()
 
     async def post(self, request: Request, body: bytes) -> None:
         try:
@@ -145,8 +145,8 @@ class Endpoint:
         presence.calls[call] = message.id
         call.add_done_callback(presence.calls.pop)
         if session.stateless:
-            # This ends with the answer at the latest.
-            asyncio.create_task(request.until_hung_up()).add_done_callback(lambda _task: call.cancel())
+            # This task ends when the reply is sent, if not before.
+            asyncio.create_task(request.wait_for_disconnect()).add_done_callback(lambda _task: call.cancel())
         await asyncio.wait([call])
         return error_answer(message.id, CANCELLED) if call.cancelled() else call.result()
 
@@ -155,7 +155,7 @@ class Endpoint:
             client = {"name": session.client_name, "version": ""}
             return Connection.from_envelope(request.version, client, {"elicitation": {}} if session.takes_forms else {})
         if self._prefers_sessions and message.method == "server/discover":
-            # As a server from before the stateless revision, from which clients fall back to a session.
+            # Acts as a server without the stateless revision, so that the client falls back to a session.
             raise MCPError(METHOD_NOT_FOUND, "Method not found. Send `initialize`, for a session with a current tab.")
         return stateless_connection(message, request.headers)
 

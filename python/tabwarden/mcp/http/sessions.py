@@ -20,7 +20,7 @@ SESSION_NOT_FOUND = -32001
 @dataclass(frozen=True, slots=True)
 class HttpSession:
     id: str
-    """It may be shown: unlike `Mcp-Session-Id`, it lets nobody in."""
+    """The id is safe to show: unlike `Mcp-Session-Id`, it grants no access."""
     token: str | None
     """The name of its bearer token."""
     stateless: bool
@@ -55,7 +55,7 @@ class Presence:
 
 
 class HttpSessions:
-    """A session id is signed and needs no record, so it still holds after an idle spell, or under a new hub."""
+    """Session ids are signed and need no stored state, so they stay valid after idling or a hub restart."""
 
     def __init__(self, settings: HttpSettings, on_end: Callable[[str], Awaitable[None]]) -> None:
         self._prefix = f"{settings['id']}/"

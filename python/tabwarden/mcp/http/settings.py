@@ -1,4 +1,4 @@
-"""The HTTP flags and variables, and the port that they name. The relay imports this, so it stays light."""
+"""The HTTP flags and variables, and binding the port. The relay imports this module, so keep its imports light."""
 
 import argparse
 import os
@@ -18,7 +18,7 @@ _FROM_ENVIRONMENT = -1
 
 class HttpSettings(TypedDict):
     id: str
-    """Starts the id of each of this server's sessions."""
+    """The prefix of this server's session ids."""
     url: str
     hosts: list[str]
     """The names that a request's Host may have."""
@@ -28,7 +28,7 @@ class HttpSettings(TypedDict):
     session_key: str
     """Signs session ids, so that they outlive a hub."""
     prefers_sessions: NotRequired[bool]
-    """Whether clients that can speak either revision are led to the one with sessions."""
+    """Whether clients that support both revisions are steered to the one with sessions."""
     tls: NotRequired[list[str] | None]
     """The files of the certificate and of its key."""
 
@@ -62,7 +62,7 @@ def wants_http(args: argparse.Namespace) -> bool:
 
 
 def host_name(authority: str) -> str:
-    """A Host header without its port, which tunnels change, and which DNS rebinding can't."""
+    """The Host header without its port. Tunnels change the port, and DNS rebinding shows only in the name."""
     name, colon, port = authority.lower().rpartition(":")
     return name if colon and port.isdigit() else authority.lower()
 
@@ -111,7 +111,7 @@ def listen(args: argparse.Namespace, home: Path) -> tuple[socket.socket, HttpSet
 
 
 def serves_other_machines(settings: HttpSettings) -> bool:
-    """By its own address, or by a further name, which means a proxy that leads here from elsewhere."""
+    """Whether other machines can reach the server, directly or through a proxy that `--allow-host` names."""
     from tabwarden.addresses import is_loopback
 
     return not all(map(is_loopback, settings["hosts"]))

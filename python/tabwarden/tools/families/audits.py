@@ -1,4 +1,4 @@
-"""Checks for those who build the page."""
+"""Page audits for web developers."""
 
 from typing import Any
 

@@ -21,7 +21,7 @@ MAX_PAUSE_MS = 60_000
 
 @dataclass
 class Batch(Service):
-    """The dispatcher makes this one, since a step may run on any node of a fleet."""
+    """The service for `run_script`. The dispatcher creates it, since a step may run on any node of a fleet."""
 
     run_step: Callable[[Tool, dict[str, Any]], Awaitable[Outcome]]
     outcome: Outcome
@@ -77,12 +77,12 @@ async def run_script(batch: Batch, args: RunScript) -> None:
             results.append({"action": step.action, "error": outcome.failure.message, **partial})
             whole.failure = Failure(outcome.failure.message, code=outcome.failure.code)
             break
-        value = _pointer_to(outcome, whole) if outcome.images else _parsed(outcome.value)
+        value = _image_reference(outcome, whole) if outcome.images else _parsed(outcome.value)
         results.append({"action": step.action, "result": value})
     whole.value = results
 
 
-def _pointer_to(step: Outcome, whole: Outcome) -> str:
+def _image_reference(step: Outcome, whole: Outcome) -> str:
     first, last = len(whole.images) - len(step.images) + 1, len(whole.images)
     return f"Image {last} of this reply" if first == last else f"Images {first} to {last} of this reply"
 

@@ -1,4 +1,4 @@
-"""The tab's size, and what its page is told of the device and its position."""
+"""Emulation of the viewport size, the device and the geolocation."""
 
 from typing import Annotated, Any, NamedTuple
 
@@ -27,7 +27,7 @@ class Device(NamedTuple):
     height: int
     density: float
     navigator: tuple[str | None, str | None]
-    """Its user agent and its platform."""
+    """The values of `navigator.userAgent` and `navigator.platform`."""
 
 
 CUSTOM = Device(375, 812, 0, (None, None))

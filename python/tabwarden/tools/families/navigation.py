@@ -1,4 +1,4 @@
-"""Sending a tab elsewhere."""
+"""Navigation, history and reloading."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The requests of the tab's present page: watching, mocking and slowing them."""
+"""Capturing, mocking and throttling the requests of a tab's page."""
 
 import asyncio
 

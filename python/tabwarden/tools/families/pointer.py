@@ -7,7 +7,7 @@ from tabwarden.contract.arguments import AnyCase, Ref, Selector, Target
 from tabwarden.guard.pages import Actor
 from tabwarden.tools.table import tool
 
-# A page that gives up searching at its own time limit still has to answer.
+# Extra time for the page to reply after its own timeout has expired.
 ANSWER_S = 5
 
 

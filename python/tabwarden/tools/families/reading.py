@@ -21,10 +21,10 @@ from tabwarden.guard.pages import Reader
 from tabwarden.services.navigation import Navigator
 from tabwarden.tools.families.navigation import Navigate
 from tabwarden.tools.paging import Limited, Listed, Paged, Saved
-from tabwarden.tools.shown_files import ShownFile, page_or_file
 from tabwarden.tools.table import tool
+from tabwarden.tools.viewer_files import ViewerFile, page_or_file
 
-# Past a wait's own end: a document may first be parsed, and then has to answer.
+# Extra time after a wait's timeout, for the document to finish parsing and to reply.
 ANSWER_S = 5.0
 
 Format = Annotated[Literal["text", "markdown"], AnyCase]
@@ -55,7 +55,7 @@ async def read_page(page: Reader, args: ReadPage) -> object:
     """The title, URL and visible text, or one element's text or value."""
     asked = page.read(reading.MARKDOWN if args.format == "markdown" else reading.TEXT, args)
     shown = await (asked if args.selector else page_or_file(page, asked))
-    found = asdict(shown) if isinstance(shown, ShownFile) else shown
+    found = asdict(shown) if isinstance(shown, ViewerFile) else shown
     if args.path:
         return await page.save(args.path, found["text"])
     text = args.excerpt(found["text"])
@@ -91,8 +91,8 @@ async def wait_for(page: Reader, args: WaitFor) -> str:
     if not args.selector and not (args.text or "").strip():
         raise TabwardenError("Give a selector or a text to wait for. For a fixed time, use safari_wait.")
     found = await (page_or_file(page, _watch(page, args)) if args.text else _watch(page, args))
-    if isinstance(found, ShownFile):
-        found = _look_in(found, args)
+    if isinstance(found, ViewerFile):
+        found = _search_file(found, args)
     if found is None:
         wanted = " or ".join(filter(None, [args.selector, args.text and f'text "{args.text}"']))
         state = "" if args.state == "present" else f" to be {args.state}"
@@ -106,8 +106,8 @@ async def wait_for(page: Reader, args: WaitFor) -> str:
     return f"{verb}: {args.selector}" if found["bySelector"] else f"{verb} text: {args.text}"
 
 
-def _look_in(file: ShownFile, args: WaitFor) -> reading.Sighting:
-    """A file doesn't change, so there is nothing to wait for."""
+def _search_file(file: ViewerFile, args: WaitFor) -> reading.Sighting:
+    """Checks the condition once, since a file doesn't change."""
     is_there = " ".join((args.text or "").split()) in " ".join(file.text.split())
     if is_there == (args.state == "gone"):
         raise TabwardenError("The tab shows a file, such as a PDF, in which that is not so. See safari_read_page.")
@@ -121,7 +121,7 @@ async def _watch(page: Reader, args: WaitFor) -> reading.Sighting | None:
             until = reading.Until(selector=args.selector, text=args.text, state=args.state, ms=left * 1000)
             return await page.read(reading.UNTIL, until, timeout=left + ANSWER_S)
         except BrowserError as error:
-            # Waiting changes nothing, so it can start again in the next document, if that passes the gate.
+            # A wait has no side effects, so it restarts in the next document, if that passes the origin check.
             if error.code not in {"unknown", "replaced"} or not left:
                 raise
 

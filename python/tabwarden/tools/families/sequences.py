@@ -1,4 +1,4 @@
-"""A click and what usually follows it, in one call."""
+"""Tools that combine a click with a read or a wait."""
 
 import asyncio
 from typing import Any
@@ -13,7 +13,7 @@ from tabwarden.tools.families.reading import ReadPage, WaitFor, read_page, wait_
 from tabwarden.tools.paging import Limited
 from tabwarden.tools.table import tool
 
-# No event says that an application has drawn what a click asked for.
+# No event tells when a page has rendered the result of a click, so a read waits this long.
 DRAW_MS = 500
 
 

@@ -6,8 +6,8 @@ from tabwarden.contract import reading
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.pages import Reader
 from tabwarden.tools.paging import Paged, Saved
-from tabwarden.tools.shown_files import ShownFile, page_or_file
 from tabwarden.tools.table import tool
+from tabwarden.tools.viewer_files import ViewerFile, page_or_file
 
 MAX_FOUND_LENGTH = 50_000
 
@@ -16,12 +16,12 @@ class Snapshot(Saved, Paged, reading.Snapshot):
     pass
 
 
-def _lines_of(file: ShownFile) -> list[str]:
-    """As on a page, no text may pass for an element."""
+def _lines_of(file: ViewerFile) -> list[str]:
+    """Quotes the lines that contain `ref=`, so that text can't pose as an element."""
     return [json.dumps(line, ensure_ascii=False) if "ref=" in line else line for line in file.text.splitlines()]
 
 
-def _find_in(file: ShownFile, args: reading.Find) -> reading.Matches:
+def _find_in(file: ViewerFile, args: reading.Find) -> reading.Matches:
     words, is_for_text = (args.text or "").casefold().split(), args.role in {None, "text"}
     lines = [line for line in _lines_of(file) if is_for_text and all(word in line.casefold() for word in words)]
     listed = lines[args.offset : args.offset + args.limit]
@@ -34,10 +34,10 @@ async def snapshot(page: Reader, args: Snapshot) -> object:
     if args.path:
         args.offset = 0
     found = await page_or_file(page, page.read(reading.SNAPSHOT, args))
-    if isinstance(found, ShownFile) and (args.interactive or args.viewport):
+    if isinstance(found, ViewerFile) and (args.interactive or args.viewport):
         page.note("The tab shows a file, such as a PDF. This is all of its text, whatever is on screen.")
-    text = "\n".join(_lines_of(found)) if isinstance(found, ShownFile) else found["text"]
-    # Half of a ref would be another ref.
+    text = "\n".join(_lines_of(found)) if isinstance(found, ViewerFile) else found["text"]
+    # The cut is at a line end, since a truncated ref could name another element.
     return await page.save(args.path, text) if args.path else args.excerpt(text, whole_lines=True)
 
 
@@ -47,7 +47,7 @@ async def find(page: Reader, args: reading.Find) -> str:
     if not ((args.text or "").strip() or args.role):
         raise TabwardenError("Give text or role to look for. For everything, use safari_snapshot.")
     found = await page_or_file(page, page.read(reading.FIND, args))
-    if isinstance(found, ShownFile):
+    if isinstance(found, ViewerFile):
         found = _find_in(found, args)
     total, text, end = found["total"], found["text"], args.offset + args.limit
     if len(text) > MAX_FOUND_LENGTH:

@@ -205,7 +205,7 @@ async def import_storage(page: Actor, args: Import) -> str:
         raise TabwardenError(f"state is not JSON ({error}). Pass all that safari_export_storage gave.") from None
     if not state.model_fields_set:
         raise TabwardenError(f"state has none of url, cookies, {LOCAL} and {SESSION}. See safari_export_storage.")
-    # Judged here, so that another site's secrets never reach this page.
+    # The hub checks the origin, so that another site's secrets never reach this page.
     here = page.origin.serialized
     if state.url is not None and (source := Origin.parse(state.url)).serialized != here:
         advice = pasteable("new_tab", url=source.serialized) if source.serialized else "correct its url."

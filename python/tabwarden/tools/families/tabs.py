@@ -23,7 +23,7 @@ class NewTab(Args):
 
 
 def _words(given: object) -> object:
-    """Clients also write "Read, act"."""
+    """Splits items such as "Read, act", which some clients send."""
     if isinstance(given, list) and all(isinstance(item, str) for item in given):
         return " ".join(given).lower().replace(",", " ").split()
     return given

@@ -16,7 +16,7 @@ from tabwarden.tools.table import tool
 
 MAX_FILES = 100
 
-# Python 3.11 knows these only where the system lists them.
+# Python 3.11 knows WebP only if the system's MIME table lists it.
 mimetypes.add_type("image/webp", ".webp")
 
 
@@ -32,7 +32,7 @@ class Upload(Element):
     @field_validator("file_path", mode="before")
     @classmethod
     def _one_or_several(cls, given: object) -> object:
-        """A client that keeps to the schema's one type sends a list as JSON text."""
+        """Parses a list sent as JSON text, which clients do because the schema says `string`."""
         if isinstance(given, str) and "".join(given.split()).startswith('["'):
             given = json.loads(given)
         if isinstance(given, list) and not 1 <= len(given) <= MAX_FILES:
@@ -41,7 +41,7 @@ class Upload(Element):
 
 
 async def _read(page: Actor, paths: list[str]) -> list[inputs.File]:
-    """A page learns a file's name, and not its folder."""
+    """Reads the files. The page gets each file's name, but not its folder."""
     files, size = [], 0
     for path in paths:
         name, content = PurePath(path).name, await page.files.read(path)

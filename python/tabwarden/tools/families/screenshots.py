@@ -1,4 +1,4 @@
-"""Pictures of the agent's own tab."""
+"""Screenshots and PDFs of a tab."""
 
 from base64 import b64decode
 from typing import cast
@@ -16,13 +16,13 @@ from tabwarden.contract.arguments import (
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.call import InTab
 from tabwarden.guard.pages import Actor, Reader
+from tabwarden.tools.image_pdf import image_pdf
 from tabwarden.tools.paging import fitting
-from tabwarden.tools.picture_pdf import picture_pdf
-from tabwarden.tools.picture_scale import how_to_click, jpeg_size
 from tabwarden.tools.results import Image, Images
+from tabwarden.tools.screenshot_scale import how_to_click, jpeg_size
 from tabwarden.tools.table import tool
 
-# Clients limit the bytes of a reply, and the tokens of its pictures.
+# Clients limit the size of a reply, and the tokens that its images cost.
 MAX_PARTS = 4
 MAX_LENGTH = 1_000_000
 
@@ -46,7 +46,9 @@ class SavePdf(Args):
     path: FileToWrite
 
 
-async def _shoot(page: Reader, args: Sized, *, full_page: bool = False, element: Element | None = None) -> list[str]:
+async def _take_screenshot(
+    page: Reader, args: Sized, *, full_page: bool = False, element: Element | None = None
+) -> list[str]:
     max_width = page.options.get("screenshot_max_width", 0) if args.max_width is None else args.max_width
     wanted = pictures.Screenshot(max_width=max_width, max_side=args.max_side, full_page=full_page, element=element)
     shot = await page.read(pictures.SCREENSHOT, wanted)
@@ -73,9 +75,9 @@ def _for_reply(page: Reader, args: Sized, parts: list[str]) -> Images:
 async def screenshot(page: Reader, args: Screenshot) -> object:
     """A JPEG of the viewport or page. safari_snapshot costs less."""
     if not args.path:
-        return _for_reply(page, args, await _shoot(page, args, full_page=args.full_page))
-    args.max_side = 0  # No client is shown it.
-    [picture] = await _shoot(page, args, full_page=args.full_page)
+        return _for_reply(page, args, await _take_screenshot(page, args, full_page=args.full_page))
+    args.max_side = 0  # The image goes to a file, so the client's size limit does not apply.
+    [picture] = await _take_screenshot(page, args, full_page=args.full_page)
     if not args.path.lower().endswith((".jpg", ".jpeg")):
         page.note("The file is a JPEG, whatever its name says.")
     return await page.save(args.path, b64decode(picture))
@@ -84,7 +86,7 @@ async def screenshot(page: Reader, args: Screenshot) -> object:
 @tool(spans_frames=True)
 async def screenshot_element(page: Reader, args: ScreenshotElement) -> Images:
     """A JPEG of one element."""
-    return _for_reply(page, args, await _shoot(page, args, element=args))
+    return _for_reply(page, args, await _take_screenshot(page, args, element=args))
 
 
 @tool(place=InTab, spans_frames=True)
@@ -94,6 +96,6 @@ async def save_pdf(page: Actor, args: SavePdf) -> str:
     if "pdf" in made:
         pdf = b64decode(cast(pictures.Printed, made)["pdf"])
     else:
-        pdf = picture_pdf(b64decode(made["picture"]), made["width"], made["height"])
+        pdf = image_pdf(b64decode(made["picture"]), made["width"], made["height"])
         page.note("This browser can't print to a file, so the PDF is a picture of the page, with no text.")
     return f"PDF saved to: {await page.files.write(args.path, pdf)}"

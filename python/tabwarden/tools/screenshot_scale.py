@@ -1,11 +1,11 @@
-"""How the points of a picture become those of a click."""
+"""Explains how a screenshot's pixels map to click coordinates."""
 
 import struct
 from base64 import b64decode
 
 from tabwarden.contract.pictures import Shot
 
-# What precedes a JPEG's size is a colour profile and some tables.
+# Enough to reach a JPEG's size, which follows a colour profile and some tables.
 HEAD_LENGTH = 65_536
 START_OF_FRAME = {0xC0, 0xC1, 0xC2}
 
@@ -23,7 +23,7 @@ def _plus(offset: int) -> str:
 
 
 def how_to_click(shot: Shot, *, is_viewport: bool) -> str | None:
-    """None where the picture's pixels are a click's."""
+    """The conversion rule as a sentence, or None if the pixels already are click coordinates."""
     width, height = jpeg_size(shot["picture"])
     scale = 1 if abs(width - shot["width"]) <= 1 else width / shot["width"]
     left, top = (round(offset) for offset in (shot["corner"]["x"], shot["corner"]["y"]))

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tabwarden.runtime.local import LocalExecutor
 
 
-class Served(Runtime):
+class Application(Runtime):
     def __init__(self, home: Path) -> None:
         hub = Hub(home, PosixProcesses())
         self.identities = IdentityManager(hub)

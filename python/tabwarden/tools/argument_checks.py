@@ -1,4 +1,4 @@
-"""What a call's arguments say beyond their values: names that no tool knows, and zeros that mean nothing."""
+"""Finds unknown argument names, and drops the zeros that strict-mode models send for unused arguments."""
 
 import difflib
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 
 
 def unknown_names(schema: dict[str, Any], given: object, also_known: frozenset[str] = frozenset()) -> Iterator[str]:
-    """A remark on each, also within lists and objects. They are no error, since older programs send some."""
+    """Yields a warning for each unknown name, nested ones included. It is no error, since older programs send some."""
     if isinstance(given, list):
         for item in given if "items" in schema else ():
             yield from unknown_names(schema["items"], item)
@@ -24,16 +24,16 @@ def unknown_names(schema: dict[str, Any], given: object, also_known: frozenset[s
                 yield f"The argument {name[:100]!r} is unknown, and was ignored. {advice}"
 
 
-def without_filler(schema: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """A model in strict mode must give every argument, and gives 0 for a number that it doesn't mean.
+def drop_unset_zeros(schema: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """Drops the zeros that a model in strict mode sends for numbers that it doesn't use.
 
-    Such a call has them all, and some of them empty. In any other, 0 is 0.
+    Such a call has every argument, and some of them are empty. In any other call, 0 is a real value.
     """
     known = schema["properties"]
     if not (known.keys() <= given.keys() and any(value in (None, "") for value in given.values())):
         return given
     zeros = {name for name in known if given[name] == 0 and known[name]["type"] == "number"}
-    # The top or left edge is a place. Only a point of two zeros is none.
+    # One zero coordinate is the top or left edge. Only the point (0, 0) counts as unset.
     coordinates = {name for name in known if name in ("x", "y") or name.endswith(("X", "Y"))}
     points = {name[:-1] for name in coordinates - zeros}
     meant = {name for name in coordinates if name[:-1] in points} | set(schema.get("required", []))

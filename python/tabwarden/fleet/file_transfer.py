@@ -18,7 +18,7 @@ PART_BYTES = 4 * 1024 * 1024
 MAX_DOWNLOAD_BYTES = 2 * 1024**3
 
 
-class BorrowedFiles:
+class RemoteFiles:
     def __init__(self, send: Callable[[FileRequest], Awaitable[None]]) -> None:
         self._send = send
         self._numbers = itertools.count()
@@ -55,7 +55,7 @@ class BorrowedFiles:
             awaited.set_result(answer)
 
 
-class Lender:
+class FileServer:
     """The gateway's side of one call."""
 
     def __init__(self, files: Files, call: Call) -> None:

@@ -1,4 +1,4 @@
-"""What browsers differ in, as stories that raise `Mishap` if it does not work, or `Unable` if it can't here."""
+"""What browsers differ in, as stories that raise `CheckFailed` if it does not work, or `Unsupported` if it can't here."""
 
 import asyncio
 import tempfile
@@ -22,7 +22,7 @@ NO_TRUSTED_INPUT = ("has not allowed", "display", "Wayland", "not among this use
 """Words of the refusals that the machine's set-up causes. Any other is a fault of ours."""
 
 
-class Unable(Exception):
+class Unsupported(Exception):
     """The browser, as it is set up, can't do it."""
 
 
@@ -107,7 +107,7 @@ async def trusted_input(agent: DemoAgent, ours: Site, _other: Site) -> None:
     receipt = await _open(agent, ours.page(COUNTER))
     clicked = await agent.attempt("native_click", receipt=receipt, text="Count")
     if clicked.text.startswith("The input was not sent") and any(word in clicked.text for word in NO_TRUSTED_INPUT):
-        raise Unable(clicked.text)
+        raise Unsupported(clicked.text)
     expect(not clicked.is_error, f"safari_native_click failed: {clicked.text}")
     seen = (await agent.does("evaluate", receipt=receipt, script="[count, window.trusted]"))[:]
     expect(seen == [1, True], f"the page saw [clicks, isTrusted] = {seen}")

@@ -1,4 +1,4 @@
-"""Trusted input, for pages that ignore the synthetic kind."""
+"""Trusted input, for pages that ignore synthetic events."""
 
 from typing import Any
 

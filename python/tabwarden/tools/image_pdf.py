@@ -1,9 +1,9 @@
-"""A PDF of one page that is one JPEG, for browsers that can't print."""
+"""Wraps a JPEG in a one-page PDF, for browsers that can't print to PDF."""
 
 POINTS_PER_PIXEL = 0.75
 
 
-def picture_pdf(jpeg: bytes, width: int, height: int) -> bytes:
+def image_pdf(jpeg: bytes, width: int, height: int) -> bytes:
     across, down = width * POINTS_PER_PIXEL, height * POINTS_PER_PIXEL
     image = f"/Subtype/Image/Width {width}/Height {height}/ColorSpace/DeviceRGB/BitsPerComponent 8/Filter/DCTDecode"
     page = f"/Type/Page/Parent 2 0 R/MediaBox[0 0 {across} {down}]/Resources<</XObject<</I 4 0 R>>>>/Contents 5 0 R"

@@ -24,7 +24,7 @@ from tabwarden.desktop.screen import NoInput, Point, Screen, Window
 
 WAIT_S = 90
 RAISE_S = 2
-LOOK_S = 0.01
+POLL_S = 0.01
 DOUBLE_CLICK_S, DOUBLE_CLICK_DISTANCE = 0.55, 10
 """Two clicks that are closer than this would count as a double one."""
 
@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 @dataclass
 class Display:
-    """What outlasts a turn."""
+    """What outlasts a lease."""
 
     queue: asyncio.Lock = field(default_factory=asyncio.Lock)
     users_point: Point = (0, 0)
@@ -42,7 +42,7 @@ class Display:
     last_click: tuple[Point, float] = ((0, 0), -math.inf)
 
 
-class Turn:
+class Lease:
     """Its methods block."""
 
     def __init__(self, screen: Screen, pids: set[int], display: Display) -> None:
@@ -97,17 +97,17 @@ class Turn:
             return
         self._users_window = self._screen.focused()
         self._screen.activate(_window_of(self._screen, self._pids))
-        if not _soon(self._front):
+        if not _wait_until(self._front):
             raise NoInput("The browser's window did not come to the front")
 
-    def give_back(self, *, keep: bool) -> None:
-        """Puts back what the user has not changed meanwhile. With `keep`, the next turn puts back the pointer."""
+    def restore(self, *, keep: bool) -> None:
+        """Puts back what the user has not changed meanwhile. With `keep`, the next lease puts back the pointer."""
         screen, display = self._screen, self._display
         if display.our_point == screen.pointer() and not keep:
             screen.put_pointer(display.users_point)
         if self._users_window and self._front() and not keep:
             screen.activate(self._users_window)
-            _soon(lambda: not self._front())  # Or it would come in the middle of the next turn.
+            _wait_until(lambda: not self._front())  # Or it would come in the middle of the next lease.
 
 
 class Desktop:
@@ -121,17 +121,17 @@ class Desktop:
         return await asyncio.wrap_future(self._thread.submit(work))
 
     @asynccontextmanager
-    async def turn(self, platform: str, ports: tuple[int, int], *, keep: bool = False) -> AsyncIterator[Turn]:
+    async def lease(self, platform: str, ports: tuple[int, int], *, keep: bool = False) -> AsyncIterator[Lease]:
         """Waits for the display of the browser at the other end of a link."""
         screen, pids = await self.run(lambda: self._open(platform, ports))
         try:
             await self.run(lambda: _window_of(screen, pids))
-            async with self._alone_on(screen.name):
-                turn = await self.run(lambda: Turn(screen, pids, self._displays[screen.name]))
+            async with self._lock_display(screen.name):
+                lease = await self.run(lambda: Lease(screen, pids, self._displays[screen.name]))
                 try:
-                    yield turn
+                    yield lease
                 finally:
-                    await asyncio.shield(self.run(lambda: turn.give_back(keep=keep)))
+                    await asyncio.shield(self.run(lambda: lease.restore(keep=keep)))
         finally:
             await asyncio.shield(self.run(screen.close))
 
@@ -143,10 +143,10 @@ class Desktop:
         return _screen_of(processes[0]), {process.pid for process in processes}
 
     @asynccontextmanager
-    async def _alone_on(self, display: str) -> AsyncIterator[None]:
+    async def _lock_display(self, display: str) -> AsyncIterator[None]:
         """Among this hub's agents in order, and by a file among the hubs of other homes."""
         path = Path(tempfile.gettempdir(), f"tabwarden-{getpass.getuser()}-{quote(display, safe='')}.lock")
-        lock = AsyncFileLock(path, mode=0o600, poll_interval=LOOK_S, run_in_executor=False)
+        lock = AsyncFileLock(path, mode=0o600, poll_interval=POLL_S, run_in_executor=False)
         try:
             async with asyncio.timeout(WAIT_S) as wait, self._displays[display].queue, lock:
                 wait.reschedule(None)
@@ -175,11 +175,11 @@ def _window_of(screen: Screen, pids: set[int]) -> Window:
     raise NoInput("The browser has no window on its display: it is headless, or draws through Wayland")
 
 
-def _soon(condition: Callable[[], object]) -> bool:
+def _wait_until(condition: Callable[[], object]) -> bool:
     """For a change of the window in front, of which macOS tells only a program with windows."""
     deadline = time.monotonic() + RAISE_S
     while not condition():
         if time.monotonic() > deadline:
             return False
-        time.sleep(LOOK_S)
+        time.sleep(POLL_S)
     return True

@@ -1,4 +1,4 @@
-"""What an action sets off: dialogs and popups."""
+"""Tools for the dialogs and popups that an action opens."""
 
 from typing import Any, Literal
 
@@ -53,7 +53,7 @@ async def click_and_open_popup(page: Actor, args: ClickAndOpenPopup) -> dict[str
     """Click once, and switch to the popup that the click opens."""
     if bool(args.ref) == bool(args.selector):
         raise TabwardenError("clickAndOpenPopup requires exactly one of selector or ref.")
-    await page.report_popups()  # Those of earlier actions.
+    await page.report_popups()  # Reports earlier popups now, so that none is mistaken for this click's.
     clicked = await page.act(inputs.CLICK, inputs.Pointing(ref=args.ref, selector=args.selector))
     if not (popup := await page.switch_to_popup(args.timeout)):
         raise TabwardenError(f"No HTTP(S) popup URL was captured. The click was made, so don't repeat it: {clicked}")

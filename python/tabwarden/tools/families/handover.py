@@ -1,4 +1,4 @@
-"""Asking the person to take a turn at a tab."""
+"""Handing a tab over to the user."""
 
 from typing import Annotated, Any
 

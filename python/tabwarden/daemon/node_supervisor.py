@@ -1,4 +1,4 @@
-"""The process of `tabwarden node`: keeps this home's hub in a fleet, and brings it back if it dies."""
+"""The process of `tabwarden node`. It keeps the local hub in a fleet, and restarts the hub if it dies."""
 
 import json
 import signal
@@ -15,7 +15,7 @@ RESTART_S = 0.2
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
 
 
-class NodeKeeper:
+class NodeSupervisor:
     def __init__(self, home: Path, hello: dict[str, Any]) -> None:
         self._home = home
         self._hello = {**hello, "resumed": False, "draining": False}
@@ -28,13 +28,13 @@ class NodeKeeper:
             for number in STOP_SIGNALS:
                 signal.signal(number, self._leave)
             for line in self._hub:
-                news = json.loads(line)
-                if "error" in news:
-                    raise TabwardenError(news["error"])
-                if "result" in news:
-                    return say(news["result"])
-                say(news["say"])
-                self._hello.update(resumed=True, draining=news["draining"])
+                message = json.loads(line)
+                if "error" in message:
+                    raise TabwardenError(message["error"])
+                if "result" in message:
+                    return say(message["result"])
+                say(message["say"])
+                self._hello.update(resumed=True, draining=message["draining"])
             self._hub.close()
             if not self._hello["resumed"]:
                 raise TabwardenError(f"The hub quit as it joined. Its log is {self._home / 'hub.log'}.")
@@ -46,7 +46,7 @@ class NodeKeeper:
     def _leave(self, *_: object) -> None:
         self._is_leaving = True
         self._restore_signals()
-        say("Leaving once the calls in flight are done. Stop it again to cut them short.")
+        say("Leaving once the calls in pending are done. Stop it again to cut them short.")
         with suppress(OSError):  # A hub that has died has left as well.
             if self._hub:
                 self._hub.send(b"leave\n")

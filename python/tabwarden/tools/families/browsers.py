@@ -1,4 +1,4 @@
-"""The browsers, and the links to them."""
+"""Listing browsers, diagnosing their connections and reloading the extension."""
 
 from typing import Any
 

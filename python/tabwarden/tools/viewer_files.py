@@ -1,4 +1,4 @@
-"""Reading a tab that shows a file in the browser's own viewer, where a page command finds no text."""
+"""Reads a PDF or JSON file that a tab shows in the browser's built-in viewer, where content scripts find no text."""
 
 from base64 import b64decode
 from collections.abc import Awaitable
@@ -9,20 +9,20 @@ from tabwarden.contract import reading
 from tabwarden.contract.arguments import Args
 from tabwarden.errors import BrowserError, Refusal, TabwardenError
 from tabwarden.guard.pages import Reader
-from tabwarden.tools.pdf_text import LOOK, pdf_text
+from tabwarden.tools.pdf_text import SCREENSHOT_ADVICE, pdf_text
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class ShownFile:
+class ViewerFile:
     title: str
     url: str
     text: str
 
 
-async def page_or_file(page: Reader, reading_the_page: Awaitable[T]) -> T | ShownFile:
-    """A page costs nothing more: the file is looked for only once the page's command has failed."""
+async def page_or_file(page: Reader, reading_the_page: Awaitable[T]) -> T | ViewerFile:
+    """Reads the page, or else the file in its viewer. The file is tried only after a failure, so pages stay fast."""
     try:
         return await reading_the_page
     except (BrowserError, Refusal) as failure:
@@ -31,7 +31,7 @@ async def page_or_file(page: Reader, reading_the_page: Awaitable[T]) -> T | Show
         file = await page.read(reading.FILE, Args())
         if file is None:
             raise
-    return ShownFile(file["title"], file["url"], await _text_of(file, page))
+    return ViewerFile(file["title"], file["url"], await _text_of(file, page))
 
 
 async def _text_of(file: reading.File, page: Reader) -> str:
@@ -41,7 +41,7 @@ async def _text_of(file: reading.File, page: Reader) -> str:
     elif "json" in file.get("type", ""):
         text = content.decode(errors="replace")
     else:
-        problem = problem or "its server did not give it again, but something else"
-        raise TabwardenError(f"The browser's viewer keeps this file to itself, and {problem}. {LOOK}")
+        problem = problem or "a second request for it returned something else"
+        raise TabwardenError(f"The browser's viewer keeps this file to itself, and {problem}. {SCREENSHOT_ADVICE}")
     page.note("The browser's viewer keeps the file to itself, so this is from its cache, or a second request.")
     return text
