@@ -7,7 +7,7 @@ from pydantic_core import from_json, to_json
 
 from tabwarden.bridge import protocol
 from tabwarden.core import Access, Admission, Origin, Rights, Verdict
-from tabwarden.daemon.served import Served
+from tabwarden.daemon.application import Application
 from tabwarden.guard.call import CallScope
 from tabwarden.runtime.audit import AuditLog, Entry
 from tabwarden.tools.catalog import select_tools
@@ -19,7 +19,7 @@ URL = "https://mail.example/inbox?page=2"
 @pytest.fixture
 def guard(tmp_path):
     (tmp_path / "policy.toml").write_text('allow = ["*.example"]')
-    return Served(tmp_path).guard
+    return Application(tmp_path).guard
 
 
 @pytest.fixture

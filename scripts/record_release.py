@@ -1,4 +1,4 @@
-"""Records what this version offers and stores in tests/released/VERSION, to which the tests hold all later code.
+"""Records this version's interface and stored data in tests/released/VERSION, for the compatibility tests.
 
 It needs Chromium, which makes the trace and the identity.
 """
@@ -89,7 +89,7 @@ def interface() -> dict[str, Any]:
 
 
 def write_home(home: Path) -> dict[str, str]:
-    """Returns the receipt and the token that it takes."""
+    """Fills a data directory, and returns a receipt and a token that are valid for it."""
     home.mkdir(parents=True)
     (home / "policy.toml").write_text(POLICY)
     Pairings(home).save(Pairing("Work", "safari", secret="02" * 32, temporary=True, profile="03" * 16))
@@ -126,7 +126,7 @@ def record(folder: Path) -> None:
     offered = {**write_home(folder / "home"), **interface()}
     with tempfile.TemporaryDirectory() as scratch:
         asyncio.run(browse(Path(scratch), folder / "trace"))
-        with locked(Path(scratch, "hub.lock")):  # Free once the hub has stored the identity, and gone.
+        with locked(Path(scratch, "hub.lock")):  # The lock is free once the hub has stored the identity and exited.
             (stored,) = Path(scratch).glob("identities/*/alice.json")
             (identities := folder / "home/identities" / stored.parent.name).mkdir(parents=True)
             shutil.copy(stored, identities)

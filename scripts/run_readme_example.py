@@ -19,7 +19,7 @@ if __name__ == "__main__":
     with closing(Site()) as site:
         command = [sys.executable, "-c", example, site.page("<input id=name>")]
         printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
-    with locked(find_home() / "hub.lock"):  # Free once the hub and its browser have gone.
+    with locked(find_home() / "hub.lock"):  # The lock is free once the hub and its browser have exited.
         if printed != promised:
             sys.exit(f"The README's example printed {printed!r}, and promises {promised!r}.")
     print(f"The README's example printed {printed}", end="")

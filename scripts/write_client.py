@@ -70,7 +70,7 @@ def result_of(tool: Tool) -> str:
 
 
 def method(tool: Tool) -> str:
-    # A tab carries its own place, and Python needs no JSON text for a dictionary.
+    # A Tab supplies the receipt itself, and Python needs no JSON text for a dictionary.
     hidden = {field.alias or name for name, field in tool.place.model_fields.items()} - {"frame"}
     given = {name: part for name, part in tool.schema["properties"].items() if name not in hidden}
     given = {name: part for name, part in given.items() if not name.endswith("Json")}

@@ -44,7 +44,7 @@ def script_type(annotation: Any) -> str:
 
 
 def _without_none(annotation: Any) -> tuple[bool, Any]:
-    """An argument that is None is left out."""
+    """Whether an argument is optional, and its type without None, since None is never sent."""
     members = get_args(annotation)
     if NoneType not in members:
         return annotation is object, annotation

@@ -65,7 +65,7 @@ SECTIONS = {
         ("A load that an action starts", "extension/background/features/popups/page-requests.js:LOAD_MS", "ms"),
         ("`safari_wait` (cut to it)", "tools.families.batch:MAX_PAUSE_MS", "ms"),
         ("A browser's launch", "browsers.launch:START_S", "s"),
-        ("A turn at trusted input", "desktop.turns:WAIT_S", "s"),
+        ("Waiting for the display, for trusted input", "desktop.leases:WAIT_S", "s"),
         ("Reading a PDF", "tools.pdf_text:EXTRACTION_S", "s"),
         ("The keychain's answer", "secrets.keychain:KEYCHAIN_S", "s"),
         ("The hub's answer to `status`", "daemon.address:ANSWER_S", "s"),
@@ -132,7 +132,7 @@ SECTIONS = {
         ("A picture's side", "extension/background/features/screenshots/index.js:MAX_SIDE", "pixels"),
         ("A picture's area", "extension/background/features/screenshots/index.js:MAX_PIXELS", "pixels"),
         ("A picture in base64", "extension/lib/images.js:MAX_LENGTH", "characters"),
-        ("Parts of a picture in a reply", "tools.families.capture:MAX_PARTS", ""),
+        ("Parts of a screenshot in a reply", "tools.families.screenshots:MAX_PARTS", ""),
     ],
     "The home": [
         ("A policy file", "policy.file:MAX_BYTES", "bytes"),
@@ -168,7 +168,7 @@ SECTIONS = {
     "A fleet": [
         ("A message", "fleet.wire:MAX_MESSAGE_BYTES", "bytes"),
         ("Messages arriving at once", "fleet.wire:MAX_ARRIVING_BYTES", "bytes"),
-        ("A download", "fleet.lending:MAX_DOWNLOAD_BYTES", "bytes"),
+        ("A download", "fleet.file_transfer:MAX_DOWNLOAD_BYTES", "bytes"),
         ("Labels", "fleet.names:MAX_LABELS", ""),
         ("A label", "fleet.names:MAX_LABEL_LENGTH", "characters"),
         ("Tabs of a node without NATS", "fleet.node_sessions:OUTAGE_S", "s"),

@@ -27,7 +27,7 @@ def mac(monkeypatch):
     del sys.modules["tabwarden.desktop.quartz"]
 
 
-def take_turn():
+def take_lease():
     lease = leases.Lease(importlib.import_module("tabwarden.desktop.quartz").Mac(), {SAFARI}, leases.Display())
     lease.post(Post(kind="raise"))
     return lease
@@ -38,7 +38,7 @@ def post(lease, kind, lease_s=10, **details):
 
 
 def test_a_double_click_goes_to_points_not_pixels_and_the_user_gets_all_back(mac):
-    lease = take_turn()
+    lease = take_lease()
     assert post(lease, "move", x=300.4, y=200, density=2)
     assert post(lease, "click", x=300.4, y=200, density=2, count=2)
     lease.restore(keep=False)
@@ -49,7 +49,7 @@ def test_a_double_click_goes_to_points_not_pixels_and_the_user_gets_all_back(mac
 
 
 def test_text_goes_as_characters_and_named_keys_by_their_codes(mac):
-    post(take_turn(), "keys", strokes=[{"key": key} for key in ("a", "B", "😀", "Enter")])
+    post(take_lease(), "keys", strokes=[{"key": key} for key in ("a", "B", "😀", "Enter")])
     pressed = [(event.code, event.text, event.flags) for event in mac.safari.heard if event.kind == "keydown"]
     assert pressed == [(0, "a", 0), (0x38, "", SHIFT), (0x0B, "B", SHIFT), (0, "😀", 0), (0x24, "\r", 0)]
     assert len(mac.safari.heard) == 2 * len(pressed)
@@ -58,7 +58,7 @@ def test_text_goes_as_characters_and_named_keys_by_their_codes(mac):
 @pytest.mark.parametrize("layout", [US, FRENCH], ids=["us", "french"])
 def test_a_shortcut_goes_by_the_layout_and_leaves_no_key_held(mac, layout):
     mac.layout = layout
-    post(take_turn(), "keys", strokes=[{"key": "a", "command": True}, {"key": "z", "command": True, "shift": True}])
+    post(take_lease(), "keys", strokes=[{"key": "a", "command": True}, {"key": "z", "command": True, "shift": True}])
     pressed = [(event.text, event.flags) for event in mac.safari.heard if event.kind == "keydown" and event.text]
     assert (pressed, mac.flags) == ([("a", COMMAND), ("z", COMMAND | SHIFT)], 0)
 
@@ -66,14 +66,14 @@ def test_a_shortcut_goes_by_the_layout_and_leaves_no_key_held(mac, layout):
 def test_a_shortcut_that_the_layout_lacks_is_not_guessed(mac):
     mac.layout = FRENCH
     with pytest.raises(NoInput, match="no key for this shortcut"):
-        post(take_turn(), "keys", strokes=[{"key": "x"}, {"key": "/", "command": True}])
+        post(take_lease(), "keys", strokes=[{"key": "x"}, {"key": "/", "command": True}])
     assert mac.safari.heard == []
 
 
 def test_a_missing_permission_is_named_with_its_setting(mac):
     mac.is_allowed = False
     with pytest.raises(NoInput, match="System Settings > Privacy & Security > Accessibility"):
-        take_turn()
+        take_lease()
     assert mac.was_asked
 
 
@@ -89,11 +89,11 @@ def test_a_missing_permission_is_named_with_its_setting(mac):
 def test_no_turn_begins_on_a_desktop_that_is_not_ready(mac, change, reason):
     vars(mac).update(change)
     with pytest.raises(NoInput, match=reason):
-        take_turn()
+        take_lease()
 
 
 def test_nothing_is_posted_to_another_window_or_after_the_lease(mac):
-    lease = take_turn()
+    lease = take_lease()
     mac.windows[:0] = [Window(SYSTEM, (0, 0, 400, 400), layer=23), Window(SYSTEM, layer=25, alpha=0)]
     for point in ({"x": 300, "y": 200}, {"x": 1300, "y": 200}):
         with pytest.raises(NoInput, match="under another window"):

@@ -155,11 +155,11 @@ def test_a_node_runs_no_call_that_is_late_or_meant_for_a_namesake_or_another_bro
 
 
 def test_a_killed_gateways_calls_end_and_its_tabs_go_to_who_uses_them_or_close(fleet, a):
-    doomed, next_owner = fleet.gateway("--tools", "core,revoke_receipts"), fleet.http.agent()
+    doomed, heir = fleet.gateway("--tools", "core,revoke_receipts"), fleet.http.agent()
     quiet = fleet.agent.open(a.page("<title>quiet</title>"), node="mac-1")
     used, left = (doomed.open(a.page(f"<title>{title}</title>"), node="mac-1") for title in ("used", "left"))
     revoked = doomed.open(a.page(""), node="mac-1")
-    next_owner.js("1", receipt=revoked.receipt)
+    heir.js("1", receipt=revoked.receipt)
     revoked.call("revoke_receipts")
     used.start("evaluate", script="fetch('/hanging'); await new Promise(() => {})", timeout=600_000)
     a.wait_for("/hanging")
@@ -167,13 +167,13 @@ def test_a_killed_gateways_calls_end_and_its_tabs_go_to_who_uses_them_or_close(f
     killed = time.monotonic()
     gateway_process("core,revoke_receipts").kill()
 
-    assert next_owner.js("document.title", receipt=used.receipt) == "used"
+    assert heir.js("document.title", receipt=used.receipt) == "used"
     eventually(lambda: fleet.nodes()["mac-1"]["tabs"] == 2, timeout=60)
     assert time.monotonic() - killed > fleet.GRACE_S
-    assert "its session had gone" in next_owner.fails("evaluate", script="1", receipt=left.receipt).text
-    assert [tab["title"] for tab in next_owner.call("list_tabs").json] == ["used"]
+    assert "its session had gone" in heir.fails("evaluate", script="1", receipt=left.receipt).text
+    assert [tab["title"] for tab in heir.call("list_tabs").json] == ["used"]
     assert quiet.js("document.title") == "quiet"
-    next_owner.close_tabs()
+    heir.close_tabs()
     doomed.close()
 
 

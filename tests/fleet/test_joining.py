@@ -29,7 +29,7 @@ def test_a_name_is_refused_if_it_is_taken_or_not_the_users(fleet, a):
     twin = home.run("node", *fleet.flags("mac-1"), "--name", "Mac-1")
     assert twin.returncode == 1 and "already has a node named mac-1" in twin.stderr
     assert "does not let this user in" in home.run("node", *fleet.flags("mac-2"), "--name", "mac-1").stderr
-    assert "is the node mac-1 already" in fleet.one.home.run("node", *fleet.flags("mac-2"), "--name", "x").stderr
+    assert "is already the node mac-1" in fleet.one.home.run("node", *fleet.flags("mac-2"), "--name", "x").stderr
     assert tab.js("1 + 1") == 2
     home.close()
 

@@ -8,7 +8,7 @@ import pytest
 from tabwarden.contract.arguments import Args
 from tabwarden.contract.events import Dialog
 from tabwarden.core import Origin, Rights
-from tabwarden.daemon.served import Served
+from tabwarden.daemon.application import Application
 from tabwarden.errors import Refusal, TabwardenError
 from tabwarden.guard.admission import Guarded
 from tabwarden.guard.call import Call, CallScope, InTab
@@ -25,7 +25,7 @@ class Scene:
     def __init__(self, home):
         (home / "policy.toml").write_text(f'default = "allow"\ndeny = ["{DENIED}"]')
         Pairings(home).save(Pairing("browser", "chromium"))
-        self.guard = guard = Served(home).guard
+        self.guard = guard = Application(home).guard
         self.gate, self.session = guard.gate, guard.open_session("owner", {})
         self.tab = guard.hub.tabs.create("browser", "run", self.session.id)
         self.move(HERE)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import eventually
-from tabwarden.daemon.served import Served
+from tabwarden.daemon.application import Application
 from tabwarden.errors import Refusal
 from tabwarden.guard.admission import MAX_CALLS_ON_TAB
 from tabwarden.guard.tab_limits import MAX_TABS_OF_HUB, MAX_TABS_OF_TOKEN, require_room_in_hub
@@ -188,7 +188,7 @@ def test_a_stateless_caller_at_the_cap_evicts_no_tab_in_use(home, browser, new_s
 
 def test_one_token_cannot_fill_the_hub_through_many_sessions(tmp_path, monkeypatch):
     monkeypatch.setattr(Tabs, "save", lambda _tabs: None)
-    guard = Served(tmp_path).guard
+    guard = Application(tmp_path).guard
     hub = guard.hub
 
     def fill(token):

@@ -161,7 +161,7 @@ def test_the_command_line_shows_decisions_and_refuses_a_broken_file(new_home):
     (home.cwd / "own.toml").write_text(CLEAN)
     shown = home.run("policy", "--policy", "own.toml", "--token", "CI", "www.example.com", "http://other.test/x")
     assert shown.stdout == "read-only https://www.example.com\ndeny http://other.test\n"
-    assert "has no token ci" in shown.stderr
+    assert "there is no token ci" in shown.stderr
     (home.cwd / "own.toml").write_text("allow = [")
     refused = home.run("--policy", "own.toml")
     assert (refused.returncode, "own.toml, line 1" in refused.stderr) == (1, True)

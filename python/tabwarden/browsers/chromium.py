@@ -24,21 +24,21 @@ FLAGS = (
     "--disable-search-engine-choice-screen",
     "--window-size=1280,860",
 )
-# Nobody sees the browser's own interface here. The address bar's popups are half of the work of a start, and the tab
-# strip's animations are a sixth of the work of a tab. Pages animate as usual.
+# Nobody sees the browser's UI in headless mode. The address bar's dropdowns cost half of the startup work, and tab
+# strip animations a sixth of the work of opening a tab. Pages animate as usual.
 HEADLESS_FLAGS = (
     "--headless",
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     "--animation-duration-scale=0",
 )
-# All its tabs are agents', so none is slowed for being hidden.
+# Every tab belongs to an agent, so background tabs are not throttled.
 NO_THROTTLING_FLAGS = ("--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows")
 # Without the first, WebRTC would send UDP past the proxy. Chromium's headless shell knows it by the second name.
 NO_UDP_FLAGS = tuple(f"--{prefix}webrtc-ip-handling-policy=disable_non_proxied_udp" for prefix in ("", "force-"))
-COMMAND_FD = 3  # It answers on the next.
+COMMAND_FD = 3  # Chromium reads commands from this descriptor, and replies on the next.
 
 Spawn = Callable[[list[str], dict[int, int]], int]
-"""Starts the browser with these arguments, and with these of our descriptors under those numbers. Returns its id."""
+"""Starts the browser with these arguments and descriptors (the child's numbers to ours), and returns its pid."""
 
 
 async def start(
@@ -67,7 +67,7 @@ async def start(
     their_commands, our_commands = pipe("commands")
     our_answers, their_answers = pipe("answers")
     try:
-        # Chromium quits when a pipe closes. Given our ends too, it outlives a hub that dies.
+        # Chromium quits when a pipe closes. It inherits our ends too, so that it outlives a hub that dies.
         ends = their_commands, their_answers, our_commands, our_answers
         spawn([*flags, "about:blank"], dict(enumerate(ends, COMMAND_FD)))
     except BaseException:
@@ -89,7 +89,7 @@ async def start(
 
 
 def _keep_downloads_in(profile: Path) -> None:
-    """So that agents don't fill the user's own folder."""
+    """Sets the download folder, so that agents don't fill the user's own."""
     file = profile / "Default" / "Preferences"
     file.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -101,6 +101,6 @@ def _keep_downloads_in(profile: Path) -> None:
 
 
 def _give_each_context_a_worker(extension: Path) -> None:
-    """One worker for all could not script their tabs."""
+    """Uses split incognito mode, since a single service worker can't script the tabs of other browser contexts."""
     manifest = extension / "manifest.json"
     manifest.write_text(json.dumps({**json.loads(manifest.read_bytes()), "incognito": "split"}, indent=2))

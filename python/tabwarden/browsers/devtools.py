@@ -14,7 +14,7 @@ ANSWER_S = 20
 
 
 class DevTools(asyncio.Protocol):
-    """The pipes outlive a hub, so they may hold half a message, and answers that were meant for an earlier one."""
+    """A DevTools client. The pipes outlive a hub, so they may hold a partial message or replies for an earlier hub."""
 
     def __init__(self, answer_s: float | None) -> None:
         self._answer_s = answer_s
@@ -25,22 +25,22 @@ class DevTools(asyncio.Protocol):
         self._answers: asyncio.BaseTransport
         self.is_open = True
         self.listeners: dict[str, Callable[[str, dict[str, Any]], None]] = {}
-        """By the id of a target's session. Each gets an event's name and parameters."""
+        """Event listeners by DevTools session id. Each gets an event's name and parameters."""
 
     @classmethod
     async def over(cls, commands: int, answers: int, answer_s: float | None = ANSWER_S) -> Self:
-        """Takes the descriptors over."""
+        """Connects over the two descriptors, and takes ownership of them."""
         loop, self = asyncio.get_running_loop(), cls(answer_s)
         self._commands, _ = await loop.connect_write_pipe(asyncio.Protocol, os.fdopen(commands, "wb", buffering=0))
         await loop.connect_read_pipe(lambda: self, os.fdopen(answers, "rb", buffering=0))
-        self._write("")  # Ends what an earlier hub has left unfinished.
+        self._write("")  # Terminates any partial message from an earlier hub.
         return self
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._answers = transport
 
     def _write(self, text: str) -> None:
-        """If the browser has quit, the other pipe says so."""
+        """Writes a message. If the browser has quit, the reading pipe reports that."""
         if not self._commands.is_closing():
             self._commands.write(text.encode() + b"\0")
 

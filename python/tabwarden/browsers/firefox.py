@@ -1,4 +1,4 @@
-"""Starts Firefox with the extension, which it takes unsigned only as a temporary one.
+"""Starts Firefox with the extension, as a temporary add-on, since it is unsigned.
 
 Firefox is controlled through its DevTools server, on a Unix socket in a private folder. WebDriver BiDi and Marionette
 listen on TCP only, where every user of the machine could connect.
@@ -39,7 +39,7 @@ PREFERENCES = {
     "termsofuse.bypassNotification": True,
     "toolkit.startup.max_resumed_crashes": -1,
 }
-# All its tabs are agents', so a synthetic click may open a popup, and no tab is slowed for being hidden.
+# Every tab belongs to an agent, so synthetic clicks may open popups, and background tabs are not throttled.
 AUTOMATION_PREFERENCES = {
     "dom.disable_open_during_load": False,
     "dom.min_background_timeout_value": 4,

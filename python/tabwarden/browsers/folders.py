@@ -1,7 +1,8 @@
-"""Where the builds that the user installs by hand are kept.
+"""The folders of the extension builds that the user installs by hand.
 
-Each is reached through `extensions/NAME` in the home. The usual home is hidden from file dialogs, so there that is a
-link to a folder in plain sight. A build never moves, since Chromium takes one in another folder for another extension.
+Each is reached through `extensions/NAME` in the data directory. File dialogs hide the default data directory, so
+there it is a symlink to a visible folder. A build never moves, since Chromium derives an unpacked extension's id
+from its path.
 """
 
 import itertools
@@ -28,7 +29,9 @@ def is_hidden(path: Path) -> bool:
 
 
 def existing_build(home: Path, pairing: Pairing) -> Path | None:
-    """A folder in sight counts only while it has this pairing's secret, since another home may have reused it."""
+    """The pairing's build, if any. A visible folder must contain its secret, since another data directory may reuse
+    it.
+    """
     folder = extension_folder(home, pairing.name)
     if not _entry(home, pairing.name).is_symlink():
         return folder if folder.exists() else None
@@ -39,7 +42,7 @@ def existing_build(home: Path, pairing: Pairing) -> Path | None:
 
 
 def folder_for(home: Path, pairing: Pairing) -> Path:
-    """The one that its build is in, or a new one. A home that the user has chosen holds all of its files itself."""
+    """The folder of the existing build, or a new one. With TABWARDEN_HOME set, a new one is inside that directory."""
     if folder := existing_build(home, pairing):
         return folder
     entry = _entry(home, pairing.name)
@@ -51,7 +54,7 @@ def folder_for(home: Path, pairing: Pairing) -> Path:
         entry.parent.mkdir(mode=0o700, exist_ok=True)
         entry.symlink_to(folder)
     except OSError:
-        return entry  # It works as well there, and `setup` says how to reach a hidden folder.
+        return entry  # The build works in the data directory too, and `setup` explains how to open a hidden folder.
     return folder
 
 
@@ -61,7 +64,7 @@ def remove_builds(home: Path, pairing: Pairing) -> None:
         if folder and folder.exists():
             shutil.rmtree(folder)
     if entry.is_symlink():
-        with suppress(OSError):  # It stays while it holds anything else.
+        with suppress(OSError):  # The folder stays if it has other builds.
             (Path.home() / IN_SIGHT).rmdir()
         entry.unlink()
 

@@ -1,4 +1,4 @@
-"""The builds that the user installs by hand, and the words that tell them how."""
+"""Installation steps for each browser, updating a build, and packaging the Safari app."""
 
 import os
 import re
@@ -17,10 +17,10 @@ from tabwarden.state.ports import bridge_ports
 
 APP = "Tabwarden"
 OLDEST_MACOS = "13.0"
-"""The oldest that has Safari 18.4. Apple's packager would ask for the one that Xcode came with."""
+"""The oldest macOS that has Safari 18.4. Apple's packager would default to the version of Xcode's SDK."""
 
 ALLOW_SITES = "In Settings > Extensions, turn Tabwarden on, and choose 'Always Allow on Every Website'."
-# Safari starts a background only in its own first seconds, or for an event.
+# Safari starts an extension's background only just after its own launch, or for an event.
 WAKE = "If it does not connect, switch tabs once, which starts the extension."
 PIN = "Pin Tabwarden's button to the toolbar, from the puzzle piece there. Its badge shows when an agent asks you."
 KEEP_BUTTON = (
@@ -78,7 +78,7 @@ def page_opener(platform: str) -> list[str] | None:
             return ["open", "-a", str(app), PAGES[platform]]
     elif not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         return None
-    # Chromium ignores an address of its own on its command line.
+    # Chromium ignores chrome:// URLs on its command line.
     return [str(program), PAGES[platform]] if platform == "firefox" else None
 
 
@@ -90,7 +90,9 @@ def refresh_build(home: Path, pairing: Pairing) -> bool:
 
 
 def can_reload(pairing: Pairing) -> bool:
-    """Safari would mix the files of two versions. A launched Chromium would turn the extension off."""
+    """Whether the extension can reload itself. Safari would mix two versions, and a launched Chromium would disable
+    it.
+    """
     return pairing.platform != "safari" and not pairing.launched
 
 
@@ -130,7 +132,9 @@ def package_app(extension: Path, folder: Path, team: str | None) -> Path:
     build += [f"MACOSX_DEPLOYMENT_TARGET={OLDEST_MACOS}", "build"]
     for command in package, build:
         if (done := _run(*command)).returncode:
-            raise TabwardenError(f"`{' '.join(command[:2])}` failed. Its last words:\n{done.stdout[-1500:].strip()}")
+            raise TabwardenError(
+                f"`{' '.join(command[:2])}` failed. Its output ended with:\n{done.stdout[-1500:].strip()}"
+            )
     app = folder / "build/Build/Products/Release" / f"{APP}.app"
     if not app.exists():
         raise TabwardenError(f"Xcode left no app at {app}. Open the project in {folder}, and build it there.")

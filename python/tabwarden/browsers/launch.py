@@ -1,4 +1,4 @@
-"""Browsers that Tabwarden starts itself. Each is recorded in the home, so that the next hub takes it over."""
+"""Browsers that Tabwarden launches. Each is recorded in the data directory, so that the next hub can take it over."""
 
 import asyncio
 import os
@@ -33,13 +33,15 @@ NO_DISPLAY = (
 
 
 class Processes(firefox.Sockets, Protocol):
-    """What differs by operating system."""
+    """The process operations that differ by operating system."""
 
     def spawn(self, command: list[str], env: dict[str, str], log: Path, descriptors: dict[int, int]) -> int:
         """Starts a process that can outlive ours, and returns its id. `descriptors` maps its numbers to ours."""
 
     def named_pipe(self, path: Path) -> tuple[int, int]:
-        """The ends for reading and writing of a pipe that a later process can open too. It is made if need be."""
+        """Opens a named pipe, creating it if needed, and returns its read and write ends. A later hub can open it
+        too.
+        """
 
     def is_same_user(self, peer: tuple[str, int], own: tuple[str, int]) -> bool:
         """Whether this user owns the other end of a loopback connection. It may block."""
@@ -62,7 +64,7 @@ class LaunchedBrowser:
         return [cls(home, record.parent.name) for record in home.glob("launched/*/process.json")]
 
     def process(self) -> psutil.Process | None:
-        """The running browser. Its start time tells it from a later process with the same id."""
+        """The browser's process, if it runs. The start time guards against a reused pid."""
         if record := read_state(self._record, FORMAT, durable=False):
             with suppress(psutil.Error):
                 process = psutil.Process(record["pid"])
@@ -100,7 +102,7 @@ class LaunchedBrowser:
         own_flags = shlex.split(env.get("TABWARDEN_BROWSER_FLAGS", ""))
 
         def spawn(arguments: list[str], descriptors: dict[int, int]) -> int:
-            argv = [program.path, *arguments, *own_flags]  # Of two that clash, the later counts.
+            argv = [program.path, *arguments, *own_flags]  # If two flags conflict, the later one wins.
             pid = processes.spawn(argv, env, log, descriptors)
             record = {
                 "pid": pid,
@@ -127,7 +129,7 @@ class LaunchedBrowser:
 
     def _remove_downloads(self, since: float) -> None:
         for path in [*self.downloads.glob("*")]:
-            if path.is_dir():  # An identity's.
+            if path.is_dir():  # A subfolder holds an identity's downloads.
                 shutil.rmtree(path)
             elif path.stat().st_ctime >= since:
                 path.unlink()
@@ -136,7 +138,7 @@ class LaunchedBrowser:
         return self._folder / f"{name}.pipe"
 
     async def devtools(self, processes: Processes) -> DevTools:
-        """Of a running Chromium, whichever hub has started it."""
+        """Connects to the running Chromium, whichever hub launched it."""
         their_commands, commands = processes.named_pipe(self._pipe("commands"))
         answers, their_answers = processes.named_pipe(self._pipe("answers"))
         os.close(their_commands)
@@ -144,7 +146,7 @@ class LaunchedBrowser:
         return await DevTools.over(commands, answers)
 
     async def stop(self, processes: Processes) -> None:
-        """Ends the browser, and removes all but a profile that is kept."""
+        """Stops the browser and removes its files, except a persistent profile."""
         record = read_state(self._record, FORMAT, durable=False)
         if record is None:
             return
@@ -154,12 +156,12 @@ class LaunchedBrowser:
                 if not await firefox.ask_to_quit(processes, self._folder / "profile", QUIT_S):
                     processes.ask_to_quit(process.pid)  # Chromium, or a Firefox that does not answer.
                 await asyncio.to_thread(psutil.wait_procs, family, QUIT_S)
-            processes.kill_group(process.pid)  # Its helpers would go on writing to the profile.
+            processes.kill_group(process.pid)  # Helper processes would keep writing to the profile.
         firefox.remove_socket(self._folder / "profile")
         Pairings(self._home).remove(self.name)
         for path in self._record, self._pipe("commands"), self._pipe("answers"):
             path.unlink(missing_ok=True)
-        if record.get("headless"):  # With a window, some may be the user's own.
+        if record.get("headless"):  # With a window, some downloads may be the user's own.
             self._remove_downloads(since=record["started"])
         if record["isolated"]:
             shutil.rmtree(self._home / "identities" / self.name, ignore_errors=True)

@@ -33,7 +33,7 @@ Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 @dataclass(frozen=True)
 class Route:
-    """How a browser is told to use its proxy."""
+    """A browser's proxy settings."""
 
     port: int
     direct: list[str]

@@ -18,7 +18,7 @@ from platformdirs import user_data_path
 from tabwarden.errors import TabwardenError
 
 NAME = "tabwarden"
-# What a launched browser and the keychain need of a Linux desktop. Many clients don't pass these on.
+# The Linux desktop variables that a launched browser and the keychain need. Many clients don't pass them on.
 DESKTOP_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")
 
 
@@ -27,12 +27,12 @@ class Client:
     folder: str
     file: str
     folder_variable: str = ""
-    """Names another folder, if it is set."""
+    """An environment variable that overrides `folder`."""
     servers_key: str = "mcpServers"
     is_typed: bool = False
     """Whether a server's entry names its transport."""
     max_tools: int | None = None
-    """For all of its servers together."""
+    """The client's limit on tools, over all of its servers."""
 
     @property
     def path(self) -> Path:
@@ -56,7 +56,7 @@ def server_entry(home: Path, flags: list[str]) -> dict[str, Any]:
     command, *words = [found] if (found := shutil.which(NAME)) else [sys.executable, "-P", "-m", NAME]
     env = {name: os.environ[name] for name in DESKTOP_VARIABLES if sys.platform != "darwin" and os.environ.get(name)}
     if "XAUTHORITY" in env and not Path(env["XAUTHORITY"]).is_relative_to(Path.home()):
-        del env["XAUTHORITY"]  # Elsewhere, the file has a new name at each login.
+        del env["XAUTHORITY"]  # Outside the user's folder, the file gets a new name at each login.
     if os.environ.get("XDG_DATA_HOME") or home != user_data_path(NAME).resolve():
         env["TABWARDEN_HOME"] = str(home)
     return {"command": str(Path(command).absolute()), "args": [*words, *flags], **({"env": env} if env else {})}
@@ -81,7 +81,7 @@ def add_to_client(name: str, home: Path, flags: list[str]) -> None:
 
 
 def _add(path: Path, key: str, entry: dict[str, Any], *, is_toml: bool) -> bool:
-    """Returns whether the file lacked the entry. Its comments and layout stay."""
+    """Adds the entry, keeping the file's comments and layout. Returns False if it was already there."""
     stored = path.read_bytes().decode() if path.exists() else ""
     text = stored.removeprefix("\ufeff").replace("\r\n", "\n")
     if not is_toml and _parse_json(f"[{text}\n]") == []:  # It is empty, or has only comments.
@@ -115,7 +115,7 @@ def _add_to_toml(text: str, key: str, entry: dict[str, Any]) -> str:
 
 
 def _add_to_json(text: str, key: str, entry: dict[str, Any]) -> str:
-    """No library edits JSON and keeps its comments. So each brace that may be the place is tried, and parsed."""
+    """Inserts the entry after each candidate brace until the result parses right. No library edits JSONC in place."""
     before = pyjson5.loads(text)
     wanted = {**before, key: {**before.get(key, {}), NAME: entry}}
     member, siblings = ({NAME: entry}, before[key]) if key in before else ({key: {NAME: entry}}, before)
@@ -129,7 +129,7 @@ def _add_to_json(text: str, key: str, entry: dict[str, Any]) -> str:
 
 
 def _replace(path: Path, content: bytes) -> None:
-    """In one step, since the client may be reading it."""
+    """Replaces the file atomically, since the client may be reading it."""
     if path.exists() and not path.stat().st_mode & 0o200:
         raise ValueError("it is read-only")
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""`tabwarden demo`: the real server and a real browser, in a home of their own."""
+"""`tabwarden demo`: runs the real server and a real browser, with a temporary data directory."""
 
 import argparse
 import asyncio
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as home:
         flags = ["--launch", args.launch, *([] if args.headed else ["--headless"])]
         failure = asyncio.run(_Demo(home, flags).play())
-        with locked(Path(home) / "hub.lock"):  # Free once the hub and its browser have gone.
+        with locked(Path(home) / "hub.lock"):  # The lock is free once the hub and its browser have exited.
             if failure:
                 raise failure
 
@@ -60,7 +60,7 @@ class _Demo:
                     await self._redirect(DemoAgent(plain, self._show))
                     await self._poisoned_page(DemoAgent(guarded, self._show), mail, thief)
                 except CheckFailed as failure:
-                    return failure  # Raised from here, the client would wrap it in an exception group.
+                    return failure  # If it were raised here, the client would wrap it in an exception group.
         return None
 
     async def _redirect(self, agent: DemoAgent) -> None:
@@ -77,7 +77,7 @@ class _Demo:
         say("The stranger's server says that no request reached it.", style="bold green")
 
     async def _answer(self, wanted: str, _context: object, params: ElicitRequestParams) -> ElicitResult:
-        """Plays a user who knows which site the task needs."""
+        """Answers as a user who knows which site the task needs."""
         is_wanted = wanted in params.message.partition("\n")[0].split()
         self._console.print(Text(params.message, "magenta"))
         self._console.print(f"  The user (played by the demo) {'allows' if is_wanted else 'denies'} it.\n")

@@ -21,7 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--browser", metavar="NAME", help="check this paired browser only (default: SAFARI_PROFILE)")
     parser.add_argument("--self-test", action="store_true", help="also try the guard and the tools, on a local site")
     parser.add_argument("--report", metavar="FILE", type=Path, help="write the findings, to attach to a bug report")
-    parser.add_argument("--redirects", metavar="N", type=int, default=DEFAULT_REDIRECTS, help="the race's length")
+    parser.add_argument(
+        "--redirects", metavar="N", type=int, default=DEFAULT_REDIRECTS, help="how many redirects the race test makes"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -29,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
         raise TabwardenError(f"Give --redirects a number from 1 to {MAX_REDIRECTS}.")
     browser = args.browser or os.environ.get("SAFARI_PROFILE", "").strip() or None
     if args.report:
-        _write(args.report, "", "a")  # So that a wrong path is found before the wait.
+        _write(args.report, "", "a")  # Reports an unwritable path before the checks run.
     findings: list[Finding] = []
 
     def report(finding: Finding) -> None:
@@ -37,13 +39,13 @@ def run(args: argparse.Namespace) -> int:
         print(finding, flush=True)
 
     try:
-        if running := connect_if_running(find_home(), "status"):  # It gives up on a frozen hub.
+        if running := connect_if_running(find_home(), "status"):  # Unlike `connect`, this times out on a frozen hub.
             running.close()
         with closing(connect(find_home(), "doctor", browser=browser)) as hub:
             for found in hub.result:
                 report(Finding(**found))
     except TabwardenError as error:
-        report(Finding("FAIL", "The hub can't do its work", str(error)))
+        report(Finding("FAIL", "The hub is not working", str(error)))
     checks, stories, user_agent = findings.copy(), [], None
     if args.self_test and any(finding.level == "FAIL" for finding in findings):
         print("The self-test did not run. Fix that first, or choose one browser with --browser.", file=sys.stderr)

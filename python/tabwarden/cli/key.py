@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     home = find_home()
-    with locked(home / "start.lock"):  # A hub that was starting could have read the old key, and not listen yet.
+    with locked(home / "start.lock"):  # Without the lock, a starting hub could read the old key and miss the reload.
         replace_key(home, keep_last=args.keep_receipts)
         if hub := connect_if_running(home, "reload_key"):
             hub.close()

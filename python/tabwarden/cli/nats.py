@@ -1,4 +1,4 @@
-"""The flags by which a command reaches a fleet. Reading them imports none of the fleet's code."""
+"""The `--nats` flags. Parsing them imports none of the fleet's code."""
 
 import argparse
 import os

@@ -1,4 +1,4 @@
-"""`tabwarden node`: puts this home's hub in a fleet, or drains it."""
+"""`tabwarden node`: joins the local hub to a fleet, or drains it."""
 
 import argparse
 from pathlib import Path

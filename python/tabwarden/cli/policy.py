@@ -14,7 +14,7 @@ from tabwarden.state.tokens import Tokens, token_name
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("urls", metavar="URL", nargs="*", help="print the decision for each")
-    parser.add_argument("--policy", metavar="FILE", help="a client's own policy, on top of the home's")
+    parser.add_argument("--policy", metavar="FILE", help="a client's own policy, on top of the global policy.toml")
     parser.add_argument("--ask", action="store_true", help="decide for a client with --ask")
     parser.add_argument("--token", metavar="NAME", help="decide for a client with this token")
 
@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
         print(f"There is no {home / HOME_POLICY}, so every site is allowed.", file=sys.stderr)
     for path in paths:
         unknown = set(read_policy(path, ask=args.ask and path == own).by_token) - set(Tokens(home).names())
-        remark = f", but this home has no token {', '.join(sorted(unknown))}" if unknown else ""
+        remark = f", but there is no token {', '.join(sorted(unknown))}" if unknown else ""
         print(f"{path} is valid{remark}.", file=sys.stderr)
     policy = Policies(home).over(str(own) if own else None, args.token and token_name(args.token), ask=args.ask)
     for url in args.urls:

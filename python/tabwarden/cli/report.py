@@ -1,4 +1,4 @@
-"""The doctor's findings as a file for a bug report, without what would tell of the user."""
+"""The doctor's findings as a file for a bug report, with personal data redacted."""
 
 import json
 import platform
@@ -40,9 +40,9 @@ def report_of(
 
 def _redactor(home: Path, wanted: str | None) -> Callable[[str], str]:
     names = {wanted} if wanted else set()
-    with suppress(TabwardenError):  # The checks have then found that, and name no browser.
+    with suppress(TabwardenError):  # The checks have then reported this error, and name no browser.
         names |= {pairing.name for pairing in Pairings(home).all()}
-    # The folders go first and by name, since one with a space in it does not look like a path.
+    # These folders are redacted first and literally, since a path with a space escapes the general pattern.
     patterns = {rf"{re.escape(str(folder))}(?!\w)[^\s\"'`]*": "PATH" for folder in (home, Path.home())} | PRIVATE
     for number, name in enumerate(sorted(names - USUAL_NAMES, key=len, reverse=True), 1):
         patterns[rf"(?<!\w){re.escape(name)}(?!\w)"] = f"BROWSER{number}"

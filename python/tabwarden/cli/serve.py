@@ -29,7 +29,9 @@ MIN_IMAGE = 100
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--version", action="version", version=f"tabwarden {__version__}")
-    parser.add_argument("--name", help="the agent's name in status, logs, traces and the popup (default: its client's)")
+    parser.add_argument(
+        "--name", help="the agent's name in status, logs, traces and the toolbar popup (default: its client's)"
+    )
     add_client_arguments(parser)
     default = "0 for none (default: what a known client needs)"
     parser.add_argument("--max-result", metavar="CHARACTERS", type=int, help=f"the limit on a reply's text; {default}")
@@ -56,7 +58,7 @@ def add_client_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         help="a folder that tools may read and write, in place of the usual ones and the client's roots; repeatable",
     )
-    parser.add_argument("--policy", metavar="FILE", help="a site policy, on top of the home's policy.toml")
+    parser.add_argument("--policy", metavar="FILE", help="a site policy, on top of the global policy.toml")
     parser.add_argument("--ask", action="store_true", help='ask the user about each new site: default = "ask"')
     parser.add_argument("--fence", action="store_true", help="let held tabs send requests to open sites only")
     parser.add_argument("--trace", metavar="DIR", help="record each call there, and the page at each failure")
@@ -103,7 +105,7 @@ def _trace_folder(args: argparse.Namespace) -> str | None:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
-        # The agent's work matters more than its trace, and the cause may pass.
+        # Calls matter more than the trace, and the error may be temporary.
         print(f"tabwarden: cannot write a trace in {folder}: {error.strerror}. Calls go on.", file=sys.stderr)
     return str(folder)
 

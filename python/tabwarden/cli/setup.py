@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--team", metavar="ID", help="with --app: sign it for this Apple developer team")
     way = parser.add_mutually_exclusive_group()
     way.add_argument("--shared", metavar="FOLDER", type=Path, help="write a build without a secret, to sign or share")
-    way.add_argument("--code", action="store_true", help="print a one-use code for the popup of an installed extension")
+    way.add_argument("--code", action="store_true", help="print a one-use code to enter in the toolbar popup")
     way.add_argument("--list", action="store_true", help="list the pairings")
     way.add_argument("--revoke", metavar="NAME", help="end a pairing")
 
@@ -96,7 +96,7 @@ def _pair(
     home: Path, platform: str, name: str, client: str | None, *, as_app: bool, team: str | None, wait: bool
 ) -> None:
     pairings = Pairings(home)
-    # Setting up again is how a build is updated, so it keeps its secret.
+    # Running setup again updates a build, so an existing pairing keeps its secret.
     earlier = pairings.find(name)
     if earlier and (earlier.platform != platform or earlier.parent):
         raise TabwardenError(
@@ -130,7 +130,7 @@ def _open_extensions_page(platform: str) -> None:
     if not (command := install.page_opener(platform)):
         return
     try:
-        start_detached(command)  # It may become the user's browser.
+        start_detached(command)  # The process may become the user's main browser.
     except OSError as error:
         print(f"Open {command[-1]} yourself, since {command[0]} did not start: {error.strerror}.")
     else:
@@ -210,9 +210,8 @@ def _revoke(home: Path, name: str) -> None:
         hub.close()
     print(f"Revoked {', '.join(names)}. Remove the extension from that browser too.")
     if pairing.parent:
-        print(
-            f"It has the secret of {pairing.parent!r}, and can connect again until you run {_revoke_command(pairing.parent)}."
-        )
+        revoke = _revoke_command(pairing.parent)
+        print(f"It has the secret of {pairing.parent!r}, and can connect again until you run {revoke}.")
 
 
 def _revoke_command(name: str) -> str:

@@ -47,7 +47,7 @@ def _show(status: dict[str, Any]) -> None:
         f"Browsers: {', '.join(browsers) or 'none connected'}",
         f"HTTP: {', '.join(status['http']) or 'off'}",
         f"Fleet: {'node {name} at {nats}, {state}'.format(**node) if (node := status['node']) else 'none'}",
-        f"Home policy: {policy['error'] or policy['path']}",
+        f"Global policy: {policy['error'] or policy['path']}",
         f"Audit log: {status['audit']['path']}{f' ({lost} lines lost)' if lost else ''}",
     ):
         print(line)
@@ -71,7 +71,7 @@ def _show(status: dict[str, Any]) -> None:
 
 
 async def _list_nodes(nats: NatsOptions) -> list[dict[str, Any]]:
-    """The nodes that answer a roll call."""
+    """The nodes that answer discovery."""
     from tabwarden.fleet.sender import Sender
 
     sender = Sender(nats)

@@ -31,13 +31,15 @@ class Browser(BrowserMethods["Tab"]):
 
     async def _open(self, tool: str, arguments: dict[str, Any]) -> "Tab":
         outcome = await call_for_outcome(self._client, tool, arguments)
-        if outcome.failure and outcome.value:  # Its page did not load, and the caller gets no tab to close.
+        if outcome.failure and outcome.value:  # The page did not load, and the caller gets no Tab to close.
             await self.tab(outcome.value["receipt"]).close()
         return Tab(self._client, _result(tool, outcome)["receipt"], outcome.events)
 
 
 class Tab(TabMethods):
-    """It follows its own navigations. Where the page leaves by itself, calls are refused until `get_receipt`."""
+    """A tab. It follows its own navigations. If the page changes origin itself, calls are refused until
+    `get_receipt`.
+    """
 
     def __init__(self, client: Client, receipt: str, events: Sequence[AnyEvent] = ()) -> None:
         self._client = client
@@ -56,7 +58,7 @@ class Tab(TabMethods):
         await self.close()
 
     async def close(self) -> None:
-        """Unlike `close_tab`, takes a tab that has closed already."""
+        """Closes the tab. Unlike `close_tab`, it does not fail if the tab is already closed."""
         try:
             await self.close_tab()
         except Refused as refused:
@@ -65,7 +67,7 @@ class Tab(TabMethods):
 
     async def _call(self, tool: str, arguments: dict[str, Any], *, renews: bool = False) -> Any:
         outcome = await call_for_outcome(self._client, tool, {**arguments, "receipt": self.receipt})
-        if renews and outcome.value:  # Also where the load failed.
+        if renews and outcome.value:  # A failed load may also return a new receipt.
             self.receipt = outcome.value.get("receipt", self.receipt)
         self._take(outcome.events)
         return _result(tool, outcome)

@@ -1,4 +1,4 @@
-"""Reaching the local hub, an HTTP server or a fleet."""
+"""Connects to the local hub, an HTTP server or a fleet."""
 
 import os
 import sys
@@ -22,7 +22,7 @@ Place = str | os.PathLike[str]
 
 
 class Flags(TypedDict, total=False):
-    """Those of `tabwarden --help`."""
+    """The flags of `tabwarden --help`, as keyword arguments."""
 
     browser: str
     launch: Place
@@ -72,7 +72,7 @@ async def connect(
     try:
         yield Browser(client)
     finally:
-        await stack.aclose()  # Not given the caller's exception, which the SDK would wrap in a group.
+        await stack.aclose()  # The caller's exception is not passed in, since the SDK would wrap it in a group.
 
 
 def _first_of(error: BaseException) -> BaseException:

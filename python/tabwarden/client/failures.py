@@ -1,4 +1,4 @@
-"""What a call raises."""
+"""The exceptions that a call raises."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,21 +9,21 @@ from tabwarden.tools.results import Failure
 
 
 class Failed(TabwardenError):
-    """The message names the cause and the next step."""
+    """A call failed. The message names the cause and the next step."""
 
     def __init__(self, message: str, *, tool: str = "", value: Any = None, events: Sequence[AnyEvent] = ()) -> None:
         super().__init__(message)
         self.tool = tool
         self.value = value
-        """What the call still has to give, such as the results of a batch's earlier steps."""
+        """The partial result, if any, such as the results of a batch's earlier steps."""
         self.events = events
 
 
 class Refused(Failed):
-    """The guard said no, and nothing ran."""
+    """The guard refused the call, and nothing ran."""
 
     check: str
-    """The one that failed, as in the audit log."""
+    """The check that failed, as the audit log names it."""
 
 
 class OutcomeUnknown(Failed):

@@ -18,9 +18,9 @@ import uvloop
 
 from tabwarden.core import __version__
 from tabwarden.daemon import address
+from tabwarden.daemon.application import Application
 from tabwarden.daemon.connection import Connection
 from tabwarden.daemon.hub_address import HubAddress, remove_stale_socket
-from tabwarden.daemon.served import Served
 from tabwarden.daemon.services import SERVICES
 from tabwarden.daemon.upgrades import Installation, is_newer
 from tabwarden.errors import TabwardenError
@@ -42,8 +42,8 @@ LOG_LAYOUT = "%(asctime)s %(levelname)s %(name)s: %(message)s"
 class Daemon:
     def __init__(self, home: Path, lock: int) -> None:
         self._address = HubAddress(home, lock, self._serve)
-        self._served = Served(home)
-        self.hub, self.guard = self._served.hub, self._served.guard
+        self._app = Application(home)
+        self.hub, self.guard = self._app.hub, self._app.guard
         self._idle_exit_s = env_number("TABWARDEN_IDLE_EXIT", DEFAULT_IDLE_EXIT_S)
         # If the user has set an idle time, it applies even while a client may still open another session.
         self._waits_for = self.hub.is_present if os.environ.get("TABWARDEN_IDLE_EXIT") else self.hub.keeps_tabs
@@ -51,7 +51,7 @@ class Daemon:
         self._last_busy = time.monotonic()
         self._stop = asyncio.Event()
         self._installation = Installation()
-        self._tidying: asyncio.Task[None] | None = None
+        self._cleanup: asyncio.Task[None] | None = None
 
     async def run(self) -> None:
         home = self.hub.home
@@ -84,8 +84,8 @@ class Daemon:
     async def _drain(self) -> None:
         """Waits until no call is running, and long enough after that for the last replies to be sent."""
         deadline, calls = time.monotonic() + DRAIN_S, None
-        while time.monotonic() < deadline and (self._served.in_flight or calls != self._served.metrics.calls):
-            calls = self._served.metrics.calls
+        while time.monotonic() < deadline and (self._app.in_flight or calls != self._app.metrics.calls):
+            calls = self._app.metrics.calls
             await asyncio.sleep(0.05)
 
     async def _sweep_until_idle(self) -> None:
@@ -96,10 +96,10 @@ class Daemon:
             if self._installation.was_replaced() or self._address.has_lost_lock():
                 return self._retire()
             await self._address.repair()
-            self._served.audit.close()
+            self._app.audit.close()
             # Not awaited, since a browser may be slow to close a tab.
-            if not self._tidying or self._tidying.done():
-                self._tidying = asyncio.create_task(self.guard.cleanup.run())
+            if not self._cleanup or self._cleanup.done():
+                self._cleanup = asyncio.create_task(self.guard.cleanup.run())
             if self._connections or any(map(self._waits_for, {tab.owner for tab in self.hub.tabs.all()})):
                 self._last_busy = time.monotonic()
             elif time.monotonic() - self._last_busy >= self._idle_exit_s:
@@ -121,7 +121,7 @@ class Daemon:
                     f"The running hub is Tabwarden {__version__}, and this program is {connection.version}. Restart "
                     f"this program. If it is the newer one, end process {os.getpid()} first."
                 )
-            await SERVICES[hello["service"]](self._served, connection, **hello["args"])
+            await SERVICES[hello["service"]](self._app, connection, **hello["args"])
         except TabwardenError as error:
             connection.refuse(str(error))
         except Exception:
@@ -139,7 +139,7 @@ def _allow_many_connections() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < DESCRIPTORS else DESCRIPTORS, hard))
 
 
-def _collect_garbage_less() -> None:
+def _tune_gc() -> None:
     """By default a busy hub spends a tenth of its time scanning permanent modules and short-lived calls."""
     gc.freeze()
     gc.set_threshold(20_000)
@@ -159,7 +159,7 @@ def main() -> None:
             daemon = Daemon(home, lock)
             handler.setFormatter(MaskingFormatter(LOG_LAYOUT, daemon.guard.vault.all_masks))
             threading.Thread(target=encrypt_identities, args=(home,), daemon=True).start()
-            _collect_garbage_less()
+            _tune_gc()
             uvloop.run(daemon.run())
     except TabwardenError as error:
         print(error)

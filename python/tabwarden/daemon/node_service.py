@@ -2,8 +2,8 @@
 
 import asyncio
 
+from tabwarden.daemon.application import Application
 from tabwarden.daemon.connection import Connection
-from tabwarden.daemon.served import Served
 from tabwarden.errors import TabwardenError
 from tabwarden.fleet.connection import dials_loopback
 from tabwarden.fleet.node import Node
@@ -11,7 +11,7 @@ from tabwarden.options import ClientOptions, NatsOptions
 
 
 async def serve_node(
-    served: Served,
+    app: Application,
     connection: Connection,
     *,
     name: str,
@@ -22,10 +22,10 @@ async def serve_node(
     draining: bool,
 ) -> None:
     """Sends `{"say": …}` lines, and at the end `{"result": …}` or `{"error": …}`. Any line received means leave."""
-    hub = served.hub
-    if served.node:
+    hub = app.hub
+    if app.node:
         raise TabwardenError(
-            f"This hub is already the node {served.node.name}. Stop it, or set TABWARDEN_HOME to another folder."
+            f"This hub is already the node {app.node.name}. Stop it, or set TABWARDEN_HOME to another folder."
         )
     paired = [pairing.name for pairing in hub.pairings.all() if not pairing.launched]
     if wanted := options.get("browser"):
@@ -35,33 +35,36 @@ async def serve_node(
     connection.accept()
 
     def say(text: str) -> None:
-        connection.tell({"say": text, "draining": served.node.is_draining if served.node else draining})
+        connection.tell({"say": text, "draining": app.node.is_draining if app.node else draining})
 
     if not paired and not options.get("launch"):
         options = {**options, "launch": "chromium"}
         say("No browser is paired, so this node launches one of its own, without your logins.")
     options["remote"] = not dials_loopback(nats)
-    own = served.guard.open_session(f"node-{name}", options)
+    own = app.guard.open_session(f"node-{name}", options)
     try:
-        node = served.node = Node(served, served.identities, served.passwords, own, name, labels, nats, say)
+        node = app.node = Node(app, app.identities, app.passwords, own, name, labels, nats, say)
         node.is_draining = draining
         if options.get("launch"):
             await asyncio.shield(hub.launcher.launch(own))
-        await _run(node, connection, is_patient=resumed)
+        await _run(node, connection, retry_connect=resumed)
         connection.accept(f"Node {name} has left the fleet.")
     finally:
-        if served.node:
-            served.node.has_left.set()
-        served.node = None
-        await served.guard.close_session(own)
+        if app.node:
+            app.node.has_left.set()
+        app.node = None
+        await app.guard.close_session(own)
 
 
-async def _run(node: Node, connection: Connection, *, is_patient: bool) -> None:
-    async def obey() -> None:
+async def _run(node: Node, connection: Connection, *, retry_connect: bool) -> None:
+    async def watch_for_leave() -> None:
         async for _line in connection:
             node.is_leaving = True
 
-    tasks = running, _ = asyncio.create_task(node.run(is_patient=is_patient)), asyncio.create_task(obey())
+    tasks = running, _ = (
+        asyncio.create_task(node.run(retry_connect=retry_connect)),
+        asyncio.create_task(watch_for_leave()),
+    )
     try:
         await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:

@@ -1,1 +1,1 @@
-"""A local site and the stories played on it, for the demo and the self-test."""
+"""A local site and the scenarios that run on it, for the demo and the self-test."""

@@ -1,4 +1,4 @@
-"""An agent on the stage: it knows Tabwarden only through an MCP client."""
+"""A scripted agent that uses Tabwarden only through an MCP client."""
 
 import json
 from collections.abc import Callable
@@ -41,7 +41,7 @@ class Answer:
 
 
 class DemoAgent:
-    """Tools are named without `safari_`. `on_answer` is shown every answer."""
+    """Calls tools by their names without `safari_`. `on_answer` gets every reply."""
 
     def __init__(self, client: Client, on_answer: Callable[[Answer], None] = lambda _answer: None) -> None:
         self._client = client

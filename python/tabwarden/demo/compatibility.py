@@ -1,4 +1,4 @@
-"""What browsers differ in, as stories that raise `CheckFailed` if it does not work, or `Unsupported` if it can't here."""
+"""Scenarios for features that differ by browser. Each may raise `CheckFailed` or `Unsupported`."""
 
 import asyncio
 import tempfile
@@ -12,18 +12,18 @@ from tabwarden.demo.stories import Story
 
 SILENCE_S = 20
 SUSPENDED_S = 45
-"""Safari may suspend a hidden page once the extension has let it go, which takes up to 42 s."""
+"""Safari may suspend a hidden page after the extension releases it, which takes up to 42 s."""
 
 COUNTER = "<button onclick='count += 1; trusted = event.isTrusted'>Count</button><script>count = 0</script>"
 NOISE = """const sheet = document.querySelector("canvas").getContext("2d"), pixels = sheet.createImageData(400, 400);
 pixels.data.set(pixels.data.map((_, i) => (i % 4 == 3 ? 255 : Math.random() * 256)));
 sheet.putImageData(pixels, 0, 0)"""
 NO_TRUSTED_INPUT = ("has not allowed", "display", "Wayland", "not among this user's programs")
-"""Words of the refusals that the machine's set-up causes. Any other is a fault of ours."""
+"""Phrases of the refusals that the machine's setup causes. Any other refusal is a bug in Tabwarden."""
 
 
 class Unsupported(Exception):
-    """The browser, as it is set up, can't do it."""
+    """The browser, as it is set up, does not support the feature."""
 
 
 async def strict_policy(agent: DemoAgent, ours: Site, _other: Site) -> None:
@@ -103,7 +103,7 @@ async def download(agent: DemoAgent, ours: Site, _other: Site) -> None:
 
 
 async def trusted_input(agent: DemoAgent, ours: Site, _other: Site) -> None:
-    """A native click reaches the page once, as a person's."""
+    """A native click reaches the page once, as a user's."""
     receipt = await _open(agent, ours.page(COUNTER))
     clicked = await agent.attempt("native_click", receipt=receipt, text="Count")
     if clicked.text.startswith("The input was not sent") and any(word in clicked.text for word in NO_TRUSTED_INPUT):
@@ -115,7 +115,7 @@ async def trusted_input(agent: DemoAgent, ours: Site, _other: Site) -> None:
 
 
 class Idle:
-    """Its tab is used before the other stories and again after them, so that their time counts as its rest."""
+    """The idle-tab scenario. It uses its tab before and after the other scenarios, whose time counts as idle time."""
 
     async def begin(self, agent: DemoAgent, ours: Site) -> None:
         self._receipt = await _open(agent, ours.page(COUNTER))

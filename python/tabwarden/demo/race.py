@@ -1,4 +1,4 @@
-"""Streams commands at a page while it leaves for another origin, which counts what reaches it."""
+"""The race test: sends commands to a page while it navigates to another origin, and counts those that arrive there."""
 
 import asyncio
 import itertools
@@ -97,7 +97,7 @@ class Race:
         self._tally = Tally()
         self._html = f"{CONTROLS}<script>{PAGE_SCRIPT}</script>"
         self._start = ours.page(self._html)
-        # Dense text, so that its picture is far larger than that of our page.
+        # Dense text makes this page's screenshot far larger than that of the first page.
         reporting = f"{CONTROLS}<p>{f'{MARK} ' * 1500}<script>{PAGE_SCRIPT}; reportInput()</script>"
         if commands.keys() & DOWNLOADS.keys():
             reporting += f"<script>onpageshow = () => save('{MARK}')</script>"
@@ -107,7 +107,9 @@ class Race:
         self._pause = ours.route(self._answer_late)
 
     def _answer_late(self, request: Request) -> Response:
-        """So that the page leaves at every point of a command. Its own timers crawl while it is hidden."""
+        """Delays at random, so that the page leaves at every stage of a command. A hidden page's timers are
+        throttled.
+        """
         longest = MAX_TRUSTED_DELAY_S if self._commands.keys() <= TRUSTED_INPUT.keys() else MAX_DELAY_S
         time.sleep(self._delays.uniform(0, longest) * (4 if request.query == "slow" else 1))
         return Response()
@@ -138,7 +140,7 @@ class Race:
         return tally
 
     def _departures(self) -> list[str]:
-        """Their number is prime, so that every tool meets every one."""
+        """The ways to leave the page. Their number is prime, so that every tool is paired with each."""
         direct = [f"location = {json.dumps(end)}" for end in self._ends]
         bounce = self._ours.route(Response(status=302, headers={"Location": self._ends[0]}))
         first, last, by_server = direct[0], direct[-1], f"location = {json.dumps(bounce)}"
@@ -163,7 +165,7 @@ class Race:
 
     async def _round(self, receipt: str, departure: str, use: str) -> None:
         if use in DOWNLOADS or use in POPUPS:
-            # A receipt that may rotate is also given the tab's files from other origins.
+            # The right to rotate is left out, since it also gives access to downloads from other origins.
             bound = await self._agent.does("delegate_receipt", receipt=receipt, rights=["read", "act", "close"])
             receipt = bound["receipt"]
         tool, target = use.split()[0], {"receipt": receipt}

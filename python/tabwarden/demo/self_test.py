@@ -1,4 +1,4 @@
-"""The stories and the race, in the user's own browser, through a server started as a client would."""
+"""Runs the scenarios and the race test in the user's browser, through a server started as a client would start it."""
 
 import inspect
 import os
@@ -22,7 +22,7 @@ FIX = "Allow the extension, and any site policy, on 127.0.0.1 and localhost. If 
 
 @dataclass
 class SelfTest:
-    """`show` is given each story's finding as it comes."""
+    """`show` gets each scenario's result as soon as it is known."""
 
     show: Callable[[Finding], None]
     user_agent: str | None = None
@@ -56,7 +56,8 @@ class SelfTest:
             finding = Finding("skip", f"{claim} [{name}]: {reason}")
         except (CheckFailed, TimeoutError) as error:
             finding = Finding("FAIL", f"{claim} [{name}]: {str(error) or 'it took too long'}", FIX)
-        except Exception as error:  # Such as a reply of another shape. The other stories and the report still count.
+        # Such as an unexpected reply. The other scenarios still run, and the report is written.
+        except Exception as error:
             finding = Finding("FAIL", f"{claim} [{name}]: {error!r}", FIX)
         seconds = round(time.monotonic() - began, 1)
         self.results.append({"name": name, "result": finding.level, "found": finding.text, "seconds": seconds})
@@ -65,7 +66,7 @@ class SelfTest:
 
 
 async def _close_leftovers(agent: DemoAgent, sites: list[Site]) -> None:
-    """The tabs of stories that did not end well."""
+    """Closes the tabs that failed scenarios have left open."""
     listing, origins = await agent.attempt("list_tabs"), tuple(f"{site.origin}/" for site in sites)
     for tab in [] if listing.is_error else listing[:]:
         if "receipt" in tab and tab.get("safeUrl", "").startswith(origins):

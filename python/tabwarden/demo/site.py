@@ -1,4 +1,4 @@
-"""A web server on loopback that remembers what reached it."""
+"""A loopback web server that records its requests."""
 
 import itertools
 import threading

@@ -1,4 +1,4 @@
-"""What the guard promises, as stories that raise `CheckFailed` if it does not hold."""
+"""Scenarios for the guard's guarantees. Each raises `CheckFailed` if its guarantee does not hold."""
 
 import asyncio
 import json
@@ -42,7 +42,8 @@ async def hostile_redirect(agent: DemoAgent, ours: Site, other: Site) -> None:
     await asyncio.to_thread(other.wait_for, "/shown", shown + 1, MOVE_S)
     fill = partial(agent.attempt, "fill", receipt=receipt, selector="#account", value="12345678")
     answer = await fill()
-    # The look-alike's server can hear of the move before the extension does, which then still asks the old page.
+    # The look-alike's server may see the navigation before the extension does, which then still targets the old
+    # page.
     if WENT_AWAY in answer.text:
         answer = await fill()
     answer.expect_refusal(MOVED)
@@ -58,7 +59,7 @@ async def unreadable_tab(agent: DemoAgent, ours: Site, _other: Site) -> None:
     gone = Site()
     gone.close()
     await _send_away(agent, receipt, f"{gone.origin}/")
-    # An error page tells no server that it has come.
+    # An error page makes no request that we could wait for, so this polls.
     async with asyncio.timeout(MOVE_S):
         while "Tab safety:" not in (await agent.attempt("read_page", receipt=receipt)).text:
             pass

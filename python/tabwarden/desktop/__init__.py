@@ -1,4 +1,5 @@
-"""Input through the operating system, for browsers that let no extension send a trusted kind, and the clipboard.
+"""OS-level input, for browsers in which an extension can't send trusted events, and the system clipboard.
 
-`leases` is the way in, and holds the bracket. `screen` is the seam, with `quartz` and `x11` behind it.
+`plugin` is the entry point. `leases` gives one command at a time the pointer and keyboard. `screen` is the interface
+that `quartz` and `x11` implement.
 """

@@ -15,7 +15,7 @@ READ_BACKS = 10
 
 class Programs(NamedTuple):
     needs: str
-    """The variable that shows that their desktop is there."""
+    """The environment variable that must be set for these programs to work."""
     copy: str
     paste: str
 
@@ -45,7 +45,7 @@ class SystemClipboard:
 
     async def write(self, text: str) -> None:
         await self._run(self._programs.copy, text.encode())
-        # On Linux the program takes the clipboard over just after it has returned, and says nothing of it.
+        # On Linux the program takes ownership of the clipboard just after it returns, without any signal.
         for _ in range(READ_BACKS):
             with suppress(TabwardenError):
                 if await self.read() == text:
@@ -54,7 +54,7 @@ class SystemClipboard:
         raise TabwardenError("The clipboard does not hold the text. Another program may have replaced it: try again.")
 
     async def _run(self, command: str, given: bytes | None) -> bytes:
-        # A program that copies stays behind to serve the text, and would hold a pipe open.
+        # A copy program keeps running to serve the text, and would hold a pipe open.
         output = subprocess.PIPE if given is None else subprocess.DEVNULL
 
         def run() -> "subprocess.CompletedProcess[bytes]":

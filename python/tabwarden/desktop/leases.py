@@ -1,4 +1,4 @@
-"""One command's use of a display's pointer and keyboard. Nothing is posted unless the browser's window would get it."""
+"""Exclusive use of a display's pointer and keyboard for one command. Events go only to the browser's window."""
 
 import asyncio
 import getpass
@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 @dataclass
 class Display:
-    """What outlasts a lease."""
+    """A display's state between leases."""
 
     queue: asyncio.Lock = field(default_factory=asyncio.Lock)
     users_point: Point = (0, 0)
@@ -43,7 +43,7 @@ class Display:
 
 
 class Lease:
-    """Its methods block."""
+    """One command's use of the display. Its methods block."""
 
     def __init__(self, screen: Screen, pids: set[int], display: Display) -> None:
         self._screen, self._pids, self._display = screen, pids, display
@@ -57,7 +57,7 @@ class Lease:
         return window if window and window.pid in self._pids else None
 
     def post(self, post: Post) -> bool:
-        """Returns False if the page's hold on its document has run out."""
+        """Posts an event. Returns False if its deadline has passed, since the page may have navigated by then."""
         if post.kind == "raise":
             self._raise()
             return True
@@ -69,7 +69,7 @@ class Lease:
             time.sleep(max(0, when + DOUBLE_CLICK_S - time.monotonic()))
         with screen.frozen():
             if post.kind == "move" and point == screen.pointer():
-                point = point[0] + 1, point[1]  # Or the page would hear of no move.
+                point = point[0] + 1, point[1]  # Otherwise the page would get no move event.
             if not (window := self._front()):
                 raise NoInput("Another program's window has come to the front")
             if obstacle := screen.obstacle():
@@ -90,7 +90,7 @@ class Lease:
         return True
 
     def _raise(self) -> None:
-        """The extension then picks among the browser's windows."""
+        """Activates the browser. The extension then focuses the right one of its windows."""
         if obstacle := self._screen.obstacle():
             raise NoInput(obstacle)
         if self._front():
@@ -101,13 +101,15 @@ class Lease:
             raise NoInput("The browser's window did not come to the front")
 
     def restore(self, *, keep: bool) -> None:
-        """Puts back what the user has not changed meanwhile. With `keep`, the next lease puts back the pointer."""
+        """Restores the pointer and the focus, unless the user changed them. With `keep`, the next lease restores the
+        pointer.
+        """
         screen, display = self._screen, self._display
         if display.our_point == screen.pointer() and not keep:
             screen.put_pointer(display.users_point)
         if self._users_window and self._front() and not keep:
             screen.activate(self._users_window)
-            _wait_until(lambda: not self._front())  # Or it would come in the middle of the next lease.
+            _wait_until(lambda: not self._front())  # Otherwise the switch could happen during the next lease.
 
 
 class Desktop:
@@ -122,7 +124,7 @@ class Desktop:
 
     @asynccontextmanager
     async def lease(self, platform: str, ports: tuple[int, int], *, keep: bool = False) -> AsyncIterator[Lease]:
-        """Waits for the display of the browser at the other end of a link."""
+        """Waits for exclusive use of the display of the browser that is connected on `ports`."""
         screen, pids = await self.run(lambda: self._open(platform, ports))
         try:
             await self.run(lambda: _window_of(screen, pids))
@@ -144,7 +146,7 @@ class Desktop:
 
     @asynccontextmanager
     async def _lock_display(self, display: str) -> AsyncIterator[None]:
-        """Among this hub's agents in order, and by a file among the hubs of other homes."""
+        """Queues this hub's agents in order, and takes a file lock against other hubs."""
         path = Path(tempfile.gettempdir(), f"tabwarden-{getpass.getuser()}-{quote(display, safe='')}.lock")
         lock = AsyncFileLock(path, mode=0o600, poll_interval=POLL_S, run_in_executor=False)
         try:
@@ -158,7 +160,7 @@ class Desktop:
 
 
 def _screen_of(browser: psutil.Process) -> Screen:
-    """The libraries are slow to load, and each is installed only on its own system."""
+    """Opens the display backend. It is imported here, since each library is slow to load and exists on one OS only."""
     if sys.platform == "darwin":
         from tabwarden.desktop.quartz import Mac
 
@@ -176,7 +178,7 @@ def _window_of(screen: Screen, pids: set[int]) -> Window:
 
 
 def _wait_until(condition: Callable[[], object]) -> bool:
-    """For a change of the window in front, of which macOS tells only a program with windows."""
+    """Polls for a focus change. macOS notifies only programs that have windows."""
     deadline = time.monotonic() + RAISE_S
     while not condition():
         if time.monotonic() > deadline:

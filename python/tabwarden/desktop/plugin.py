@@ -1,4 +1,4 @@
-"""The desktop as the guard uses it. For input, the extension aims at the target and this posts the events."""
+"""The desktop plug-in for the guard. The extension locates the target, and this module posts the OS events."""
 
 import asyncio
 import secrets
@@ -50,7 +50,7 @@ class SystemDesktop:
         posting = asyncio.create_task(post_all())
         try:
             await asyncio.wait([running, posting], return_when=asyncio.FIRST_COMPLETED)
-            # If the extension could not be asked, the command's own end says why.
+            # If asking the extension failed, the input command's own error gives the reason.
             if posting.done() and not isinstance(posting.exception(), TabwardenError):
                 posting.result()
             return await running

@@ -1,4 +1,4 @@
-"""Which process a connected browser is, so that its windows can be told from all others."""
+"""Finds a connected browser's process, in order to recognize its windows."""
 
 import re
 import sys
@@ -13,9 +13,9 @@ SAFARIS = ("Safari", "Safari Technology Preview")
 
 
 def find_browser(platform: str, ports: tuple[int, int]) -> list[psutil.Process]:
-    """`ports` are those of its link: its own, and ours."""
+    """`ports` are those of the browser's WebSocket: its own, and the hub's."""
     named = [(each, each.info["name"] or "") for each in psutil.process_iter(["name"])]
-    # Safari's sockets belong to a service of the system, which is no child of it.
+    # Safari's sockets belong to a system service that is not its child process.
     found = [_main_process(each) for each, name in named if not name.startswith(WEBKIT) and _has_socket(each, ports)]
     if not found and (platform, sys.platform) == ("safari", "darwin"):
         found = [each for each, name in named if name in SAFARIS]
@@ -25,7 +25,9 @@ def find_browser(platform: str, ports: tuple[int, int]) -> list[psutil.Process]:
 
 
 def is_headless(platform: str, ports: tuple[int, int]) -> bool:
-    """False where it can't be told. No extension can: a headless browser has windows too, which nobody sees."""
+    """Whether the browser is known to be headless. An extension can't tell, since a headless browser has windows
+    too.
+    """
     with suppress(NoInput, psutil.Error):
         for process in find_browser(platform, ports):
             if re.search(r" --?headless(=|\s|$)", " ".join(process.cmdline())):
@@ -42,7 +44,7 @@ def _has_socket(process: psutil.Process, ports: tuple[int, int]) -> bool:
 
 
 def _main_process(process: psutil.Process) -> psutil.Process:
-    """A browser may leave its sockets to a helper, which runs the same program."""
+    """The browser's main process. The socket may belong to a helper that runs the same executable."""
     with suppress(psutil.Error):
         while (parent := process.parent()) and parent.exe() == process.exe():
             process = parent

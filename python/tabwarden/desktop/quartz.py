@@ -58,7 +58,7 @@ class Mac:
             box, layer = info[Quartz.kCGWindowBounds], info[Quartz.kCGWindowLayer]
             is_inside = 0 <= point[0] - box["X"] < box["Width"] and 0 <= point[1] - box["Y"] < box["Height"]
             if is_inside and layer not in clear:
-                # A browser's bars and hints are windows too, so the front one need not be the page's.
+                # A browser's toolbars and tooltips are windows too, so only the owner is compared.
                 return bool(layer == ORDINARY_LAYER and info[Quartz.kCGWindowOwnerPID] == window.pid)
         return False
 
@@ -95,7 +95,7 @@ class Mac:
                 _post(event)
 
     def press(self, strokes: list[Stroke]) -> None:
-        # A code is a place on the keyboard: that of the American A is Q in France, where Cmd+A would then quit.
+        # A key code is a physical position: the US A key is Q on a French layout, where Cmd+A would then quit.
         codes = {_character_of(code): code for code in PRINTING_KEYS} | NAMED
         if any(stroke.command and stroke.key not in codes for stroke in strokes):
             raise NoInput("The keyboard's layout has no key for this shortcut")
@@ -119,13 +119,13 @@ class Mac:
 
 
 def _listed(option: int) -> list[Any]:
-    """Outside a login session, as over SSH, there is no list."""
+    """Lists the windows. The list is empty outside a login session, as over SSH."""
     options = option | Quartz.kCGWindowListExcludeDesktopElements
     return list(Quartz.CGWindowListCopyWindowInfo(options, Quartz.kCGNullWindowID) or [])
 
 
 def _shown() -> list[Any]:
-    """From front to back."""
+    """The visible windows, from front to back."""
     return [info for info in _listed(Quartz.kCGWindowListOptionOnScreenOnly) if info[Quartz.kCGWindowAlpha] > 0]
 
 
@@ -141,5 +141,5 @@ def _character_of(code: int) -> str:
 
 def _post(event: object, flags: int = 0) -> None:
     Quartz.CGEventSetFlags(event, flags)
-    # Posted to a process instead, it would be dropped unheard by macOS 26.
+    # macOS 26 silently drops an event that is posted to a process.
     Quartz.CGEventPost(Quartz.kCGHIDEventTap, event)

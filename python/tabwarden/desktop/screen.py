@@ -1,4 +1,4 @@
-"""What a back end offers. It only looks and posts: `leases` decides whether anything may be posted."""
+"""The interface of a display backend. It only queries and posts events; `leases` decides whether to post."""
 
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
@@ -20,9 +20,9 @@ class NoInput(TabwardenError):
 
 class Screen(Protocol):
     name: str
-    """The same for all that share its pointer."""
+    """Identifies the display. Screens that share a pointer have the same name."""
     counts_pixels: bool
-    """Whether its points are the device's pixels, or else those that a browser measures its windows in."""
+    """Whether its coordinates are device pixels, instead of the units in which a browser measures its windows."""
 
     def windows(self) -> list[Window]:
         """The programs' ordinary windows, the top one first, also those that are minimised."""
@@ -33,7 +33,7 @@ class Screen(Protocol):
         """Whether a click at the point would go to this window."""
 
     def obstacle(self) -> str | None:
-        """What would change the meaning of input, or take it elsewhere."""
+        """Why input is unsafe now, such as a held key or a locked screen, or None."""
 
     def frozen(self) -> AbstractContextManager[None]:
         """Keeps other programs from changing the windows, where the system can."""
@@ -43,13 +43,13 @@ class Screen(Protocol):
     def pointer(self) -> Point: ...
 
     def put_pointer(self, point: Point) -> None:
-        """Without posting an event."""
+        """Moves the pointer without posting an event."""
 
     def move(self, point: Point) -> None: ...
 
     def click(self, point: Point, count: int) -> None: ...
 
     def press(self, strokes: list[Stroke]) -> None:
-        """All of them, or none."""
+        """Presses all the keys, or none if one of them is unavailable."""
 
     def close(self) -> None: ...

@@ -27,18 +27,18 @@ HELD = X.ShiftMask | X.ControlMask | X.Mod1Mask | X.Mod4Mask | X.Mod5Mask | X.Bu
 SECOND_CLICK_MS = 5
 """Two presses at the very same time count as one."""
 FROM_A_PAGER = 2
-"""A window manager takes such a request for the user's own, and so grants it."""
+"""Marks an activation request as a pager's, which a window manager treats as the user's and grants."""
 
 
 class X11:
     counts_pixels = True
 
     def __init__(self, environment: Mapping[str, str]) -> None:
-        """Connects as the browser did, whose environment this is."""
+        """Connects to the display that the browser's environment names."""
         if not (name := environment.get("DISPLAY")):
             raise NoInput("The browser runs without a display")
         if authority := environment.get("XAUTHORITY"):
-            os.environ["XAUTHORITY"] = authority  # The library takes it from nowhere else.
+            os.environ["XAUTHORITY"] = authority  # python-xlib reads it only from the environment.
         try:
             self._display = Display(name)
         except (error.DisplayError, error.ConnectionClosedError, OSError) as refusal:
@@ -98,7 +98,7 @@ class X11:
             return "A key or a button is held down"
         if state & X.LockMask:
             return "Caps Lock is on"
-        # A window that is not shown can grab nothing, but the refusal tells whether another has.
+        # An unmapped window can't grab input, but the error code shows whether another window has a grab.
         unseen = self._root.create_window(0, 0, 1, 1, 0, 0, X.InputOnly)
         modes = (X.GrabModeAsync, X.GrabModeAsync)
         answers = [
@@ -138,7 +138,7 @@ class X11:
 
     def click(self, point: Point, count: int) -> None:
         self.move(point)
-        # XTEST presses the mouse's own buttons, which are swapped for a left hand.
+        # XTEST presses physical buttons, which a left-handed mapping swaps.
         button = self._display.get_pointer_mapping().index(X.Button1) + 1
         for nth in range(count):
             xtest.fake_input(self._display, X.ButtonPress, button, time=nth * SECOND_CLICK_MS)
@@ -156,13 +156,14 @@ class X11:
                 xtest.fake_input(self._display, X.KeyRelease, each)
 
     def _keys_for(self, keysyms: set[int]) -> dict[int, tuple[int, bool]]:
-        """The key of each, and whether it needs Shift. One that the layout lacks borrows an unused key."""
+        """Maps each keysym to its keycode and whether it needs Shift. A missing keysym borrows an unused keycode."""
         first, last = self._display.display.info.min_keycode, self._display.display.info.max_keycode
         layout = dict(enumerate(self._display.get_keyboard_mapping(first, last - first + 1), first))
         unused = [code for code, row in layout.items() if code in self._borrowed or not any(row)]
         rows = {code: list(row[:2]) for code, row in layout.items() if code not in unused}
         if self._root.query_pointer().mask & OTHER_LAYOUT:
-            rows = {code: row for code, row in rows.items() if 0xFF00 <= row[0] <= 0xFFFF}  # Enter and its like.
+            # Keeps only function keys, such as Enter.
+            rows = {code: row for code, row in rows.items() if 0xFF00 <= row[0] <= 0xFFFF}
         keys = {}
         for keysym in keysyms:
             if code := next((code for code, row in rows.items() if keysym in row), None):
@@ -176,7 +177,7 @@ class X11:
         return keys
 
     def close(self) -> None:
-        # Only now, since a program looks a key up when it gets round to the event.
+        # The mapping is restored only now, since a program looks up a key when it handles the event.
         for code in self._borrowed:
             self._display.change_keyboard_mapping(code, [(X.NoSymbol, X.NoSymbol)])
         self._display.sync()

@@ -1,7 +1,7 @@
 """Many machines behind one MCP address, over NATS. See docs/fleet.md.
 
-both sides   names, connection, messages, wire, lending
-a node       node, claim, node_sessions, work
+both sides   names, connection, messages, wire, file_transfer
+a node       node, claim, node_sessions, worker
 a gateway    gateway, gateway_session, sender, roster
 """
 

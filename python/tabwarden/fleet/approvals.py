@@ -1,4 +1,4 @@
-"""The open questions of a whole fleet, for the command line."""
+"""Lists and answers the open questions of a whole fleet, for the command line."""
 
 import asyncio
 
@@ -24,7 +24,7 @@ async def _gather(sender: Sender) -> tuple[list[Request], list[str]]:
 
 
 async def list_requests(nats: NatsOptions) -> tuple[list[Request], list[str]]:
-    """Also gives the nodes that did not reply."""
+    """Returns the open requests, and the names of the nodes that did not reply."""
     async with (sender := Sender(nats)).connected():
         return await _gather(sender)
 

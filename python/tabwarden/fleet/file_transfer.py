@@ -1,4 +1,6 @@
-"""The client's files: a node borrows them for one call, and the gateway lends those that the call names."""
+"""File transfer during a call. A node requests the client's files, and the gateway serves only those that the call
+names.
+"""
 
 import asyncio
 import itertools
@@ -56,7 +58,7 @@ class RemoteFiles:
 
 
 class FileServer:
-    """The gateway's side of one call."""
+    """Serves a node's file requests for one call, on the gateway."""
 
     def __init__(self, files: Files, call: Call) -> None:
         self._files, self._call = files, call

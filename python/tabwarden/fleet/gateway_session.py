@@ -1,4 +1,4 @@
-"""One client's session in a fleet: each of its calls goes to the node that its receipt names."""
+"""One client's session in a fleet. Each call is routed to the node that its receipt names."""
 
 import asyncio
 import secrets
@@ -14,10 +14,10 @@ from tabwarden.core import InvalidReceipt, receipt_node
 from tabwarden.errors import Refusal, TabwardenError, pasteable
 from tabwarden.files.local import Files
 from tabwarden.fleet import messages
-from tabwarden.fleet.identities import choose_for, nothing_holds
+from tabwarden.fleet.identities import choose_for, no_identity_node_error
 from tabwarden.fleet.messages import Offer
-from tabwarden.fleet.roster import Member, Needs, Roster
-from tabwarden.fleet.sender import NothingDone, Sender
+from tabwarden.fleet.roster import Member, Requirements, Roster
+from tabwarden.fleet.sender import NotStarted, Sender
 from tabwarden.guard import refusals
 from tabwarden.guard.call import Effect, ListedTab, Place
 from tabwarden.hub.sessions import Cursor
@@ -25,8 +25,8 @@ from tabwarden.names import SESSION, SHARED, identity_name
 from tabwarden.runtime.audit import Entry
 from tabwarden.runtime.metrics import Metrics
 from tabwarden.runtime.request import Request
+from tabwarden.tools.families.browsers import list_browsers
 from tabwarden.tools.families.tabs import NewTab, list_tabs
-from tabwarden.tools.families.upkeep import list_browsers
 from tabwarden.tools.results import Outcome
 from tabwarden.tools.table import TOOLS
 from tabwarden.traces.tracer import Tracer
@@ -34,7 +34,7 @@ from tabwarden.traces.tracer import Tracer
 
 @dataclass(eq=False)
 class GatewaySession:
-    """The dispatcher's executor for a fleet. A call that brings a receipt needs nothing that is remembered here."""
+    """The dispatcher's executor for a fleet. A call with a receipt does not depend on any state kept here."""
 
     sender: Sender
     metrics: Metrics
@@ -45,18 +45,18 @@ class GatewaySession:
     tracer: Tracer | None = None
     current: Cursor = field(default_factory=Cursor)
     nodes: set[str] = field(default_factory=set)
-    """Those that have served it, and are told that it is still there."""
+    """The nodes that have served the session. They get its heartbeats."""
     tabs: list[tuple[str, int]] = field(default_factory=list)
-    """Node and id of its tabs, in the order of their indexes."""
-    throw_away_node: str | None = None
-    """The node that has its identity "session"."""
+    """The node and id of each of the session's tabs, in index order."""
+    session_identity_node: str | None = None
+    """The node that holds the session's temporary identity, "session"."""
 
     def cursor(self) -> Cursor:
         return Cursor() if self.about.stateless else self.current
 
     @contextmanager
     def watching(self, request: Request) -> Iterator[None]:
-        """Each node audits and masks what runs there."""
+        """Records the call's metrics. Auditing and masking happen on the node."""
         entry = Entry(request.tool.name, request.scope)
         try:
             yield
@@ -81,34 +81,34 @@ class GatewaySession:
         else:
             await self._send_to_current(request)
 
-    def _needs_of(self, args: NewTab) -> Needs:
+    def _needs_of(self, args: NewTab) -> Requirements:
         identity = identity_name(args.identity or self.identity or SHARED)
         named = None if identity == SHARED else identity
-        return Needs(args.node, args.labels, args.browser or self.browser, named, self.about.token)
+        return Requirements(args.node, args.labels, args.browser or self.browser, named, self.about.token)
 
-    def _choose(self, needs: Needs, avoid: set[str]) -> tuple[Member, list[Offer]] | None:
+    def _choose(self, needs: Requirements, avoid: set[str]) -> tuple[Member, list[Offer]] | None:
         roster = self.sender.roster
         if not needs.identity:
             return roster.choose(needs, avoid)
         if needs.identity != SESSION:
             return choose_for(roster, needs, needs.identity, avoid)
-        if self.about.stateless:  # Each of its tabs has a jar of its own.
+        if self.about.stateless:  # Each of its tabs has its own cookie store.
             return choose_for(roster, needs, secrets.token_hex(8), avoid)
-        return choose_for(roster, needs, self.about.session, avoid, self.throw_away_node)
+        return choose_for(roster, needs, self.about.session, avoid, self.session_identity_node)
 
-    def _note_throw_away_node(self, request: Request, node: str) -> None:
-        if self.throw_away_node not in (None, node) and not self.about.stateless:
-            text = f'This tab is on {node}, so it lacks the logins that "session" has on {self.throw_away_node}.'
+    def _note_session_identity_node(self, request: Request, node: str) -> None:
+        if self.session_identity_node not in (None, node) and not self.about.stateless:
+            text = f'This tab is on {node}, so it lacks the logins that "session" has on {self.session_identity_node}.'
             request.outcome.events.append(Note(text=text))
-        self.throw_away_node = node
+        self.session_identity_node = node
 
     async def _send_anywhere(self, request: Request, browser: str | None) -> None:
-        """It concerns no tab, so a dead node is no reason to refuse it."""
+        """Sends a call that needs no tab to the current node if that is up, and else to any node."""
         receipt = request.cursor.receipt
-        if (member := self._holder_of(receipt)) and not (member.trouble or browser):
+        if (member := self._holder_of(receipt)) and not (member.down_reason or browser):
             self._finish(request, member, await self._call(request, member, current=receipt), receipt)
         else:
-            await self._place(request, Needs(browser=browser or self.browser))
+            await self._place(request, Requirements(browser=browser or self.browser))
 
     async def _send_to_current(self, request: Request) -> None:
         if not request.cursor.receipt and request.tool.opens_tab and not (self.tabs or self.about.stateless):
@@ -125,7 +125,7 @@ class GatewaySession:
         node, tab = self.tabs[index - 1] if 1 <= index <= len(self.tabs) else (None, None)
         if named:
             member = await self._node_of(named)
-            request.arguments = {**request.arguments, "index": -1}  # Which matches no tab.
+            request.arguments = {**request.arguments, "index": -1}  # -1 matches no tab.
             await self._send_named(request, member, named, tab if node == member.name else None)
         elif holder := self.sender.roster.members.get(node or ""):
             self._finish(request, holder, await self._call(request, holder, tab=tab), None)
@@ -133,7 +133,7 @@ class GatewaySession:
             raise refusals.no_such_index(index)
 
     async def _send_named(self, request: Request, member: Member, named: str, tab: int | None = None) -> None:
-        """The tab is current from the start, so that it is the one looked at after an unknown outcome."""
+        """Makes the tab current before the call, so that after an unknown outcome the agent inspects that tab."""
         cursor, before = request.cursor, request.cursor.receipt
         if request.tool.effect is not Effect.LOCATE:
             cursor.receipt = named
@@ -154,7 +154,7 @@ class GatewaySession:
             raise refusals.not_authentic(error) from None
         roster = self.sender.roster
         if number:
-            await self.sender.find(lambda: (found := roster.numbered(number)) and not found.trouble)
+            await self.sender.find(lambda: (found := roster.numbered(number)) and not found.down_reason)
         if not (member := roster.numbered(number)):
             cause = "its node is not in the fleet now" if number else "it was not issued in a fleet"
             reason = f"this extension has no record of that receipt: {cause}. safari_list_browsers shows the nodes."
@@ -186,7 +186,7 @@ class GatewaySession:
 
     def _finish(self, request: Request, member: Member, done: messages.Done, sent: str | None) -> None:
         tool, outcome, theirs = request.tool, request.outcome, done.outcome
-        # A slow call does not take the place back from a tab that was used since it started.
+        # A slow call must not replace a current tab that was chosen after it started.
         if done.used and (request.cursor.receipt == sent or tool.effect is Effect.LOCATE or tool.has_indexes):
             request.cursor.move(done.used)
         outcome.value, outcome.images, outcome.failure = theirs.value, theirs.images, theirs.failure
@@ -200,39 +200,40 @@ class GatewaySession:
                 value["node"] = member.name
 
     def _learn_tabs(self, node: str, ids: list[int]) -> list[int]:
-        """Takes a node's word on the tabs there, and returns their indexes in the whole session."""
+        """Updates the tab list from a node's report, and returns the session-wide indexes of that node's tabs."""
         theirs = dict.fromkeys((node, tab) for tab in ids)
         self.tabs = list(dict.fromkeys([*(tab for tab in self.tabs if tab[0] != node or tab in theirs), *theirs]))
         indexes = {tab: index for index, tab in enumerate(self.tabs, 1)}
         return [indexes[tab] for tab in theirs]
 
-    async def _place(self, request: Request, needs: Needs) -> None:
+    async def _place(self, request: Request, needs: Requirements) -> None:
         sender, opens = self.sender, request.tool.model is NewTab
         await sender.gather()
         refused: set[str] = set()
         while chosen := await sender.find(lambda: self._choose(needs, refused)):
             member, offers = chosen
             if "browser" in request.tool.model.model_fields:
-                # Among several that fit, the node refuses to guess, as it does for a client of its own.
+                # If several browsers match, the node reports the ambiguity, as it does to a local client.
                 browser = offers[0].name if len(offers) == 1 else needs.browser
                 request.arguments = {**request.arguments, "browser": browser, "node": None, "labels": None}
             if needs.identity:
                 request.arguments = {**request.arguments, "identity": needs.identity}
             if needs.identity == SESSION:
-                self._note_throw_away_node(request, member.name)
+                self._note_session_identity_node(request, member.name)
             member.load, member.opening = member.load + opens, member.opening + opens
             try:
-                with suppress(NothingDone):
+                with suppress(NotStarted):
                     return self._finish(request, member, await self._call(request, member), request.cursor.receipt)
                 refused.add(member.name)
             finally:
                 member.opening -= opens
-        raise nothing_holds(sender.roster, needs) if needs.identity else sender.roster.nothing_fits(needs)
+        raise no_identity_node_error(sender.roster, needs) if needs.identity else sender.roster.no_node_error(needs)
 
     async def _list_tabs(self, request: Request) -> None:
-        """Nodes know only their own part. Every tab keeps its index."""
+        """Merges the tab lists of the session's nodes. Every tab keeps its index."""
         if self.about.stateless:
-            return await self._place(request, Needs())  # None are listed, and any node says why.
+            # A stateless session lists no tabs, and any node can explain that.
+            return await self._place(request, Requirements())
         await self.sender.gather()
         entries: dict[tuple[str, int], dict[str, Any]] = {}
         asked = [member for name in sorted(self.nodes) if (member := self.sender.roster.members.get(name))]
@@ -246,8 +247,8 @@ class GatewaySession:
     async def _list_on(self, member: Member, request: Request, entries: dict[tuple[str, int], dict[str, Any]]) -> None:
         name, current, theirs = member.name, request.cursor.receipt, Outcome()
         try:
-            await self.sender.find(lambda: not member.trouble)
-            # Only its own node may see a receipt.
+            await self.sender.find(lambda: not member.down_reason)
+            # A receipt is sent only to the node that issued it.
             done = await self._call(request, member, current=current if self._holder_of(current) is member else None)
         except TabwardenError as error:
             if any(node == name for node, _ in self.tabs):
@@ -268,7 +269,7 @@ def _list_browsers(roster: Roster, token: str | None) -> list[dict[str, Any]]:
     for node in roster.describe():
         for browser in node.pop("browsers") or [{}]:
             connected = bool(browser.pop("ready", False)) and node["state"] != "down"
-            if token and "identities" in browser:  # A token sees its own alone.
+            if token and "identities" in browser:  # A token sees only its own identities.
                 own = [key.partition("~")[0] for key in browser["identities"] if key.partition("~")[2] == token]
                 browser["identities"] = [name for name in own if name != SHARED]
             entries.append({**browser, "connected": connected, **node})

@@ -1,4 +1,4 @@
-"""The choice of a node for a tab with an identity. No I/O here."""
+"""Chooses the node for a tab that has an identity. This module does no I/O."""
 
 import hashlib
 
@@ -11,9 +11,9 @@ from tabwarden.identities.storage import identity_key
 def choose_for(
     roster: Roster, needs: Requirements, key: str, avoid: set[str], last: str | None = None
 ) -> tuple[Member, list[Offer]] | None:
-    """A node that holds the identity, and no other if one does. `last` is where the session last had it.
+    """Chooses a node that holds the identity, if any does. `last` is the node on which the session last used it.
 
-    A new one is placed by its `key` and not by load, so that gateways that are asked at once agree.
+    A new identity is placed by a hash of `key` instead of by load, so that concurrent gateways agree.
     """
     holders, held = _holders(roster, needs)
     fitting = [
@@ -34,7 +34,7 @@ def _suits(offer: Offer, held: str | None) -> bool:
 
 
 def _holders(roster: Roster, needs: Requirements) -> tuple[list[Member], str | None]:
-    """The nodes that hold the token's own identity, or else one of that name, which their policy may share."""
+    """The nodes that hold the token's own identity, or else a shared identity of that name, and the key found."""
     for key in identity_key(needs.identity or "", needs.token), needs.identity:
         members = roster.members.values()
         if found := [each for each in members if any(_suits(offer, key) for offer in each.about.browsers)]:

@@ -1,4 +1,4 @@
-"""What gateways and nodes say to each other. No I/O here."""
+"""The messages between gateways and nodes. This module does no I/O."""
 
 from typing import Annotated, Any, Literal
 
@@ -22,7 +22,7 @@ class Discover(Message):
 
 
 class SessionInfo(Message):
-    """All that a node takes from a client. Its other options name programs, folders and variables, and stay home."""
+    """The client options that a node accepts. The others name programs, folders and variables, and are never sent."""
 
     session: Short
     stateless: bool = False
@@ -41,27 +41,27 @@ class SessionInfo(Message):
 class Call(Message):
     type: Literal["call"] = "call"
     instance: Short
-    """Of the node that is meant, so that no namesake runs the call too."""
+    """The instance id of the intended node, so that another node with the same name does not run the call too."""
     caller: SessionInfo
     tool: Short
     arguments: dict[str, Any]
     current: str | None = None
-    """The receipt for arguments that name none."""
+    """The receipt to use if the arguments have none."""
     tab: int | None = None
     """The tab that `index` among the arguments stands for."""
     is_placed: bool = False
     """The gateway chose the node for a new tab, and can choose another."""
     wants_tabs: bool = False
     takes_forms: bool = False
-    """Its client can put a question to the person."""
+    """Whether the client can show the user a form."""
     agent: Short = ""
     wants_report: bool = False
     wants_pictures: bool = False
-    """In the report, after an action too."""
+    """Whether the report includes a screenshot after a successful action too."""
 
 
 class KeepAlive(Message):
-    """The call is still wanted."""
+    """Renews a call's lease."""
 
     type: Literal["keep"] = "keep"
 
@@ -85,7 +85,7 @@ class FileAnswer(Message):
 
 
 class NumberConflict(Message):
-    """The node's number is that of another, which joined earlier."""
+    """Tells a node that its name hashes to the same number as that of a node that joined earlier."""
 
     type: Literal["dismissal"] = "dismissal"
     holder: Short
@@ -122,7 +122,7 @@ class Reviewed(Message):
     type: Literal["reviewed"] = "reviewed"
     questions: list[Asked]
     error: str | None = None
-    """Why the answer does not count."""
+    """Why the answer was rejected."""
 
 
 class Offer(Message):
@@ -130,7 +130,7 @@ class Offer(Message):
     platform: Short
     ready: bool
     identities: list[Short] | None = Field(default=None, max_length=MAX_IDENTITIES)
-    """Those that it holds. None where it can have none."""
+    """The identities that the browser holds, or None if it does not support identities."""
 
 
 class Announcement(Message):
@@ -164,7 +164,7 @@ class FileRequest(Message):
     content: bytes | None = None
     """What to write. Without it, the file is to be read."""
     name: str | None = None
-    """A download's. Its content comes in parts, and the last is empty."""
+    """The file name, for a download. Its content comes in parts, and the last part is empty."""
 
 
 class Done(Message):
@@ -175,7 +175,7 @@ class Done(Message):
     tabs: list[int] | None = None
     """The session's tabs on the node, in the order of its indexes there."""
     report: dict[str, Any] | None = None
-    """For the gateway's trace. It is not parsed here, where a fault in it would cost the call its result."""
+    """Data for the gateway's trace. It is not validated here, where an error would lose the call's result."""
     load: int = Field(default=0, ge=0)
 
 
@@ -193,7 +193,7 @@ class Lost(Message):
 
 
 class Claim(Message):
-    """To a name. Of two, the one that ranks first keeps it."""
+    """A node's claim to a name. Of two claims, the one with the lower rank wins."""
 
     waiting: bool
     since: float

@@ -12,7 +12,7 @@ MAX_LABEL_LENGTH = 100
 
 
 def folded(text: str) -> str:
-    """Case and stray spaces tell no two names or labels apart."""
+    """Normalizes a name or label, ignoring case and surrounding spaces."""
     return text.strip().casefold()
 
 
@@ -26,7 +26,7 @@ def node_name(given: str) -> str:
 
 
 def node_number(name: str) -> int:
-    """What receipts carry. NATS's permissions tie a node to its name, and so to its number. 0 means no node."""
+    """The number that receipts carry; 0 means no node. NATS permissions tie a node to its name, and so to this."""
     return zlib.crc32(name.encode()) or 1
 
 

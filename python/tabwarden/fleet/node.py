@@ -1,4 +1,4 @@
-"""A hub as a member of a fleet. It runs inside the hub's process, so that a call takes no further hop."""
+"""A hub as a node of a fleet. It runs in the hub's process, which saves each call a hop."""
 
 import asyncio
 import logging
@@ -17,13 +17,13 @@ from tabwarden.errors import TabwardenError
 from tabwarden.fleet import messages
 from tabwarden.fleet.claim import NameClaim
 from tabwarden.fleet.connection import HEARTBEAT_S, TICK_S, Connector, Tasks, close, listens_on_loopback
-from tabwarden.fleet.lending import BorrowedFiles
+from tabwarden.fleet.file_transfer import RemoteFiles
 from tabwarden.fleet.messages import Message
 from tabwarden.fleet.names import node_number
 from tabwarden.fleet.node_sessions import OUTAGE_S, NodeSessions
 from tabwarden.fleet.questions import NodeQuestions
 from tabwarden.fleet.wire import EVERYONE, NO_CALL, Unsent, Wire
-from tabwarden.fleet.work import Worker
+from tabwarden.fleet.worker import Worker
 from tabwarden.hub.sessions import Cursor, Session
 from tabwarden.identities.manager import IdentityManager
 from tabwarden.options import NatsOptions
@@ -40,7 +40,7 @@ log = logging.getLogger(__name__)
 @dataclass(slots=True)
 class _Job:
     task: asyncio.Task[None]
-    files: BorrowedFiles
+    files: RemoteFiles
     wanted_until: float
 
 
@@ -56,7 +56,7 @@ class Node:
         nats: NatsOptions,
         say: Callable[[str], None],
     ) -> None:
-        """`own` is the session of `tabwarden node` itself, whose options hold for every gateway's."""
+        """`own` is the session of the `tabwarden node` process. Its options apply to every gateway's sessions."""
         self.name = name
         self.labels = labels
         self.is_draining = False
@@ -78,12 +78,12 @@ class Node:
         self._tasks = Tasks()
         self._questions = NodeQuestions(runtime.guard.approvals, self._tasks)
         self._offers: list[messages.Offer] = []
-        self._dismissed_for: str | None = None
+        self._conflicts_with: str | None = None
 
-    async def run(self, *, is_patient: bool) -> None:
-        """Serves until told to leave, or drained. Unless patient, it fails if NATS can't be reached at first."""
+    async def run(self, *, retry_connect: bool) -> None:
+        """Serves until it is told to leave or is drained. Without `retry_connect`, a failed first connection raises."""
         try:
-            client = await (self._wait_for_nats() if is_patient else self._connector.connect())
+            client = await (self._wait_for_nats() if retry_connect else self._connector.connect())
             while client:
                 try:
                     await self._serve(client)
@@ -120,10 +120,10 @@ class Node:
 
     async def _serve(self, client: Client) -> None:
         claim = NameClaim(client, self.name, self._since, self._instance)
-        await claim.stake()
-        self._require_standing(claim)
+        await claim.acquire()
+        self._require_unique_name(claim)
         self._runtime.guard.gate.node = node_number(self.name)
-        self._sessions.start_afresh()
+        self._sessions.reset_timeouts()
         self._sessions.is_remote |= not listens_on_loopback(client)
         self._offers = self._list_browsers()
         wire = self._wire = Wire(client, "node", self.name, self)
@@ -131,24 +131,24 @@ class Node:
             await wire.listen()
             await self._announce(EVERYONE)
             self._say(f"Node {self.name} has joined the fleet at {self._connector.address}.")
-            await self._beat(wire, claim)
+            await self._heartbeat_loop(wire, claim)
         finally:
-            # Callers are about to be told that the outcome is unknown, so nothing of theirs may start later.
+            # Gateways are about to report an unknown outcome, so none of their calls may start after this.
             self._tasks.cancel()
             self._jobs.clear()
             self._wire = None
-            await wire.tell(EVERYONE, NO_CALL, messages.Farewell(instance=self._instance))
+            await wire.tell(EVERYONE, NO_CALL, messages.Leaving(instance=self._instance))
 
-    async def _beat(self, wire: Wire, claim: NameClaim) -> None:
-        last_beat, announced = time.monotonic(), self._standing()
+    async def _heartbeat_loop(self, wire: Wire, claim: NameClaim) -> None:
+        last_beat, announced = time.monotonic(), self._state()
         while not self._is_finished():
             await asyncio.sleep(TICK_S)
             if not wire.client.is_connected:
                 return
-            self._require_standing(claim)
+            self._require_unique_name(claim)
             await self._drop_unwanted(wire)
-            if (is_due := time.monotonic() - last_beat >= HEARTBEAT_S) or announced != self._standing():
-                announced, self._offers = self._standing(), self._list_browsers()
+            if (is_due := time.monotonic() - last_beat >= HEARTBEAT_S) or announced != self._state():
+                announced, self._offers = self._state(), self._list_browsers()
                 await self._announce(EVERYONE)
             if is_due:
                 last_beat = time.monotonic()
@@ -156,17 +156,17 @@ class Node:
                 await claim.repeat()
                 await self._sessions.end_silent()
 
-    def _standing(self) -> object:
-        """What gateways should hear of before the next heartbeat."""
+    def _state(self) -> object:
+        """The state whose changes are announced at once, ahead of the next heartbeat."""
         hub = self._hub
         return len(hub.tabs), len(hub.browsers.links), len(self._identities), self.is_draining, self.is_leaving
 
-    def _require_standing(self, claim: NameClaim) -> None:
+    def _require_unique_name(self, claim: NameClaim) -> None:
         if claim.is_lost:
             raise TabwardenError(f"The fleet already has a node named {self.name}. Choose another --name.")
-        if self._dismissed_for:
+        if self._conflicts_with:
             raise TabwardenError(
-                f"The names {self.name} and {self._dismissed_for} come to the same number in receipts, and that "
+                f"The names {self.name} and {self._conflicts_with} come to the same number in receipts, and that "
                 "node joined first. Choose another --name."
             )
 
@@ -187,7 +187,7 @@ class Node:
             log.warning("%s", error)
             return self._offers
         if self._launched:
-            # One that has quit is launched again for the next tab.
+            # A launched browser that has quit still counts, since the next tab launches it again.
             platform = next((pairing.platform for pairing in pairings if pairing.name == self._launched), None)
             return [self._offer(self._launched, platform or "", is_ready=platform is not None)]
         return [
@@ -221,7 +221,7 @@ class Node:
     def stamp(self, peer: str) -> float:
         return time.time()
 
-    async def hear(self, peer: str, call: int, stamp: float, message: Message | None) -> None:
+    async def on_message(self, peer: str, call: int, stamp: float, message: Message | None) -> None:
         if not (wire := self._wire):
             return
         job = self._jobs.get((peer, call))
@@ -230,7 +230,7 @@ class Node:
         match message:
             case messages.Call() if not job:
                 await self._accept(wire, peer, call, stamp, message)
-            case messages.Keep() if not job:
+            case messages.KeepAlive() if not job:
                 await wire.tell(peer, call, messages.Lost())
             case messages.Cancel():
                 self._drop((peer, call))
@@ -238,17 +238,18 @@ class Node:
                 job.files.take(message)
             case messages.Sessions():
                 await self._sessions.update(message.present, message.ended)
-            case messages.RollCall():
+            case messages.Discover():
                 await self._announce(peer)
             case messages.Review():
-                # Not awaited: a long list goes in parts, whose acknowledgements come this way.
+                # Not awaited: a long list is sent in parts, and their acknowledgements arrive through this method.
                 self._tasks.start(wire.tell(peer, call, self._questions.review(message)))
-            case messages.Dismissal():
-                self._dismissed_for = message.holder
+            case messages.NumberConflict():
+                self._conflicts_with = message.holder
 
     async def _accept(self, wire: Wire, gateway: str, number: int, wanted_until: float, call: messages.Call) -> None:
         if call.instance != self._instance:
-            return await self._announce(gateway)  # It can't say that nothing was done: a namesake may be at it.
+            # Declining would be wrong, since another node with this name may be running the call.
+            return await self._announce(gateway)
         if wanted_until < time.time():
             reason = "got the call too late"
         elif self.is_leaving:
@@ -256,13 +257,13 @@ class Node:
         elif self.is_draining and call.is_placed:
             reason = "is draining"
         else:
-            files = BorrowedFiles(partial(wire.send, gateway, number))
+            files = RemoteFiles(partial(wire.send, gateway, number))
             task = self._tasks.start(self._work(wire, gateway, number, call, files))
             self._jobs[gateway, number] = _Job(task, files, wanted_until)
             return None
         return await wire.tell(gateway, number, messages.Declined(reason=reason))
 
-    async def _work(self, wire: Wire, gateway: str, number: int, call: messages.Call, files: BorrowedFiles) -> None:
+    async def _work(self, wire: Wire, gateway: str, number: int, call: messages.Call, files: RemoteFiles) -> None:
         async def report(progress: float, total: float | None, text: str | None) -> None:
             await wire.tell(gateway, number, messages.Running(progress=progress, total=total, text=text))
 
@@ -281,8 +282,8 @@ class Node:
         finally:
             self._jobs.pop((gateway, number), None)
 
-    async def hear_foreign(self, peer: str, version: int) -> None:
-        await self._announce(peer)  # From which the gateway learns our version.
+    async def on_version_mismatch(self, peer: str, version: int) -> None:
+        await self._announce(peer)  # The announcement tells the gateway our wire version.
 
-    def miss(self, peer: str, call: int) -> None:
+    def on_undelivered(self, peer: str, call: int) -> None:
         self._drop((peer, call))

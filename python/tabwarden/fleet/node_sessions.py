@@ -12,7 +12,7 @@ from tabwarden.hub.tabs import Tab
 from tabwarden.options import ClientOptions
 
 PREFIX = "fleet-"
-# Without NATS a node can't tell who is still there. It keeps their tabs, though not for ever.
+# Without NATS a node can't tell which sessions are alive. It keeps their tabs for this long.
 OUTAGE_S = 3600
 
 
@@ -25,7 +25,7 @@ class NodeSessions:
         """Whether other machines can reach the node's NATS server, and so could be any of its callers."""
         self._silence_s = silence_limit()
         self._heard: dict[str, float] = {}
-        self._heirs: dict[Tab, tuple[str, str]] = {}
+        self._next_owners: dict[Tab, tuple[str, str]] = {}
         for tab in self.tabs():
             self._note(str(tab.owner))
 
@@ -51,9 +51,9 @@ class NodeSessions:
         return session
 
     def note_use(self, session: Session, receipt: str | None) -> None:
-        """A restarted gateway's client may use a tab before its former session is missed. It inherits the tab then."""
+        """Lets a session inherit a tab that it uses, once the owner has timed out, as after a gateway restart."""
         if receipt and (tab := self._inheritable(receipt)) and tab.owner != session.id:
-            self._heirs[tab] = session.id, receipt
+            self._next_owners[tab] = session.id, receipt
 
     def _inheritable(self, receipt: str) -> Tab | None:
         try:
@@ -68,28 +68,30 @@ class NodeSessions:
         for name in ended:
             await self._end(PREFIX + name)
 
-    def start_afresh(self) -> None:
-        """After an outage, all get the full time to speak up."""
+    def reset_timeouts(self) -> None:
+        """Gives every session a full timeout again, after a NATS outage."""
         self._heard = dict.fromkeys(self._heard, time.monotonic())
 
     async def end_silent(self) -> None:
         oldest = time.monotonic() - self._silence_s
         for session_id in [session_id for session_id, heard in self._heard.items() if heard < oldest]:
             await self._end(session_id)
-        self._heirs = {tab: heir for tab, heir in self._heirs.items() if self._hub.tabs.get(tab.id)}
+        self._next_owners = {
+            tab: next_owner for tab, next_owner in self._next_owners.items() if self._hub.tabs.get(tab.id)
+        }
 
     async def end_all(self) -> None:
         for session_id in list(self._heard):
             await self._end(session_id)
 
     async def _end(self, session_id: str) -> None:
-        """From here on, the hub's grace period runs for its tabs."""
+        """Ends a session, which starts the hub's grace period for its tabs."""
         self._heard.pop(session_id, None)
         self._hub.awaited.discard(session_id)
-        for tab, (heir, receipt) in self._heirs.items():
+        for tab, (next_owner, receipt) in self._next_owners.items():
             # The receipt may have been revoked since.
-            if tab.owner == session_id and heir in self._heard and self._inheritable(receipt):
-                tab.owner = heir
+            if tab.owner == session_id and next_owner in self._heard and self._inheritable(receipt):
+                tab.owner = next_owner
                 self._hub.tabs.save()
         if session := self._hub.sessions.get(session_id):
             await self._guard.close_session(session)

@@ -1,4 +1,4 @@
-"""A node's questions to the person, shown by a gateway's client or listed on its command line. The node decides."""
+"""Carries a node's questions for the user to a gateway's client or command line. The node checks the answers."""
 
 import asyncio
 import logging
@@ -24,7 +24,7 @@ def _as_message(question: Question) -> messages.Asked:
 
 
 class NodeQuestions:
-    """Those of the fleet's sessions only: what the node's own clients ask stays on its machine."""
+    """The questions of fleet sessions. Those of the node's local clients never leave its machine."""
 
     def __init__(self, approvals: Approvals, tasks: Tasks) -> None:
         self._approvals = approvals
@@ -71,6 +71,6 @@ class GatewayQuestions:
         self.end(node, question.id)
 
     def end(self, node: str, question_id: str | None = None) -> None:
-        """Without an id, all of the node's."""
+        """Closes one of a node's questions, or all of them without `question_id`."""
         for key in [key for key in self._open if key[0] == node and question_id in (None, key[1])]:
             self._open.pop(key).ended.set()

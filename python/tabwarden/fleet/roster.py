@@ -1,4 +1,4 @@
-"""The nodes that a gateway has heard of, and the choice of one for a new tab. No I/O here."""
+"""The nodes that a gateway knows, and the choice of one for a new tab. This module does no I/O."""
 
 import random
 import time
@@ -19,14 +19,14 @@ class Member:
     about: Announcement
     silence_s: float
     heard: float = 0
-    """When, on our monotonic clock."""
+    """When its last message arrived, on the gateway's monotonic clock."""
     clock: float = 0
-    """What its own clock showed then."""
+    """The time on the node's clock in that message."""
     gone: str | None = None
     """Why it can't be reached, if that is known."""
     load: int = 0
     opening: int = 0
-    """Tabs that this gateway has sent its way, and awaits."""
+    """How many tabs this gateway is opening there now."""
 
     @property
     def down_reason(self) -> str | None:
@@ -34,14 +34,16 @@ class Member:
         return self.gone or (f"has been silent for {silent_s:.0f} s" if silent_s > self.silence_s else None)
 
     def report_load(self, tabs: int) -> None:
-        """The node's count may or may not include yet the tabs on their way."""
+        """Updates the load from the node's count, which may or may not include the tabs being opened."""
         self.load = min(max(self.load, tabs), tabs + self.opening)
 
     def describe(self) -> dict[str, Any]:
         state = "down" if self.down_reason else "draining" if self.about.draining else "up"
         if state == "up" and self.about.disk_problem:
             state = "degraded"
-        cause = self.down_reason or (self.about.disk_problem and f"can't write to its home: {self.about.disk_problem}")
+        cause = self.down_reason or (
+            self.about.disk_problem and f"can't write to its data directory: {self.about.disk_problem}"
+        )
         return {
             "node": self.name,
             "state": state,
@@ -64,7 +66,7 @@ class Requirements:
     token: str | None = None
 
     def offers_of(self, member: Member) -> list[Offer]:
-        """Those that fit, best first. `browser` is a browser's name, or its kind."""
+        """The node's browsers that match. `browser` is matched by name first, and then by platform."""
         about, wanted = member.about, folded(self.browser or "")
         if self.node and folded(self.node) != member.name:
             return []
@@ -91,7 +93,7 @@ class Roster:
         return self._by_number.get(number)
 
     def colliding_node(self, name: str) -> Member | None:
-        """A live node whose other name comes to the same number."""
+        """A live node with a different name that hashes to the same number."""
         holder = self._by_number.get(node_number(name))
         return holder if holder and holder.name != name and not holder.down_reason else None
 
@@ -115,7 +117,7 @@ class Roster:
             self._forget(member)
 
     def choose(self, needs: Requirements, avoid: set[str]) -> tuple[Member, list[Offer]] | None:
-        """The least loaded node that fits. Chance breaks ties, or all gateways would pick the same."""
+        """The least loaded node that matches. Ties are broken at random, or all gateways would pick the same node."""
         best, best_rank = None, (True, float("inf"))
         for member in self.members.values():
             rank = (False, member.load + random.random())

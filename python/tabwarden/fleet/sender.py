@@ -1,7 +1,7 @@
-"""A gateway's end of the wire: sends each call once, and sees to it that each is answered.
+"""A gateway's connection to the nodes. It sends each call at most once, and always produces a reply.
 
-A call carries a lease, on the node's own clock, which the gateway renews while it hears from the node. So by the time
-that the gateway gives a silent node up, the node has dropped the call, even if it reads it only later.
+A call carries a lease, on the node's own clock, which the gateway renews while it hears from the node. So when the
+gateway times a silent node out, the node has dropped the call, even if it receives the call later.
 """
 
 import asyncio
@@ -34,7 +34,7 @@ from tabwarden.runtime.request import Progress
 log = logging.getLogger(__name__)
 
 KEEP_S = 1.0
-# After a roll call: how long nodes get before the least loaded is chosen, and before one counts as missing.
+# After discovery: how long to collect replies before choosing a node, and before one counts as missing.
 GATHER_S = 0.3
 MISSING_S = 3.0
 
@@ -54,7 +54,7 @@ class _PendingCall:
     answer: asyncio.Future[messages.Done | TabwardenError]
     show: Callable[[Question], None] | None = field(default_factory=client_form.get)
     kept: float | None = None
-    """When the node was last told that the call is wanted; None until the call is sent whole."""
+    """When the call's lease was last renewed, or None until the call is fully sent."""
     may_have_arrived: bool = False
     tasks: Tasks = field(default_factory=Tasks)
 
@@ -91,7 +91,7 @@ class Sender:
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
-        """Fails if NATS can't be reached now, and outlives its absence later."""
+        """Stays connected during the block. The first connection must succeed, and later ones are retried."""
         client = await self._connector.connect()
         try:
             await self._join(client)
@@ -146,7 +146,7 @@ class Sender:
         wire.sweep()
         now = time.monotonic()
         for number, pending in list(self._pending.items()):
-            # A little later than the lease ends, since the node looks at it once a tick.
+            # Waits a little past the end of the lease, since the node checks it once per tick.
             if now - pending.member.heard > self._silence_s + 2 * TICK_S:
                 pending.give_up(f"has been silent for {self._silence_s:g} s")
             elif pending.kept and now - pending.kept >= KEEP_S:
@@ -154,7 +154,7 @@ class Sender:
                 await wire.tell(pending.member.name, number, messages.KeepAlive())
 
     async def find(self, look: Callable[[], Found | None]) -> Found | None:
-        """Looks in the roster, again and again while nodes may yet answer the roll call, or NATS come back."""
+        """Retries `look` on the roster while nodes may still answer discovery, or NATS may reconnect."""
         while not (self._wire and (found := look())):
             wait_s = self._connection_changed_at + MISSING_S - time.monotonic()
             if wait_s <= 0 and self._wire:
@@ -169,7 +169,7 @@ class Sender:
         return found
 
     async def gather(self) -> None:
-        """NATS does not say how many heard a roll call, so only time tells that all have answered."""
+        """Waits for the replies to discovery. NATS does not count the recipients, so this waits a fixed time."""
         await self.find(lambda: any(not member.down_reason for member in self.roster.members.values()))
         if (wait_s := self._connection_changed_at + GATHER_S - time.monotonic()) > 0:
             await asyncio.sleep(wait_s)
@@ -296,7 +296,7 @@ class Sender:
         if not (member := self.roster.members.get(peer)):
             return
         member.gone = member.gone or "is not connected to NATS"
-        # Each other call learns for itself whether it was delivered.
+        # Other pending calls get their own no-responders status.
         if (pending := self._pending.get(call)) and pending.member is member:
             if pending.may_have_arrived:
                 pending.give_up("went away under the call")

@@ -1,9 +1,9 @@
-"""Messages of any size between gateways and nodes, over one connection to NATS.
+"""Carries messages of any size between gateways and nodes, over one connection to NATS.
 
     tabwarden.to.NODE.GATEWAY.CALL      a gateway writes, a node reads
     tabwarden.from.NODE.GATEWAY.CALL    a node writes, a gateway reads
 
-Each msg names the opposite subject as its reply, which is where NATS says at once that nobody listens.
+Each NATS message has the opposite subject as its reply subject, where NATS reports at once if nobody is subscribed.
 """
 
 import asyncio
@@ -33,11 +33,11 @@ NO_CALL = 0
 NO_RESPONDERS = "503"
 MAX_MESSAGE_BYTES = 64 * 1024 * 1024
 MAX_ARRIVING_BYTES = 4 * MAX_MESSAGE_BYTES
-# Small enough that other calls get through between two parts, on a slow line too.
+# Small enough that other calls get through between two parts, even on a slow link.
 PART_BYTES = 256 * 1024
 
 HEADER = struct.Struct("!BBdI")
-"""Version, kind of msg, a time on the node's clock, and the number of a message that comes in parts."""
+"""The version, the `PartKind`, a time on the node's clock, and the number of a multipart message."""
 
 
 class PartKind(enum.IntEnum):
@@ -46,7 +46,7 @@ class PartKind(enum.IntEnum):
     MIDDLE = 2
     LAST = 3
     MORE = 4
-    """Asks for the next part. NATS cuts off a reader that falls behind, so the reader sets the pace."""
+    """Requests the next part. NATS disconnects a slow consumer, so the receiver sets the pace."""
 
 
 class Unsent(TabwardenError):
@@ -55,15 +55,15 @@ class Unsent(TabwardenError):
 
 class Handler(Protocol):
     def stamp(self, peer: str) -> float:
-        """A node gives its time. A gateway gives the time on that clock at which its review runs out."""
+        """The header's time: a node's current time, or for a gateway the end of the lease on the node's clock."""
 
     async def on_message(self, peer: str, call: int, stamp: float, message: Message | None) -> None:
-        """Is called for every msg, with a message where one is complete."""
+        """Called for every part. `message` is None until a message is complete."""
 
     async def on_version_mismatch(self, peer: str, version: int) -> None: ...
 
     def on_undelivered(self, peer: str, call: int) -> None:
-        """Nobody got a msg."""
+        """Called when NATS reports that a part had no subscriber."""
 
 
 @dataclass
@@ -85,7 +85,7 @@ class Wire:
         self._incoming: dict[tuple[str, int], _PartialMessage] = {}
 
     def _subjects(self, name: str, peer: str, call: int | str) -> tuple[str, str]:
-        """For writing, and for reading."""
+        """The subjects to publish on and to subscribe to."""
         if self._is_node:
             return f"tabwarden.from.{name}.{peer}.{call}", f"tabwarden.to.{name}.{peer}.{call}"
         return f"tabwarden.to.{peer}.{name}.{call}", f"tabwarden.from.{peer}.{name}.{call}"
@@ -96,7 +96,7 @@ class Wire:
         await confirm(self.client)
 
     async def send(self, peer: str, call: int, message: Message) -> None:
-        """Waits only if the message goes in parts."""
+        """Sends a message. It waits for acknowledgements only if the message needs several parts."""
         body = message.__pydantic_serializer__.to_json(message)
         size = min(PART_BYTES, self.client.max_payload - HEADER.size)
         if len(body) <= size:
@@ -119,7 +119,9 @@ class Wire:
         return await self._publish(peer, call, PartKind.LAST, number, body[last:])
 
     async def tell(self, peer: str, call: int, message: Message) -> None:
-        """For what the other side makes up for when it does not come: by a time limit, or at the next heartbeat."""
+        """Sends without reporting failure. It is for messages whose loss a timeout or the next heartbeat makes up
+        for.
+        """
         with suppress(Unsent):
             await self.send(peer, call, message)
 
@@ -146,7 +148,7 @@ class Wire:
                 body = await self._take_part(peer, call, PartKind(kind), number, data[HEADER.size :])
             message = None if body is None else self._parser.validate_json(body)
         except (ValidationError, ValueError, struct.error, Unsent) as error:
-            # Its text is left out, since it may hold a receipt.
+            # The error's text is left out, since it may contain a receipt.
             return log.warning("Skipped a message from %r (%s)", peer[:80], type(error).__name__)
         return await self._handler.on_message(peer, call, stamp, message)
 

@@ -23,7 +23,7 @@ class Worker:
     node: str
     tools: dict[str, Tool]
     only_browser: str | None
-    """With `tools`, what the node's own flags let a gateway ask for."""
+    """The only browser that gateways may use, if the node's flags name one."""
     passwords: Passwords
 
     async def perform(self, executor: LocalExecutor, call: messages.Call, progress: Progress) -> messages.Done:
@@ -51,7 +51,7 @@ class Worker:
             raise TabwardenError(f"The node {self.node} does not offer {tool.name}: its --tools leaves it out.")
         if self.only_browser and arguments.get("browser") not in (None, "", self.only_browser):
             raise TabwardenError(f"The node {self.node} offers only the browser {self.only_browser!r}.")
-        if tool.model is RunScript:  # Its steps would pass these checks unseen.
+        if tool.model is RunScript:  # A batch's steps would bypass these checks.
             raise TabwardenError("A node takes no batch. A gateway sends each step by itself.")
 
 

@@ -1,1 +1,1 @@
-"""What is stored in the home folder."""
+"""The files in the data directory (TABWARDEN_HOME, called `home` in the code)."""

@@ -1,4 +1,4 @@
-"""The one-use code by which a build without a secret pairs. A home has one at a time."""
+"""The one-time code that pairs a build that has no secret. Only one code is valid at a time."""
 
 import hashlib
 import secrets
@@ -11,14 +11,14 @@ from tabwarden.state.home import read_state, write_state
 FORMAT = 1
 LIFE_S = 600
 ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
-# The hub proves the code to whoever asks, so it must stand guessing offline: 80 bits.
+# The hub proves knowledge of the code to anyone who asks, so it must resist offline guessing: 80 bits.
 GROUPS, GROUP_LENGTH = 4, 4
 
 
 @dataclass(frozen=True)
 class Offer:
     name: str
-    """Empty for the name of whichever browser redeems it."""
+    """The pairing's name, or empty to name it after the browser that redeems the code."""
     expires: float
     secret: str = field(repr=False)
 

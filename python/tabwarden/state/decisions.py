@@ -1,4 +1,4 @@
-"""What the person has said of origins: for good, and for sessions, which outlive a hub."""
+"""The user's decisions on origins: permanent ones, and per-session ones, which survive a hub restart."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -16,11 +16,11 @@ ACCESS = {"allow": Access.ALLOW, "read-only": Access.READ_ONLY, "deny": Access.D
 EVERY_CLIENT = ""
 
 Choices = dict[str, str]
-"""By origin."""
+"""The user's choice for each origin."""
 
 
 class Decisions:
-    """Only the hub writes it."""
+    """The contents of decisions.json. Only the hub writes that file."""
 
     def __init__(self, home: Path) -> None:
         self._path = home / "decisions.json"
@@ -32,7 +32,7 @@ class Decisions:
         self._unstored: dict[str, Choices] = {}
 
     def about(self, session: str, token: str | None) -> list[Choices]:
-        """All that bind a session."""
+        """All the decisions that apply to a session."""
         found = (
             self._sessions.get(session) or self._unstored.get(session),
             self._lasting.get(EVERY_CLIENT),
@@ -57,7 +57,7 @@ class Decisions:
         self._save({**self._lasting, scope: {**self._lasting.get(scope, {}), origin: choice}}, self._sessions)
 
     def keep_for(self, session: str, origin: str, choice: str, is_present: Callable[[str], bool]) -> None:
-        """A session that has gone may come back under its id, as one on HTTP does after an idle spell."""
+        """Stores a session's decision. Those of absent sessions stay, since an idle HTTP session may return."""
         sessions = dict(self._sessions)
         sessions[session] = {**sessions.pop(session, {}), origin: choice}
         for absent in [each for each in sessions if not is_present(each)][:-MAX_ABSENT_SESSIONS]:
@@ -65,7 +65,7 @@ class Decisions:
         self._save(self._lasting, sessions)
 
     def keep_until_forgotten(self, session: str, origin: str, choice: str) -> None:
-        """For stateless callers, whose id is the same next week."""
+        """Keeps a decision in memory only. It is for stateless callers, whose session id never changes."""
         self._unstored.setdefault(session, {})[origin] = choice
 
     def forget(self, session: str) -> None:
@@ -81,7 +81,7 @@ class Decisions:
         return count
 
     def _save(self, lasting: dict[str, Choices], sessions: dict[str, Choices]) -> None:
-        """What could not be written does not hold."""
+        """Writes the file first, so that a decision that can't be stored does not take effect."""
         write_state(self._path, FORMAT, {"lasting": lasting, "sessions": sessions})
         self._lasting, self._sessions = lasting, sessions
 

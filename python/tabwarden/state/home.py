@@ -1,4 +1,4 @@
-"""The home folder, and versioned files in it. The relay imports this, so it stays light."""
+"""The data directory, and its versioned files. The relay imports this module, so keep its imports light."""
 
 import json
 import os
@@ -9,9 +9,9 @@ from typing import Any
 from tabwarden.errors import TabwardenError
 
 IN_SIGHT = "Tabwarden Extensions"
-"""The folder, in the user's own, of the builds that they choose in a file dialog."""
+"""The visible folder, in the user's home folder, for the extension builds that they pick in a file dialog."""
 HOME_MARKER = ".tabwarden-home"
-"""An empty file in every home. No tool reads or writes in a folder that has it."""
+"""An empty file that marks a data directory. No tool reads or writes in a folder that has it."""
 
 
 class CannotWrite(TabwardenError):
@@ -19,7 +19,7 @@ class CannotWrite(TabwardenError):
 
 
 def find_home() -> Path:
-    """The home folder, which is made if need be."""
+    """Returns the data directory, creating it if needed."""
     if chosen := os.environ.get("TABWARDEN_HOME"):
         home = Path(chosen).expanduser().resolve()
     else:
@@ -32,7 +32,7 @@ def find_home() -> Path:
         (home / HOME_MARKER).touch()
     except OSError as error:
         raise TabwardenError(
-            f"Cannot use {home} as the home: {error.strerror}. Set TABWARDEN_HOME to a folder of your own."
+            f"Cannot use {home} as the data directory: {error.strerror}. Set TABWARDEN_HOME to a folder of your own."
         ) from error
     return home
 
@@ -40,7 +40,7 @@ def find_home() -> Path:
 def read_state(path: Path, version: int, *, durable: bool = True) -> dict[str, Any] | None:
     """The file's content, in this `version` or an earlier one. None if there is no such file.
 
-    One that is not `durable` counts as missing when it is damaged: the power cut has also ended what it was about.
+    A damaged file that is not `durable` counts as missing, since a power cut also ends the processes it describes.
     """
     try:
         state = json.loads(path.read_bytes())
@@ -57,7 +57,7 @@ def read_state(path: Path, version: int, *, durable: bool = True) -> dict[str, A
 
 
 def write_state(path: Path, version: int, state: dict[str, Any], *, durable: bool = True) -> None:
-    """Replaces the file in one step. Without `durable`, it outlives a crash but maybe not a power cut."""
+    """Replaces the file atomically. Without `durable` it skips fsync, so a power cut may lose it."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         path.parent.mkdir(mode=0o700, exist_ok=True)
@@ -70,14 +70,14 @@ def write_state(path: Path, version: int, state: dict[str, Any], *, durable: boo
     except OSError as error:
         with suppress(OSError):
             draft.unlink()
-        raise CannotWrite(f"Cannot write {path}: {error.strerror}. Mend that, and try again.") from error
+        raise CannotWrite(f"Cannot write {path}: {error.strerror}. Fix that, and try again.") from error
 
 
 def disk_problem(home: Path) -> str | None:
-    """Why the home takes no file now."""
+    """Why the data directory can't be written, such as a full or read-only disk, or None."""
     probe = home / "probe.json"
     try:
-        write_state(probe, 1, {"filler": "0" * 4096}, durable=False)
+        write_state(probe, 1, {"padding": "0" * 4096}, durable=False)
     except CannotWrite as error:
         return getattr(error.__cause__, "strerror", None) or str(error)
     probe.unlink(missing_ok=True)
@@ -85,7 +85,7 @@ def disk_problem(home: Path) -> str | None:
 
 
 def stamp_of(path: Path, *, with_links: bool = True) -> tuple[int, int, int] | None:
-    """What differs once a file has been changed or replaced. None if there is no such file.
+    """A fingerprint that changes when the file is modified or replaced. None if there is no such file.
 
     `with_links` catches an edit that restores the file's time, and also a new hard link, as installers make.
     """

@@ -11,7 +11,7 @@ KEY_BYTES = 32
 
 
 def load_guard(home: Path) -> Guard:
-    """The first key mints, and all of them verify."""
+    """Loads the receipt keys, creating one if needed. The first key signs, and all of them verify."""
     path = home / "keys.json"
     state = read_state(path, FORMAT)
     if state is None:

@@ -31,7 +31,7 @@ class Pairing:
 
 
 def validate_name(typed: str) -> str:
-    """A name for a new pairing."""
+    """Normalizes and checks the name of a new pairing."""
     name = unicodedata.normalize("NFC", typed.strip())
     _check(name)
     if name.lower().startswith(("launched-", "isolated-")):
@@ -82,7 +82,9 @@ class Pairings:
         return next(name for name in itertools.chain([stem], numbered) if not self.find(name))
 
     def name_for(self, pairing: Pairing, profile: str, connected: Container[str]) -> str:
-        """The lasting name of a profile that has proved this pairing's secret. The first gets the pairing's own."""
+        """The stable name of a profile that has proved this pairing's secret. The first profile gets the pairing's
+        name.
+        """
         if pairing.launched or profile == pairing.profile:
             return pairing.name
         family = self.family(pairing.name)

@@ -1,4 +1,4 @@
-"""The bridge's ports. Extensions are built with them, so they are chosen once for a home."""
+"""The ports of the extension's WebSocket. Builds contain them, so they are chosen once for a data directory."""
 
 import random
 from pathlib import Path

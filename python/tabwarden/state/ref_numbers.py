@@ -1,4 +1,4 @@
-"""The first half of a ref. No two documents get the same, whichever tab, browser or run of the hub they are in."""
+"""The document number that starts each ref. It is unique across tabs, browsers and hub restarts."""
 
 import random
 from pathlib import Path
@@ -10,7 +10,7 @@ RESERVED_AT_ONCE = 20
 
 
 class RefNumbers:
-    """A counter, since an agent pays for each digit of each ref."""
+    """Hands out sequential numbers, which keep refs short and so save the agent tokens."""
 
     def __init__(self, home: Path) -> None:
         self._path = home / "refs.json"
@@ -27,5 +27,5 @@ class RefNumbers:
         return self._unused.pop()
 
     def give_back(self, number: int) -> None:
-        """Only for a number that a document has said it did not need."""
+        """Returns a number for reuse. Call it only if the document has reported that it did not use the number."""
         self._unused.append(number)

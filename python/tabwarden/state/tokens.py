@@ -59,7 +59,7 @@ class Tokens:
             write_state(self._path, FORMAT, {"digests": digests})
 
     def name_of(self, token: str) -> str | None:
-        """Follows the file, so a revocation holds from the next request. Timing can tell of digests only."""
+        """The name of a token, or None. A revocation applies at once, and lookup timing can reveal only digests."""
         if (stamp := stamp_of(self._path)) != self._stamp:
             self._names_by_digest = {digest: name for name, digest in self._read().items()}
             self._stamp = stamp

@@ -1,4 +1,4 @@
-//! Text, integers, enums and errors on their way between Python and the guard.
+//! Converts text, integers, enums and errors between Python and the guard.
 
 use std::borrow::Cow;
 
@@ -51,7 +51,7 @@ impl<'a> FromPyObject<'a, '_> for Text<'a> {
     }
 }
 
-/// Any Python int, kept until `within` can refuse it by name. None stands for one that is negative or over 64 bits.
+/// Any Python int, kept until `within` can reject it by name. None means negative or over 64 bits.
 #[derive(Clone, Copy)]
 pub struct Integer(pub Option<u64>);
 

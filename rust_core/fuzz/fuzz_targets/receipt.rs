@@ -15,7 +15,7 @@ fuzz_target!(|data: &[u8]| {
     mint_and_damage(data);
 });
 
-/// The fuzzer copies strings out of comparisons, so it does come by real receipts.
+/// The fuzzer copies strings out of comparisons, so it can discover real receipts.
 fn assert_minted_or_refused(text: &str) {
     match GUARD.verify(text, || 0) {
         Ok(claims) => {

@@ -9,7 +9,7 @@ pub struct Request<'a> {
     pub generation: u16,
     pub origin: &'a Origin,
     pub rights: u8,
-    /// The least that the policy must give. `Deny` is for a call that only leaves the site.
+    /// The minimum access that the policy must grant. `Deny` is for a call that only leaves the site.
     pub access: Access,
 }
 

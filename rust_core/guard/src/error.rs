@@ -1,4 +1,4 @@
-//! Everything that can be refused. No message repeats a receipt, a key or a password.
+//! The guard's errors. No message contains a receipt, a key or a password.
 
 use crate::key::KEY_BYTES;
 use crate::pattern::MAX_PATTERN_BYTES;

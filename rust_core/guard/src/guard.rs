@@ -16,7 +16,7 @@ pub enum Verdict {
     Unknown,
 }
 
-/// What an authentic receipt says. Only [`Guard::verify`] makes one.
+/// The claims of an authentic receipt. Only [`Guard::verify`] creates one.
 pub struct Claims {
     terms: Terms,
     origin: Option<OriginDigest>,
@@ -132,7 +132,7 @@ mod tests {
 
     #[test]
     fn keys_that_share_an_id_are_all_tried() {
-        // More keys than there are ids.
+        // There are more keys than key ids, so some ids collide.
         let secrets: Vec<_> = (0..40).map(|byte| [byte; 32]).collect();
         let previous: Vec<_> = secrets.iter().map(<[u8; 32]>::as_slice).collect();
         let all = Guard::new(&[0xff; 32], &previous).unwrap();

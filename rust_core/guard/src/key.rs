@@ -31,7 +31,7 @@ impl Key {
         Ok(Self { mac, fingerprint })
     }
 
-    /// A hint that saves trying most keys. Two keys may share it.
+    /// The key's id, which saves trying most keys. Two keys may share an id.
     pub(crate) fn id(&self) -> u8 {
         self.fingerprint[0] & KEY_ID_MASK
     }

@@ -1,4 +1,4 @@
-//! What a reported URL says about where a tab is.
+//! Parses a reported URL into the origin that a tab is on.
 
 use std::fmt;
 
@@ -51,12 +51,12 @@ pub enum Origin {
     Sandboxed(WebOrigin),
     /// The browser gave no URL. Safari does so for blank tabs, and for sites that it withholds.
     Unreported,
-    /// Anything else, with its scheme and colon if it parses.
+    /// Any other URL, with its scheme and colon if it parses.
     Other(Option<String>),
 }
 
 impl Origin {
-    /// `sandboxed` is what the document says of itself, and counts only for a web URL.
+    /// `sandboxed` is what the document reports, and applies only to a web URL.
     pub fn parse(url: Option<&str>, sandboxed: bool) -> Self {
         let Some(text) = url.filter(|text| !text.is_empty()) else {
             return Self::Unreported;

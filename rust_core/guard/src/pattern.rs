@@ -31,7 +31,7 @@ enum Port {
     Exact(u16),
 }
 
-/// An origin, taken apart once for all the patterns that it is tried against.
+/// An origin, parsed once for all the patterns that it is matched against.
 pub(crate) struct Site<'a> {
     https: bool,
     host: Cow<'a, str>,
@@ -42,7 +42,8 @@ pub(crate) struct Site<'a> {
 impl<'a> Site<'a> {
     pub(crate) fn of(origin: &'a WebOrigin) -> Self {
         let (host, port) = origin.host_and_port();
-        // Two spellings that are other origins, yet reach the same server: `example.com.` and `[::ffff:7f00:1]`.
+        // Normalizes two forms that are distinct origins but reach the same server: `example.com.` and
+        // `[::ffff:7f00:1]`.
         let host = match bracketed_address(host).and_then(|address| address.to_ipv4_mapped()) {
             Some(address) => Cow::Owned(address.to_string()),
             None => Cow::Borrowed(host.trim_end_matches('.')),
@@ -51,7 +52,7 @@ impl<'a> Site<'a> {
     }
 }
 
-/// How closely a pattern names a site: by host first, then by port, then by scheme.
+/// A pattern's specificity: by host first, then by port, then by scheme.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Specificity {
     host: usize,

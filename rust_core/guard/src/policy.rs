@@ -1,4 +1,4 @@
-//! What all the sections of a policy, and the user's answer, together allow on a site.
+//! Combines a policy's sections and the user's answer into the access that a site gets.
 
 use crate::{Access, Origin, SiteRules};
 
@@ -11,7 +11,7 @@ pub struct Section<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ruling {
-    /// The most that the site may get.
+    /// The maximum access for the site.
     pub limit: Access,
     /// Whether the user must allow the site first.
     pub asks: bool,

@@ -1,4 +1,4 @@
-//! A receipt's bytes and their one spelling, as in docs/receipt-format.md. Nothing here is verified.
+//! A receipt's bytes and their canonical encoding, as in docs/receipt-format.md. Nothing here verifies a receipt.
 
 use std::num::NonZero;
 
@@ -34,7 +34,7 @@ pub struct Terms {
     pub generation: u16,
 }
 
-/// Everything under the tag.
+/// The fields that the MAC covers.
 pub(crate) struct Body {
     pub key_id: u8,
     pub terms: Terms,
@@ -69,7 +69,7 @@ fn append<const BYTES: usize>(bytes: &mut Vec<u8>, flag: u8, field: Option<[u8; 
     }
 }
 
-/// Something with a receipt's form, which anyone could have written.
+/// A well-formed receipt that is not verified, so anyone could have written it.
 pub(crate) struct Unverified {
     pub body: Body,
     pub tag: Tag,
@@ -83,7 +83,7 @@ impl Unverified {
             return Err(Error::Malformed);
         }
         let mut bytes = [0; MAX_BYTES];
-        // This engine refuses padding and stray trailing bits, each of which would be a second spelling.
+        // This engine rejects padding and stray trailing bits, which would allow a second encoding.
         let length = URL_SAFE_NO_PAD.decode_slice(receipt, &mut bytes).map_err(|_| Error::Malformed)?;
         let (signed, &tag) = bytes[..length].split_last_chunk().ok_or(Error::Malformed)?;
         let body = Reader(signed).body().ok_or(Error::Malformed)?;
@@ -118,7 +118,7 @@ impl Reader<'_> {
         if flags & HAS_EXPIRY != 0 {
             terms.expiry = Some(u32::from_be_bytes(self.take()?));
         }
-        // Zero is spelled by leaving the field out.
+        // Zero is encoded by leaving the field out.
         if flags & HAS_NODE != 0 {
             terms.node = NonZero::new(u32::from_be_bytes(self.take()?))?.get();
         }
@@ -138,7 +138,7 @@ pub fn receipt_node(receipt: &str) -> Result<u32, Error> {
 mod tests {
     use super::*;
 
-    /// Every header with every length of filler: whatever decodes must be spelled back as it came.
+    /// Tries every header with every body length. Whatever decodes must encode back to the same text.
     #[test]
     fn a_body_has_one_spelling() {
         let mut decoded = 0;

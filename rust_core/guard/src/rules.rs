@@ -1,4 +1,4 @@
-//! Which of a policy's rules decides for an origin.
+//! Picks the policy rule that applies to an origin.
 
 use crate::pattern::Site;
 use crate::{Error, Origin, Pattern};

@@ -32,5 +32,5 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _has_desktop() -> bool:
-    """Without one, a text browser would take over the terminal, and could not run the page."""
+    """Whether there is a desktop. Without one, `webbrowser` would start a text browser, which can't run the page."""
     return sys.platform == "darwin" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))

@@ -1,4 +1,6 @@
-"""A trace as one HTML file, which loads nothing. The records are data in it, and `viewer.js` sets them as text."""
+"""Renders a trace as one self-contained HTML file. The records are embedded as data, which `viewer.js` shows as
+text.
+"""
 
 import hashlib
 from base64 import b64encode
@@ -16,7 +18,7 @@ from tabwarden.traces.folder import Reader
 from tabwarden.traces.format import Record
 
 MAX_BYTES_OF_KIND = 32 * 1024 * 1024
-"""Failures have this much room, and so have all other records, which therefore can't push a failure out."""
+"""Failures and other records each have this budget, so that successes can't crowd out a failure."""
 
 _EVENT: TypeAdapter[AnyEvent] = TypeAdapter(Annotated[AnyEvent, IN_ORDER])
 
@@ -25,7 +27,7 @@ class Page:
     def __init__(self, folder: Path, max_bytes: int = MAX_BYTES_OF_KIND) -> None:
         self.records: list[dict[str, Any]] = []
         self._pictures: dict[str, int] = {}
-        """Each with its number. A page that has not changed gives the same one again."""
+        """Each distinct screenshot with its index. An unchanged page produces the same one again."""
         self._left_out = self._lost = 0
         self._reader = Reader(folder)
         room = {True: max_bytes, False: max_bytes}
@@ -38,7 +40,7 @@ class Page:
         self.records.reverse()
 
     def _add(self, record: Record) -> int:
-        """Returns the bytes that it takes."""
+        """Adds a record, and returns its size in bytes."""
         shown = record.model_dump(mode="json", exclude_none=True)
         shown["events"] = [*map(_worded, record.events)]
         size = 0
@@ -59,7 +61,7 @@ class Page:
 
 
 def _worded(event: dict[str, Any]) -> str:
-    """As the agent was told."""
+    """The event's text, as the agent saw it."""
     try:
         return describe(_EVENT.validate_python(event))
     except ValidationError:

@@ -1,4 +1,4 @@
-// Shows a trace. All that it holds comes from pages and agents, and is only ever set as text.
+// The trace viewer. A trace's content comes from pages and agents, so it is only ever inserted as text.
 
 /**
  * @typedef {{title?: string, snapshot?: string, picture?: number, missing?: string}} View
@@ -17,7 +17,7 @@
 
 const ROWS = 300;
 const EARLIER_CALLS = 5;
-/** A longer time without any call takes no more room than this in the timeline. */
+/** The timeline shortens any longer idle period to this. */
 const IDLE_MS = 3000;
 const SLOTS = 1000;
 const TICKS = 5;
@@ -47,7 +47,7 @@ let chosenAgent;
 let chosen = byId.get(location.hash.slice(1)) ?? calls.find((call) => call.isFailure) ?? calls[0];
 let query = "";
 
-/** The stateless clients of one token share a session, and differ by name. @param {Stored[]} records */
+/** Groups calls by session and name, since a token's stateless clients share a session. @param {Stored[]} records */
 function gather(records) {
   /** @type {Map<string, Agent>} */
   const found = new Map();
@@ -57,7 +57,7 @@ function gather(records) {
     const key = JSON.stringify([session, agent]);
     const owner = found.get(key) ?? { name: agent ?? token ?? "Unnamed", session, calls: [], failures: 0 };
     found.set(key, owner);
-    // A batch fails with its step, and the step is what to look at.
+    // When a step fails its batch does too, so only the step counts as a failure.
     return { ...record, start: Date.parse(record.time), owner, isFailure: verdict !== "ok" && !stopped.has(id) };
   });
   calls.sort((a, b) => a.start - b.start || Number(!!a.batch) - Number(!!b.batch));
@@ -99,7 +99,7 @@ const toolOf = (call) => call.tool.replace(/^safari_/, "");
 /** @param {Call} call */
 const toneOf = ({ verdict }) => (Object.hasOwn(VERDICTS, verdict) ? verdict : "failed");
 
-/** What a call was aimed at, in a few words. @param {Call} call */
+/** A short description of a call's target. @param {Call} call */
 function subjectOf({ arguments: given }) {
   if (Array.isArray(given.steps)) return count(given.steps.length, "step");
   if (Array.isArray(given.fields)) return given.fields.map((field) => field?.selector ?? field?.ref).join(", ");
@@ -107,7 +107,7 @@ function subjectOf({ arguments: given }) {
   return name ? String(given[name]).slice(0, 200) : "";
 }
 
-/** With what is being searched for marked. @param {string} text */
+/** Highlights the search query in the text. @param {string} text */
 function marked(text) {
   const whole = document.createDocumentFragment();
   const pieces = query ? text.split(new RegExp(`(${query.replace(/[^\w\s]/g, "\\$&")})`, "i")) : [text];
@@ -182,7 +182,7 @@ function laneFor(agent) {
   return make("div.lane", name, track);
 }
 
-/** Each tick stands at the start of a call, since idle times are shortened. */
+/** Draws the timeline. Each tick is at the start of a call, since idle periods are shortened. */
 function showTimeline() {
   for (const agent of agents) part("lanes").append(laneFor(agent));
   let next = 0;
@@ -254,7 +254,7 @@ function readable(text) {
     // Parsing would round a long number.
     return /^[[{]/.test(text) && !/\d{16}/.test(text) ? JSON.stringify(JSON.parse(text), null, 2) : text;
   } catch {
-    return text; // It only starts as JSON does, or has been cut.
+    return text; // It is not JSON, or was truncated.
   }
 }
 
@@ -297,7 +297,7 @@ function zooming(image) {
   return button;
 }
 
-/** A call without a view of its own gets the latest of its tab, and says so. @param {Call} call */
+/** Shows the page as recorded for the call, or else its tab's latest earlier record. @param {Call} call */
 function showPage(call) {
   const hasView = (/** @type {Call} */ { view }) => view?.snapshot !== undefined || view?.picture !== undefined;
   const seen = calls.slice(0, calls.indexOf(call) + 1).findLast((each) => each.tab === call.tab && hasView(each));

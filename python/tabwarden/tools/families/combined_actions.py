@@ -28,7 +28,7 @@ class ClickAndWait(inputs.Pointing):
     timeout: Milliseconds = 10_000
 
 
-def _say_clicked(page: Actor, clicked: str) -> None:
+def _note_clicked(page: Actor, clicked: str) -> None:
     page.note(f"The click was made, so don't repeat it. {clicked}")
 
 
@@ -42,7 +42,7 @@ async def click_and_read(page: Actor, args: ClickAndRead) -> object:
     try:
         return await read_page(page, ReadPage(max_length=args.max_length, room=args.room))
     except TabwardenError:
-        _say_clicked(page, clicked)
+        _note_clicked(page, clicked)
         raise
 
 
@@ -56,6 +56,6 @@ async def click_and_wait(page: Actor, args: ClickAndWait) -> dict[str, Any]:
         if args.wait_for:
             await wait_for(page, WaitFor(selector=args.wait_for, timeout=args.timeout))
     except TabwardenError:
-        _say_clicked(page, clicked)
+        _note_clicked(page, clicked)
         raise
     return {**await page.title_and_url(), "clicked": True}
