@@ -19,6 +19,18 @@ class BrowserMethods(ABC, Generic[TabT]):
         """Pause for up to 60 s. Prefer wait_for, which ends as soon as it can."""
         return cast(str, await self._call("safari_wait", {"ms": ms}))
 
+    async def list_browsers(self) -> list[dict[str, Any]]:
+        """List the browsers, and in a fleet their nodes, for new_tab."""
+        return cast(list[dict[str, Any]], await self._call("safari_list_browsers", {}))
+
+    async def doctor(self, *, browser: str | None = None) -> str:
+        """Diagnose the link to the browser."""
+        return cast(str, await self._call("safari_doctor", {"browser": browser}))
+
+    async def reload_extension(self, *, browser: str | None = None) -> dict[str, Any]:
+        """Update and reload the extension. Every agent's running calls are cut short."""
+        return cast(dict[str, Any], await self._call("safari_reload_extension", {"browser": browser}))
+
     async def clipboard_read(
         self, *, max_length: float | None = None, offset: float | None = None, from_user: bool | None = None
     ) -> str:
@@ -51,18 +63,6 @@ class BrowserMethods(ABC, Generic[TabT]):
     async def list_tabs(self) -> list[dict[str, Any]]:
         """This session's tabs. One that left its origin is `moved`, with no receipt."""
         return cast(list[dict[str, Any]], await self._call("safari_list_tabs", {}))
-
-    async def list_browsers(self) -> list[dict[str, Any]]:
-        """List the browsers, and in a fleet their nodes, for new_tab."""
-        return cast(list[dict[str, Any]], await self._call("safari_list_browsers", {}))
-
-    async def doctor(self, *, browser: str | None = None) -> str:
-        """Diagnose the link to the browser."""
-        return cast(str, await self._call("safari_doctor", {"browser": browser}))
-
-    async def reload_extension(self, *, browser: str | None = None) -> dict[str, Any]:
-        """Update and reload the extension. Every agent's running calls are cut short."""
-        return cast(dict[str, Any], await self._call("safari_reload_extension", {"browser": browser}))
 
 
 class TabMethods(ABC):
@@ -109,40 +109,197 @@ class TabMethods(ABC):
         """Run tools in order, up to the first failure. A step goes to the tab last used."""
         return await self._call("safari_run_script", {"steps": steps})
 
-    async def screenshot(
-        self,
-        *,
-        max_width: float | None = None,
-        part: float | None = None,
-        full_page: bool | None = None,
-        path: str | PathLike[str] | None = None,
-    ) -> Any:
-        """A JPEG of the viewport or page. snapshot costs less."""
-        return await self._call(
-            "safari_screenshot", {"maxWidth": max_width, "part": part, "fullPage": full_page, "path": path}
+    async def navigate(self, url: str, *, timeout: float | None = None) -> dict[str, Any]:
+        """Load a URL. A new origin gives a new receipt."""
+        return cast(dict[str, Any], await self._call("safari_navigate", {"url": url, "timeout": timeout}, renews=True))
+
+    async def go_back(self) -> dict[str, Any]:
+        """Go back. A new origin gives a new receipt."""
+        return cast(dict[str, Any], await self._call("safari_go_back", {}, renews=True))
+
+    async def go_forward(self) -> dict[str, Any]:
+        """Go forward in the tab's history. A new origin gives a new receipt."""
+        return cast(dict[str, Any], await self._call("safari_go_forward", {}, renews=True))
+
+    async def reload(self, *, hard: bool | None = None, hard_reload: bool | None = None) -> dict[str, Any]:
+        """Reload; with `hard`, past the cache."""
+        return cast(
+            dict[str, Any], await self._call("safari_reload", {"hard": hard, "hardReload": hard_reload}, renews=True)
         )
 
-    async def screenshot_element(
+    async def read_page(
         self,
         *,
         frame: int | str | None = None,
-        max_width: float | None = None,
-        part: float | None = None,
-        ref: str | None = None,
         selector: str | None = None,
-    ) -> bytes:
-        """A JPEG of one element."""
+        max_length: float | None = None,
+        offset: float | None = None,
+        path: str | PathLike[str] | None = None,
+        format: Literal["text", "markdown"] | None = None,
+    ) -> Any:
+        """The title, URL and visible text, or one element's text or value."""
+        return await self._call(
+            "safari_read_page",
+            {
+                "frame": frame,
+                "selector": selector,
+                "maxLength": max_length,
+                "offset": offset,
+                "path": path,
+                "format": format,
+            },
+        )
+
+    async def get_source(
+        self,
+        *,
+        frame: int | str | None = None,
+        max_length: float | None = None,
+        offset: float | None = None,
+        path: str | PathLike[str] | None = None,
+    ) -> Any:
+        """Get the page's present HTML."""
+        return await self._call(
+            "safari_get_source", {"frame": frame, "maxLength": max_length, "offset": offset, "path": path}
+        )
+
+    async def navigate_and_read(
+        self,
+        url: str,
+        *,
+        timeout: float | None = None,
+        max_length: float | None = None,
+        format: Literal["text", "markdown"] | None = None,
+    ) -> dict[str, Any]:
+        """Load a URL and get its text. A new origin gives a new receipt."""
         return cast(
-            bytes,
+            dict[str, Any],
             await self._call(
-                "safari_screenshot_element",
-                {"frame": frame, "maxWidth": max_width, "part": part, "ref": ref, "selector": selector},
+                "safari_navigate_and_read",
+                {"url": url, "timeout": timeout, "maxLength": max_length, "format": format},
+                renews=True,
             ),
         )
 
-    async def save_pdf(self, *, path: str | PathLike[str]) -> str:
-        """Save the page as a PDF file."""
-        return cast(str, await self._call("safari_save_pdf", {"path": path}))
+    async def wait_for(
+        self,
+        *,
+        frame: int | str | None = None,
+        selector: str | None = None,
+        text: str | None = None,
+        state: Literal["present", "visible", "gone"] | None = None,
+        timeout: float | None = None,
+    ) -> str:
+        """Wait for a selector or text, across the origin's page loads."""
+        return cast(
+            str,
+            await self._call(
+                "safari_wait_for",
+                {"frame": frame, "selector": selector, "text": text, "state": state, "timeout": timeout},
+            ),
+        )
+
+    async def get_element(
+        self, *, frame: int | str | None = None, ref: str | None = None, selector: str | None = None
+    ) -> Any:
+        """An element's tag, text, box, attributes and state."""
+        return await self._call("safari_get_element", {"frame": frame, "ref": ref, "selector": selector})
+
+    async def query_all(
+        self,
+        *,
+        frame: int | str | None = None,
+        limit: float | None = None,
+        offset: float | None = None,
+        max_length: float | None = None,
+        selector: str,
+    ) -> list[Any]:
+        """List the elements that match a selector."""
+        return cast(
+            list[Any],
+            await self._call(
+                "safari_query_all",
+                {"frame": frame, "limit": limit, "offset": offset, "maxLength": max_length, "selector": selector},
+            ),
+        )
+
+    async def get_computed_style(
+        self,
+        *,
+        frame: int | str | None = None,
+        ref: str | None = None,
+        selector: str | None = None,
+        properties: Sequence[str] | None = None,
+    ) -> Any:
+        """Get an element's computed CSS properties."""
+        return await self._call(
+            "safari_get_computed_style", {"frame": frame, "ref": ref, "selector": selector, "properties": properties}
+        )
+
+    async def list_frames(self) -> list[dict[str, Any]]:
+        """List the page's frames, for the `frame` argument."""
+        return cast(list[dict[str, Any]], await self._call("safari_list_frames", {}))
+
+    async def click_and_read(
+        self,
+        *,
+        frame: int | str | None = None,
+        ref: str | None = None,
+        selector: str | None = None,
+        text: str | None = None,
+        x: float | None = None,
+        y: float | None = None,
+        modifiers: Sequence[str] | None = None,
+        max_length: float | None = None,
+        wait: float | None = None,
+    ) -> Any:
+        """Click, then get the page's text."""
+        return await self._call(
+            "safari_click_and_read",
+            {
+                "frame": frame,
+                "ref": ref,
+                "selector": selector,
+                "text": text,
+                "x": x,
+                "y": y,
+                "modifiers": modifiers,
+                "maxLength": max_length,
+                "wait": wait,
+            },
+        )
+
+    async def click_and_wait(
+        self,
+        *,
+        frame: int | str | None = None,
+        ref: str | None = None,
+        selector: str | None = None,
+        text: str | None = None,
+        x: float | None = None,
+        y: float | None = None,
+        modifiers: Sequence[str] | None = None,
+        wait_for: str | None = None,
+        timeout: float | None = None,
+    ) -> dict[str, Any]:
+        """Click, then wait for the next page and for `waitFor`."""
+        return cast(
+            dict[str, Any],
+            await self._call(
+                "safari_click_and_wait",
+                {
+                    "frame": frame,
+                    "ref": ref,
+                    "selector": selector,
+                    "text": text,
+                    "x": x,
+                    "y": y,
+                    "modifiers": modifiers,
+                    "waitFor": wait_for,
+                    "timeout": timeout,
+                },
+            ),
+        )
 
     async def start_console(self, *, frame: int | str | None = None) -> str:
         """Capture console messages and uncaught errors, until the tab leaves the origin."""
@@ -171,12 +328,6 @@ class TabMethods(ABC):
         """Forget the captured console messages."""
         return cast(str, await self._call("safari_clear_console", {"frame": frame}))
 
-    async def wait_for_download(
-        self, *, timeout: float | None = None, path: str | PathLike[str] | None = None
-    ) -> dict[str, Any]:
-        """Wait for the tab's oldest uncollected download, and get its path."""
-        return cast(dict[str, Any], await self._call("safari_wait_for_download", {"timeout": timeout, "path": path}))
-
     async def handle_dialog(
         self,
         *,
@@ -194,6 +345,12 @@ class TabMethods(ABC):
     async def wait_for_new_tab(self, *, timeout: float | None = None, url_contains: str | None = None) -> str:
         """Switch to a popup that has just opened, or wait for one."""
         return cast(str, await self._call("safari_wait_for_new_tab", {"timeout": timeout, "urlContains": url_contains}))
+
+    async def wait_for_download(
+        self, *, timeout: float | None = None, path: str | PathLike[str] | None = None
+    ) -> dict[str, Any]:
+        """Wait for the tab's oldest uncollected download, and get its path."""
+        return cast(dict[str, Any], await self._call("safari_wait_for_download", {"timeout": timeout, "path": path}))
 
     async def resize(self, *, width: float, height: float) -> str:
         """Set the size of the tab's viewport, while it stays on this origin."""
@@ -399,6 +556,10 @@ class TabMethods(ABC):
         """List the options of a react-select."""
         return await self._call("safari_react_select_list_options", {"frame": frame, "ref": ref, "selector": selector})
 
+    async def ask_person(self, *, message: str, timeout: float | None = None) -> dict[str, Any]:
+        """Hand the tab to the user, for a login, a CAPTCHA or a payment. Returns when they say done or decline."""
+        return cast(dict[str, Any], await self._call("safari_ask_person", {"message": message, "timeout": timeout}))
+
     async def native_click(
         self,
         *,
@@ -463,24 +624,6 @@ class TabMethods(ABC):
         """Insert trusted text at the caret of the focused or named field."""
         return await self._call(
             "safari_native_type", {"frame": frame, "ref": ref, "selector": selector, "value": value}
-        )
-
-    async def navigate(self, url: str, *, timeout: float | None = None) -> dict[str, Any]:
-        """Load a URL. A new origin gives a new receipt."""
-        return cast(dict[str, Any], await self._call("safari_navigate", {"url": url, "timeout": timeout}, renews=True))
-
-    async def go_back(self) -> dict[str, Any]:
-        """Go back. A new origin gives a new receipt."""
-        return cast(dict[str, Any], await self._call("safari_go_back", {}, renews=True))
-
-    async def go_forward(self) -> dict[str, Any]:
-        """Go forward in the tab's history. A new origin gives a new receipt."""
-        return cast(dict[str, Any], await self._call("safari_go_forward", {}, renews=True))
-
-    async def reload(self, *, hard: bool | None = None, hard_reload: bool | None = None) -> dict[str, Any]:
-        """Reload; with `hard`, past the cache."""
-        return cast(
-            dict[str, Any], await self._call("safari_reload", {"hard": hard, "hardReload": hard_reload}, renews=True)
         )
 
     async def network(
@@ -557,10 +700,6 @@ class TabMethods(ABC):
         return await self._call(
             "safari_page_tools", {"frame": frame, "name": name, "arguments": arguments, "timeout": timeout}
         )
-
-    async def ask_person(self, *, message: str, timeout: float | None = None) -> dict[str, Any]:
-        """Hand the tab to the user, for a login, a CAPTCHA or a payment. Returns when they say done or decline."""
-        return cast(dict[str, Any], await self._call("safari_ask_person", {"message": message, "timeout": timeout}))
 
     async def click(
         self,
@@ -759,118 +898,40 @@ class TabMethods(ABC):
             ),
         )
 
-    async def read_page(
+    async def screenshot(
         self,
         *,
-        frame: int | str | None = None,
-        selector: str | None = None,
-        max_length: float | None = None,
-        offset: float | None = None,
-        path: str | PathLike[str] | None = None,
-        format: Literal["text", "markdown"] | None = None,
-    ) -> Any:
-        """The title, URL and visible text, or one element's text or value."""
-        return await self._call(
-            "safari_read_page",
-            {
-                "frame": frame,
-                "selector": selector,
-                "maxLength": max_length,
-                "offset": offset,
-                "path": path,
-                "format": format,
-            },
-        )
-
-    async def get_source(
-        self,
-        *,
-        frame: int | str | None = None,
-        max_length: float | None = None,
-        offset: float | None = None,
+        max_width: float | None = None,
+        part: float | None = None,
+        full_page: bool | None = None,
         path: str | PathLike[str] | None = None,
     ) -> Any:
-        """Get the page's present HTML."""
+        """A JPEG of the viewport or page. snapshot costs less."""
         return await self._call(
-            "safari_get_source", {"frame": frame, "maxLength": max_length, "offset": offset, "path": path}
+            "safari_screenshot", {"maxWidth": max_width, "part": part, "fullPage": full_page, "path": path}
         )
 
-    async def navigate_and_read(
-        self,
-        url: str,
-        *,
-        timeout: float | None = None,
-        max_length: float | None = None,
-        format: Literal["text", "markdown"] | None = None,
-    ) -> dict[str, Any]:
-        """Load a URL and get its text. A new origin gives a new receipt."""
-        return cast(
-            dict[str, Any],
-            await self._call(
-                "safari_navigate_and_read",
-                {"url": url, "timeout": timeout, "maxLength": max_length, "format": format},
-                renews=True,
-            ),
-        )
-
-    async def wait_for(
+    async def screenshot_element(
         self,
         *,
         frame: int | str | None = None,
-        selector: str | None = None,
-        text: str | None = None,
-        state: Literal["present", "visible", "gone"] | None = None,
-        timeout: float | None = None,
-    ) -> str:
-        """Wait for a selector or text, across the origin's page loads."""
-        return cast(
-            str,
-            await self._call(
-                "safari_wait_for",
-                {"frame": frame, "selector": selector, "text": text, "state": state, "timeout": timeout},
-            ),
-        )
-
-    async def get_element(
-        self, *, frame: int | str | None = None, ref: str | None = None, selector: str | None = None
-    ) -> Any:
-        """An element's tag, text, box, attributes and state."""
-        return await self._call("safari_get_element", {"frame": frame, "ref": ref, "selector": selector})
-
-    async def query_all(
-        self,
-        *,
-        frame: int | str | None = None,
-        limit: float | None = None,
-        offset: float | None = None,
-        max_length: float | None = None,
-        selector: str,
-    ) -> list[Any]:
-        """List the elements that match a selector."""
-        return cast(
-            list[Any],
-            await self._call(
-                "safari_query_all",
-                {"frame": frame, "limit": limit, "offset": offset, "maxLength": max_length, "selector": selector},
-            ),
-        )
-
-    async def get_computed_style(
-        self,
-        *,
-        frame: int | str | None = None,
+        max_width: float | None = None,
+        part: float | None = None,
         ref: str | None = None,
         selector: str | None = None,
-        properties: Sequence[str] | None = None,
-    ) -> Any:
-        """Get an element's computed CSS properties."""
-        return await self._call(
-            "safari_get_computed_style", {"frame": frame, "ref": ref, "selector": selector, "properties": properties}
+    ) -> bytes:
+        """A JPEG of one element."""
+        return cast(
+            bytes,
+            await self._call(
+                "safari_screenshot_element",
+                {"frame": frame, "maxWidth": max_width, "part": part, "ref": ref, "selector": selector},
+            ),
         )
 
-    async def list_frames(self) -> list[dict[str, Any]]:
-        """List the page's frames, for the `frame` argument."""
-        return cast(list[dict[str, Any]], await self._call("safari_list_frames", {}))
+    async def save_pdf(self, *, path: str | PathLike[str]) -> str:
+        """Save the page as a PDF file."""
+        return cast(str, await self._call("safari_save_pdf", {"path": path}))
 
     async def evaluate(
         self,
@@ -908,67 +969,6 @@ class TabMethods(ABC):
         return await self._call(
             "safari_eval_file",
             {"frame": frame, "maxLength": max_length, "offset": offset, "timeout": timeout, "path": path},
-        )
-
-    async def click_and_read(
-        self,
-        *,
-        frame: int | str | None = None,
-        ref: str | None = None,
-        selector: str | None = None,
-        text: str | None = None,
-        x: float | None = None,
-        y: float | None = None,
-        modifiers: Sequence[str] | None = None,
-        max_length: float | None = None,
-        wait: float | None = None,
-    ) -> Any:
-        """Click, then get the page's text."""
-        return await self._call(
-            "safari_click_and_read",
-            {
-                "frame": frame,
-                "ref": ref,
-                "selector": selector,
-                "text": text,
-                "x": x,
-                "y": y,
-                "modifiers": modifiers,
-                "maxLength": max_length,
-                "wait": wait,
-            },
-        )
-
-    async def click_and_wait(
-        self,
-        *,
-        frame: int | str | None = None,
-        ref: str | None = None,
-        selector: str | None = None,
-        text: str | None = None,
-        x: float | None = None,
-        y: float | None = None,
-        modifiers: Sequence[str] | None = None,
-        wait_for: str | None = None,
-        timeout: float | None = None,
-    ) -> dict[str, Any]:
-        """Click, then wait for the next page and for `waitFor`."""
-        return cast(
-            dict[str, Any],
-            await self._call(
-                "safari_click_and_wait",
-                {
-                    "frame": frame,
-                    "ref": ref,
-                    "selector": selector,
-                    "text": text,
-                    "x": x,
-                    "y": y,
-                    "modifiers": modifiers,
-                    "waitFor": wait_for,
-                    "timeout": timeout,
-                },
-            ),
         )
 
     async def snapshot(

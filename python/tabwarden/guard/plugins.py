@@ -1,4 +1,4 @@
-"""What the guard needs from the parts that plug into it. `daemon/served.py` gives it the real ones."""
+"""What the guard needs from the parts that plug into it. `daemon/application.py` gives it the real ones."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
