@@ -52,8 +52,8 @@ def test_uncollected_downloads_go_with_their_session(new_home, setup, a, b):
 
 
 @launchable
-def test_a_set_idle_time_ends_the_hub_after_a_one_call_session(new_home, setup, a):
-    home = new_home(TABWARDEN_IDLE_EXIT="1")
+def test_a_set_grace_period_ends_the_hub_after_a_one_call_session(new_home, setup, a):
+    home = new_home(TABWARDEN_IDLE_EXIT="1", TABWARDEN_GRACE="1")
     agent = home.agent("--launch", setup, "--headless")
     agent.open(a.page(""))
     pid = home.hub_pid

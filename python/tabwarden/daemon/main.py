@@ -45,8 +45,6 @@ class Daemon:
         self._app = Application(home)
         self.hub, self.guard = self._app.hub, self._app.guard
         self._idle_exit_s = env_number("TABWARDEN_IDLE_EXIT", DEFAULT_IDLE_EXIT_S)
-        # If the user has set an idle time, it applies even while a client may still open another session.
-        self._waits_for = self.hub.is_present if os.environ.get("TABWARDEN_IDLE_EXIT") else self.hub.keeps_tabs
         self._connections: set[Connection] = set()
         self._last_busy = time.monotonic()
         self._stop = asyncio.Event()
@@ -100,7 +98,7 @@ class Daemon:
             # Not awaited, since a browser may be slow to close a tab.
             if not self._cleanup or self._cleanup.done():
                 self._cleanup = asyncio.create_task(self.guard.cleanup.run())
-            if self._connections or any(map(self._waits_for, {tab.owner for tab in self.hub.tabs.all()})):
+            if self._connections or any(map(self.hub.keeps_tabs, {tab.owner for tab in self.hub.tabs.all()})):
                 self._last_busy = time.monotonic()
             elif time.monotonic() - self._last_busy >= self._idle_exit_s:
                 return None
