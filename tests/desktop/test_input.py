@@ -190,7 +190,8 @@ def test_a_frame_of_the_same_origin_is_part_of_the_page(visit, a):
 
 
 def test_dialogs_and_popups_are_reported_and_the_next_page_hears_the_user(visit, browser, display, a, b):
-    there = b.page("<script>onkeydown = () => fetch('/heard')</script>")
+    there = b.page("""<style>p { animation: fade 1ms infinite } @keyframes fade { to { color: red } }</style><p>There
+        <script>drawn = 0; onanimationiteration = () => drawn++; onkeydown = () => fetch('/heard')</script>""")
     tab = visit(
         f"<button onclick=confirm('Sure?')>Ask</button><a href={a.page('')} target=_blank>Pop</a> "
         f"<a href={there}>Go</a>"
@@ -204,7 +205,8 @@ def test_dialogs_and_popups_are_reported_and_the_next_page_hears_the_user(visit,
     assert in_front(browser) == users_tab
     assert browser.api("scripting.getRegisteredContentScripts", {"ids": ["shield"]}) == []
     browser.api("tabs.update", browser.tabs(there)[0]["id"], {"active": True})
-    eventually(lambda: arrived.js("document.hasFocus()"))
+    # Firefox drops input to a new page until that has drawn a few frames, and a background tab draws none.
+    eventually(lambda: arrived.js("document.hasFocus() && drawn > 15"))
     for down in (True, False):
         display.key("u", down=down)
     b.wait_for("/heard")

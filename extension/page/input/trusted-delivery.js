@@ -96,6 +96,8 @@ var delivery = (() => {
 
     try {
       const password = await request(run, { step: "shield" });
+      // Firefox drops input to a new page until that has drawn a few frames, and a background tab draws none.
+      if (onDesktop) await painted(run);
       return await work(async (aim) => {
         for (let leases = 0; leases < MAX_LEASES; leases++) {
           const plan = await run.after(aim());
