@@ -30,10 +30,11 @@ function load({ origin = HERE, ancestorOrigins = [] } = {}) {
     addEventListener: (type, listener) => (page.listeners[type] = listener),
   });
   runInContext(WITH_RESOLVERS + SOURCE, context);
+  const PagePromise = runInContext("Promise", context);
   context.warden.define("test", {
     async steps(_args, run) {
       page.steps.push("first");
-      await run.after(new Promise((resolve) => (page.resume = resolve)));
+      await run.after(new PagePromise((resolve) => (page.resume = resolve)));
       page.steps.push("second");
     },
   });
@@ -89,8 +90,9 @@ test("a command takes no step after its deadline", async () => {
 test("a command does not go on in a page that has left and come back", async () => {
   const page = load();
   const leaveAndReturn = () => {
-    page.resume(); // Its promise settles first, so that only the check can stop it.
-    page.listeners.pagehide({ isTrusted: true });
+    page.resume();
+    // The page leaves after the promise has settled, so that only the check can stop the command.
+    queueMicrotask(() => page.listeners.pagehide({ isTrusted: true }));
   };
   assert.deepEqual(await page.run(EXPECTED, leaveAndReturn), ["first"]);
 });

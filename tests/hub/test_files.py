@@ -12,7 +12,7 @@ import pytest
 from harness.files import attachment
 from tabwarden.errors import TabwardenError
 from tabwarden.files import written
-from tabwarden.files.local import LocalFiles
+from tabwarden.files.local import MAX_FILE_BYTES, LocalFiles
 
 RELEASED = Path(__file__).parent.parent / "released"
 
@@ -145,6 +145,12 @@ def test_nothing_hidden_is_read_or_written(do, work, name):
     for path in name, "link", "second-name":
         with pytest.raises(TabwardenError, match="Blocked"):
             do("read", path)
+
+
+def test_a_file_over_the_size_limit_is_not_read(do, work):
+    os.truncate(put(work / "large"), MAX_FILE_BYTES + 1)
+    with pytest.raises(TabwardenError, match="over the limit of 32 MiB"):
+        do("read", "large")
 
 
 def test_a_hidden_link_is_hidden_and_a_named_hidden_folder_is_not(do, work):

@@ -1,3 +1,4 @@
+import threading
 import time
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from harness import eventually
 from tabwarden.demo.agent import DemoAgent
 from tabwarden.demo.race import TRUSTED_INPUT, Race
+from tabwarden.demo.site import Response
 
 trusted = pytest.mark.only("chromium", reason="tests/desktop has the browsers without a debugger")
 
@@ -144,18 +146,35 @@ def test_no_input_reaches_the_origin_that_a_frame_leaves_for(agent, a, b, siblin
 
 
 @trusted
-def test_a_key_that_is_late_holds_the_page_back_and_misses_the_next_one(agent, browser, a, b):
+def test_a_page_is_kept_from_leaving_while_a_key_is_on_its_way(agent, browser, a, b):
     url = a.page("<input autofocus><script>onpagehide = () => navigator.sendBeacon('/left?' + Date.now())</script>")
-    tab, there = agent.open(url), b.page(LOG)
+    tab = agent.open(url)
     browser.set_quirks(lateToStart="input")
     started = time.time()
     pressing = tab.start("native_keyboard", key="a")
     eventually(lambda: browser.do("lateCalls", "lateToStart"))
-    browser.send(browser.tabs(url)[0]["id"], there)
+    browser.send(browser.tabs(url)[0]["id"], b.page(""))
     browser.set_quirks(lateToStart=None)
     assert "outcome unknown" in pressing.result().text
-    assert seen(agent.holding(tab.call("get_receipt").json["receipt"])) == []
-    assert int(a.wait_for("/left").query) / 1000 - started > 0.99  # The page is held for the whole lease.
+    assert int(a.wait_for("/left").query) / 1000 - started > 0.99  # The hold lasts a second.
+
+
+@trusted
+def test_a_frame_that_takes_the_focus_does_not_get_a_key_that_is_on_its_way(visit, browser, a, b):
+    held = threading.Event()
+    cue = a.route(lambda _request: held.wait(30) and Response())
+    inner = b.page(LOG)
+    focus = f"fetch('{cue}').then(() => {{ frames[0].focus(); fetch('/focused') }})"
+    tab = visit(f'<input autofocus><iframe src={inner} onload="{focus}"></iframe>')
+    a.wait_for(cue)
+    browser.set_quirks(lateToStart="input")
+    pressing = tab.start("native_keyboard", key="a")
+    eventually(lambda: browser.do("lateCalls", "lateToStart"))
+    held.set()
+    a.wait_for("/focused")
+    browser.set_quirks(lateToStart=None)
+    assert "not seen to reach" in pressing.result().text
+    assert seen(tab, frame=inner) == []
 
 
 @pytest.mark.only("firefox", "safari", reason="Chromium needs no display")
