@@ -134,7 +134,7 @@ SECTIONS = {
         ("A picture in base64", "extension/lib/images.js:MAX_LENGTH", "characters"),
         ("Parts of a screenshot in a reply", "tools.families.screenshots:MAX_PARTS", ""),
     ],
-    "The home": [
+    "The data directory": [
         ("A policy file", "policy.file:MAX_BYTES", "bytes"),
         ("Rules of a policy section", "rust_core/guard/src/rules.rs:MAX_RULES", ""),
         ("A pattern", "rust_core/guard/src/pattern.rs:MAX_PATTERN_BYTES", "bytes"),

@@ -108,7 +108,7 @@ class SimulatedNode:
 
     async def _heartbeat_loop(self):
         while True:
-            await self.wire.tell(EVERYONE, NO_CALL, self.about)
+            await self.wire.try_send(EVERYONE, NO_CALL, self.about)
             await asyncio.sleep(HEARTBEAT_S)
 
     async def answer(self, gateway, number, call):
@@ -117,7 +117,7 @@ class SimulatedNode:
     async def on_message(self, peer, call, stamp, message):
         self.heard.append(message)
         if isinstance(message, messages.Discover):
-            await self.wire.tell(peer, NO_CALL, self.about)
+            await self.wire.try_send(peer, NO_CALL, self.about)
         elif isinstance(message, messages.Call):
             self.tasks.start(self.answer(peer, call, message))
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self, get_args, get_origin
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 from pydantic.fields import FieldInfo
+from pydantic_core import from_json
 
 from tabwarden.errors import TabwardenError
 
@@ -32,6 +33,18 @@ def _round_float(value: object) -> object:
 
 def _as_json_text(value: object) -> object:
     return json.dumps(value) if isinstance(value, bool | dict | list) else value
+
+
+def json_object(argument: str, text: str) -> dict[str, Any]:
+    """Parses an argument that carries an object as JSON text, for clients that can't send free-form objects."""
+    if not isinstance(parsed := from_json(text or "{}"), dict):
+        raise ValueError(f"{argument} must be a JSON object")
+    return parsed
+
+
+def preset_name(given: str) -> str:
+    """Normalizes a name such as "iPhone 17" or "slow_3G" to lower case with dashes."""
+    return "-".join(given.lower().replace("_", " ").split())
 
 
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)

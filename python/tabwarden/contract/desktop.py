@@ -6,6 +6,7 @@ from pydantic import Field
 
 from tabwarden.contract.arguments import Args
 from tabwarden.contract.commands import Act, Read
+from tabwarden.contract.pictures import Point
 
 
 class Stroke(Args):
@@ -37,13 +38,8 @@ class Next(Args):
     error: str | None = None
 
 
-class Corner(TypedDict):
-    x: float
-    y: float
-
-
 class Viewport(TypedDict):
-    corner: Corner | None
+    corner: Point | None
     """The viewport's position on the screen. Only Firefox reports it."""
     width: float
     height: float

@@ -131,7 +131,11 @@ def connect(home: Path, service: str, **args: Any) -> HubConnection:
         _start_hub(home)
         if connection := _dial(home, service, args, "serve"):
             return connection
-    raise TabwardenError(f"The hub quit as it started. Its log is {home / 'hub.log'}.")
+    raise TabwardenError(startup_failure(home))
+
+
+def startup_failure(home: Path) -> str:
+    return f"The hub quit as it started. Its log is {home / 'hub.log'}."
 
 
 def _start_hub(home: Path) -> None:

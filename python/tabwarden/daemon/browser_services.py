@@ -15,7 +15,7 @@ async def report_browsers(app: Application, connection: Connection) -> None:
     connection.accept({"port": app.hub.listener.port})
     gone = asyncio.ensure_future(connection.next_line())
     while not gone.done():
-        connection.tell(list(app.hub.browsers.links))
+        connection.send_message(list(app.hub.browsers.links))
         await asyncio.wait([gone], timeout=REPORT_S)
 
 

@@ -55,7 +55,7 @@ class Connection:
             return []
         return [f"Tabwarden is now {__version__}, and this server is {self.version}. Restart it for any new tools."]
 
-    def tell(self, message: object) -> None:
+    def send_message(self, message: object) -> None:
         """Sends a message. Those of one event loop iteration share a write, since each write wakes the reader."""
         self._unsent.append(line := to_json(message) + b"\n")
         if len(line) > MAX_JOINED_BYTES:
@@ -69,10 +69,10 @@ class Connection:
             self._writer.write(b"".join(lines))
 
     def accept(self, result: object = None) -> None:
-        self.tell({"result": result})
+        self.send_message({"result": result})
 
     def refuse(self, reason: str) -> None:
-        self.tell({"error": reason})
+        self.send_message({"error": reason})
 
     def close(self) -> None:
         self._flush()

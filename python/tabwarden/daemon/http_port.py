@@ -8,7 +8,7 @@ import socket
 import time
 from pathlib import Path
 
-from tabwarden.daemon.address import HubConnection, connect
+from tabwarden.daemon.address import HubConnection, connect, startup_failure
 from tabwarden.errors import TabwardenError
 from tabwarden.mcp.http.settings import HttpSettings, announce
 from tabwarden.options import ClientOptions
@@ -44,7 +44,7 @@ def _pass_socket(home: Path, listener: socket.socket, settings: HttpSettings, op
         hub.send(b"sent\n")
         answer = json.loads(next(iter(hub)))
     except (OSError, StopIteration):
-        answer = {"error": f"The hub quit as it started. Its log is {home / 'hub.log'}."}
+        answer = {"error": startup_failure(home)}
     if "error" in answer:
         hub.close()
         raise TabwardenError(answer["error"])

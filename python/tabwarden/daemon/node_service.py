@@ -35,7 +35,7 @@ async def serve_node(
     connection.accept()
 
     def say(text: str) -> None:
-        connection.tell({"say": text, "draining": app.node.is_draining if app.node else draining})
+        connection.send_message({"say": text, "draining": app.node.is_draining if app.node else draining})
 
     if not paired and not options.get("launch"):
         options = {**options, "launch": "chromium"}

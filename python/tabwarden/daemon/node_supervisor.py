@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tabwarden.daemon.address import HubConnection, connect
+from tabwarden.daemon.address import HubConnection, connect, startup_failure
 from tabwarden.errors import TabwardenError
 
 RESTART_S = 0.2
@@ -37,7 +37,7 @@ class NodeSupervisor:
                 self._hello.update(resumed=True, draining=message["draining"])
             self._hub.close()
             if not self._hello["resumed"]:
-                raise TabwardenError(f"The hub quit as it joined. Its log is {self._home / 'hub.log'}.")
+                raise TabwardenError(startup_failure(self._home))
             self._restore_signals()
             say("The hub has stopped.")
             time.sleep(RESTART_S)

@@ -19,7 +19,7 @@ import psutil
 from filelock import AsyncFileLock
 
 from tabwarden.contract.desktop import Post
-from tabwarden.desktop.processes import find_browser
+from tabwarden.desktop.processes import browser_processes
 from tabwarden.desktop.screen import NoInput, Point, Screen, Window
 
 WAIT_S = 90
@@ -140,7 +140,7 @@ class Desktop:
     def _open(self, platform: str, ports: tuple[int, int]) -> tuple[Screen, set[int]]:
         self._browsers = {link: found for link, found in self._browsers.items() if found[0].is_running()}
         if ports not in self._browsers:
-            self._browsers[ports] = find_browser(platform, ports)
+            self._browsers[ports] = browser_processes(platform, ports)
         processes = self._browsers[ports]
         return _screen_of(processes[0]), {process.pid for process in processes}
 

@@ -27,14 +27,14 @@ class SystemDesktop:
     def is_headless(self, link: Link) -> bool:
         return processes.is_headless(link.introduction.platform, link.ports)
 
-    async def send_input(self, link: Link, order: TrustedInput, send: SendCommand) -> object:
+    async def send_input(self, link: Link, request: TrustedInput, send: SendCommand) -> object:
         try:
-            async with self._desktop.lease(link.introduction.platform, link.ports, keep=bool(order.keep)) as lease:
-                return await self._post(order, lease, send)
+            async with self._desktop.lease(link.introduction.platform, link.ports, keep=bool(request.keep)) as lease:
+                return await self._post(request, lease, send)
         except NoInput as error:
-            raise TabwardenError(_refusal(error, order)) from error
+            raise TabwardenError(_refusal(error, request)) from error
 
-    async def _post(self, order: TrustedInput, lease: Lease, send: SendCommand) -> object:
+    async def _post(self, request: TrustedInput, lease: Lease, send: SendCommand) -> object:
         name = secrets.token_hex(8)
 
         async def post_all() -> None:
@@ -44,9 +44,9 @@ class SystemDesktop:
                     was_sent = await self._desktop.run(partial(lease.post, Post.model_validate(wanted)))
                     outcome = Next(turn=name, was_sent=was_sent)
                 except NoInput as error:
-                    outcome = Next(turn=name, was_sent=False, error=_refusal(error, order))
+                    outcome = Next(turn=name, was_sent=False, error=_refusal(error, request))
 
-        running = asyncio.ensure_future(send(INPUT, order.model_copy(update={"turn": name})))
+        running = asyncio.ensure_future(send(INPUT, request.model_copy(update={"turn": name})))
         posting = asyncio.create_task(post_all())
         try:
             await asyncio.wait([running, posting], return_when=asyncio.FIRST_COMPLETED)
@@ -59,5 +59,5 @@ class SystemDesktop:
             posting.cancel()
 
 
-def _refusal(error: NoInput, order: TrustedInput) -> str:
-    return f"The input was not sent. {error}. Use {order.instead} instead, or try again when that has changed."
+def _refusal(error: NoInput, request: TrustedInput) -> str:
+    return f"The input was not sent. {error}. Use {request.instead} instead, or try again when that has changed."

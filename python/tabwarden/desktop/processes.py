@@ -12,7 +12,7 @@ WEBKIT = "com.apple.WebKit"
 SAFARIS = ("Safari", "Safari Technology Preview")
 
 
-def find_browser(platform: str, ports: tuple[int, int]) -> list[psutil.Process]:
+def browser_processes(platform: str, ports: tuple[int, int]) -> list[psutil.Process]:
     """`ports` are those of the browser's WebSocket: its own, and the hub's."""
     named = [(each, each.info["name"] or "") for each in psutil.process_iter(["name"])]
     # Safari's sockets belong to a system service that is not its child process.
@@ -29,7 +29,7 @@ def is_headless(platform: str, ports: tuple[int, int]) -> bool:
     too.
     """
     with suppress(NoInput, psutil.Error):
-        for process in find_browser(platform, ports):
+        for process in browser_processes(platform, ports):
             if re.search(r" --?headless(=|\s|$)", " ".join(process.cmdline())):
                 return True
             if platform == "firefox" and process.environ().get("MOZ_HEADLESS"):

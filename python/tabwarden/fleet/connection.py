@@ -44,7 +44,7 @@ def silence_limit() -> float:
 class Connector:
     def __init__(self, options: NatsOptions, name: str) -> None:
         self._name = name
-        self._servers = [_parse_url(url.strip(), options.get("password")) for url in options["url"].split(",")]
+        self._servers = _servers_of(options)
         self._options = options
         self._security()  # Reports bad TLS or credential options at once.
         self._last: tuple[Client, dict[str, Any]] | None = None
@@ -129,8 +129,7 @@ class Connector:
 
 
 def dials_loopback(options: NatsOptions) -> bool:
-    servers = (_parse_url(url.strip(), None)["servers"] for url in options["url"].split(","))
-    return all(is_loopback(urlsplit(server).hostname or "") for server in servers)
+    return all(is_loopback(urlsplit(server["servers"]).hostname or "") for server in _servers_of(options))
 
 
 def listens_on_loopback(client: Client) -> bool:
@@ -166,6 +165,10 @@ def _explain(error: Exception) -> str:
         return "no answer in time. If the server has `handshake_first` in its TLS settings, add --nats-tls-first."
     said = str(error).removeprefix("nats: ")
     return f"{said}. See that nats-server runs there, and whether it wants TLS or --nats-cert."
+
+
+def _servers_of(options: NatsOptions) -> list[dict[str, Any]]:
+    return [_parse_url(url.strip(), options.get("password")) for url in options["url"].split(",")]
 
 
 def _parse_url(given: str, password: str | None) -> dict[str, Any]:

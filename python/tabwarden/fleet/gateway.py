@@ -69,7 +69,7 @@ class Gateway:
         # A stateless session may continue through other gateways. Nodes end it when its heartbeats stop.
         if session and not session.about.stateless:
             for node in list(session.nodes):
-                await self.sender.tell(node, messages.Sessions(ended=[name]))
+                await self.sender.try_send(node, messages.Sessions(ended=[name]))
 
     async def _send_heartbeats(self) -> None:
         while True:
@@ -84,7 +84,7 @@ class Gateway:
             # Sends concurrently, since a long list waits for acknowledgements.
             await asyncio.gather(
                 *(
-                    self.sender.tell(node, messages.Sessions(present=names))
+                    self.sender.try_send(node, messages.Sessions(present=names))
                     for node, names in by_node.items()
                     if not self._roster.members[node].down_reason
                 )

@@ -137,7 +137,7 @@ class Node:
             self._tasks.cancel()
             self._jobs.clear()
             self._wire = None
-            await wire.tell(EVERYONE, NO_CALL, messages.Leaving(instance=self._instance))
+            await wire.try_send(EVERYONE, NO_CALL, messages.Leaving(instance=self._instance))
 
     async def _heartbeat_loop(self, wire: Wire, claim: NameClaim) -> None:
         last_beat, announced = time.monotonic(), self._state()
@@ -173,7 +173,7 @@ class Node:
     async def _drop_unwanted(self, wire: Wire) -> None:
         for key in [key for key, job in self._jobs.items() if job.wanted_until < time.time()]:
             self._drop(key)
-            await wire.tell(*key, messages.Lost())
+            await wire.try_send(*key, messages.Lost())
 
     def _drop(self, key: tuple[str, int]) -> None:
         if job := self._jobs.pop(key, None):
@@ -212,7 +212,7 @@ class Node:
             disk_problem=disk_problem(self._hub.home),
         )
         if self._wire:
-            await self._wire.tell(gateway, NO_CALL, announcement)
+            await self._wire.try_send(gateway, NO_CALL, announcement)
 
     def describe(self) -> dict[str, object]:
         state = "draining" if self.is_draining else "up" if self._wire else "down"
@@ -231,7 +231,7 @@ class Node:
             case messages.Call() if not job:
                 await self._accept(wire, peer, call, stamp, message)
             case messages.KeepAlive() if not job:
-                await wire.tell(peer, call, messages.Lost())
+                await wire.try_send(peer, call, messages.Lost())
             case messages.Cancel():
                 self._drop((peer, call))
             case messages.FileAnswer() if job:
@@ -242,7 +242,7 @@ class Node:
                 await self._announce(peer)
             case messages.Review():
                 # Not awaited: a long list is sent in parts, and their acknowledgements arrive through this method.
-                self._tasks.start(wire.tell(peer, call, self._questions.review(message)))
+                self._tasks.start(wire.try_send(peer, call, self._questions.review(message)))
             case messages.NumberConflict():
                 self._conflicts_with = message.holder
 
@@ -261,11 +261,11 @@ class Node:
             task = self._tasks.start(self._work(wire, gateway, number, call, files))
             self._jobs[gateway, number] = _Job(task, files, wanted_until)
             return None
-        return await wire.tell(gateway, number, messages.Declined(reason=reason))
+        return await wire.try_send(gateway, number, messages.Declined(reason=reason))
 
     async def _work(self, wire: Wire, gateway: str, number: int, call: messages.Call, files: RemoteFiles) -> None:
         async def report(progress: float, total: float | None, text: str | None) -> None:
-            await wire.tell(gateway, number, messages.Running(progress=progress, total=total, text=text))
+            await wire.try_send(gateway, number, messages.Running(progress=progress, total=total, text=text))
 
         client_form.set(partial(self._questions.show, wire, gateway, number) if call.takes_forms else None)
         try:
@@ -278,7 +278,7 @@ class Node:
             except Unsent as error:
                 loss = f"The call ran, but its result is lost: {error}. Ask for less."
                 done.outcome = Outcome(failure=Failure(loss))
-                await wire.tell(gateway, number, done)
+                await wire.try_send(gateway, number, done)
         finally:
             self._jobs.pop((gateway, number), None)
 

@@ -34,9 +34,9 @@ class NodeQuestions:
     def show(self, wire: Wire, gateway: str, call: int, question: Question) -> None:
         async def follow() -> None:
             await question.ended.wait()
-            await wire.tell(gateway, NO_CALL, messages.Settled(id=question.id))
+            await wire.try_send(gateway, NO_CALL, messages.Settled(id=question.id))
 
-        self._tasks.start(wire.tell(gateway, call, _as_message(question)))
+        self._tasks.start(wire.try_send(gateway, call, _as_message(question)))
         if (key := (gateway, question)) not in self._followed:
             self._followed[key] = self._tasks.start(follow())
             self._followed[key].add_done_callback(lambda _task: self._followed.pop(key))
@@ -56,8 +56,8 @@ class NodeQuestions:
 
 
 class GatewayQuestions:
-    def __init__(self, tell: Callable[[str, Message], Coroutine[None, None, None]]) -> None:
-        self._tell = tell
+    def __init__(self, try_send: Callable[[str, Message], Coroutine[None, None, None]]) -> None:
+        self._try_send = try_send
         self._tasks = Tasks()
         self._open: dict[tuple[str, str], Question] = {}
 
@@ -67,7 +67,7 @@ class GatewayQuestions:
 
     def _send(self, node: str, question: Question, answer: Answer, where: Where) -> None:
         given = messages.Answered(id=question.id, choice=answer.choice, always=answer.always, where=where)
-        self._tasks.start(self._tell(node, messages.Review(answer=given)))
+        self._tasks.start(self._try_send(node, messages.Review(answer=given)))
         self.end(node, question.id)
 
     def end(self, node: str, question_id: str | None = None) -> None:

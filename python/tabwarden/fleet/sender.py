@@ -85,7 +85,7 @@ class Sender:
         self._orphans: list[tuple[str, int]] = []
         self._connection_changed_at = time.monotonic()
         self._roster_changed = asyncio.Event()
-        self._questions = GatewayQuestions(self.tell)
+        self._questions = GatewayQuestions(self.try_send)
         self._reviews: dict[tuple[str, int], asyncio.Future[messages.Reviewed]] = {}
         self.roster = Roster(self._silence_s)
 
@@ -111,8 +111,8 @@ class Sender:
         await wire.listen()
         self._wire, self._connection_changed_at = wire, time.monotonic()
         while self._orphans:
-            await wire.tell(*self._orphans.pop(), messages.Cancel())
-        await wire.tell(EVERYONE, NO_CALL, messages.Discover())
+            await wire.try_send(*self._orphans.pop(), messages.Cancel())
+        await wire.try_send(EVERYONE, NO_CALL, messages.Discover())
         await confirm(client)
         self._wake()
 
@@ -151,7 +151,7 @@ class Sender:
                 pending.give_up(f"has been silent for {self._silence_s:g} s")
             elif pending.kept and now - pending.kept >= KEEP_S:
                 pending.kept, pending.may_have_arrived = now, True
-                await wire.tell(pending.member.name, number, messages.KeepAlive())
+                await wire.try_send(pending.member.name, number, messages.KeepAlive())
 
     async def find(self, look: Callable[[], Found | None]) -> Found | None:
         """Retries `look` on the roster while nodes may still answer discovery, or NATS may reconnect."""
@@ -178,9 +178,9 @@ class Sender:
         self._roster_changed.set()
         self._roster_changed.clear()
 
-    async def tell(self, node: str, message: Message) -> None:
+    async def try_send(self, node: str, message: Message) -> None:
         if self._wire:
-            await self._wire.tell(node, NO_CALL, message)
+            await self._wire.try_send(node, NO_CALL, message)
 
     async def review(self, node: str, review: messages.Review) -> messages.Reviewed | None:
         """None if the node does not reply."""
@@ -188,7 +188,7 @@ class Sender:
         reviewed = self._reviews[node, number] = asyncio.Future[messages.Reviewed]()
         try:
             if self._wire:
-                await self._wire.tell(node, number, review)
+                await self._wire.try_send(node, number, review)
             return await asyncio.wait_for(reviewed, MISSING_S)
         except TimeoutError:
             return None
@@ -215,7 +215,7 @@ class Sender:
             pending.tasks.cancel()
             pending.file_server.close()
             if not isinstance(outcome, messages.Done):
-                await wire.tell(member.name, number, messages.Cancel())
+                await wire.try_send(member.name, number, messages.Cancel())
         if isinstance(outcome, TabwardenError):
             raise outcome
         return outcome
@@ -273,7 +273,7 @@ class Sender:
             return
         if rival := self.roster.colliding_node(name):
             holder, newcomer = sorted([(rival.about.since, rival.name), (about.since, name)])
-            await self.tell(newcomer[1], messages.NumberConflict(holder=holder[1]))
+            await self.try_send(newcomer[1], messages.NumberConflict(holder=holder[1]))
             if newcomer[1] == name:
                 return
         if (known := self.roster.members.get(name)) and known.about.instance != about.instance:

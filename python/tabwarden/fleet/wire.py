@@ -118,7 +118,7 @@ class Wire:
             del self._outgoing[peer, call, number]
         return await self._publish(peer, call, PartKind.LAST, number, body[last:])
 
-    async def tell(self, peer: str, call: int, message: Message) -> None:
+    async def try_send(self, peer: str, call: int, message: Message) -> None:
         """Sends without reporting failure. It is for messages whose loss a timeout or the next heartbeat makes up
         for.
         """

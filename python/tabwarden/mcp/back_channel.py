@@ -16,14 +16,19 @@ class BackChannel:
         self._awaited: dict[object, asyncio.Future[JSONRPCResponse | JSONRPCError]] = {}
 
     async def request(
-        self, tell: Callable[[dict[str, Any]], Awaitable[None]], method: str, params: Mapping[str, Any] | None = None
+        self,
+        send_message: Callable[[dict[str, Any]], Awaitable[None]],
+        method: str,
+        params: Mapping[str, Any] | None = None,
     ) -> dict[str, Any]:
         replied = self._awaited[name := secrets.token_hex(8)] = asyncio.get_running_loop().create_future()
         try:
-            await tell({"jsonrpc": "2.0", "id": name, "method": method, **({"params": params} if params else {})})
+            await send_message(
+                {"jsonrpc": "2.0", "id": name, "method": method, **({"params": params} if params else {})}
+            )
             reply = await replied
         except asyncio.CancelledError:
-            await tell({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": name}})
+            await send_message({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": name}})
             raise
         finally:
             del self._awaited[name]

@@ -44,7 +44,7 @@ class Exchange:
     """Implements the SDK's `DispatchContext` for one request."""
 
     request: JSONRPCRequest
-    tell: Callable[[Message], Awaitable[None]]
+    send_message: Callable[[Message], Awaitable[None]]
     """Sends a message that belongs to the request."""
     message_metadata: MessageMetadata = None
     back_channel: BackChannel | None = None
@@ -65,10 +65,10 @@ class Exchange:
     async def send_raw_request(self, method: str, params: Mapping[str, Any] | None, opts: object = None) -> Message:
         if not self.back_channel:
             raise NoBackChannelError(method)
-        return await self.back_channel.request(self.tell, method, params)
+        return await self.back_channel.request(self.send_message, method, params)
 
     async def notify(self, method: str, params: Mapping[str, Any] | None, opts: object = None) -> None:
-        await self.tell({"jsonrpc": "2.0", "method": method, "params": params or {}})
+        await self.send_message({"jsonrpc": "2.0", "method": method, "params": params or {}})
 
     async def progress(self, progress: float, total: float | None = None, message: str | None = None) -> None:
         if (token := progress_token_from_params(self.request.params)) is not None:

@@ -27,7 +27,7 @@ from tabwarden.options import ClientOptions
 class Lines(Protocol):
     def __aiter__(self) -> AsyncIterator[str]: ...
 
-    def tell(self, message: object) -> None: ...
+    def send_message(self, message: object) -> None: ...
 
 
 async def serve_stdio(server: Server[Any], lines: Lines, options: ClientOptions) -> None:
@@ -41,18 +41,20 @@ async def serve_stdio(server: Server[Any], lines: Lines, options: ClientOptions)
         is_stateless = request.method != "initialize" and isinstance(meta, dict) and PROTOCOL_VERSION_META_KEY in meta
         return stateless_connection(request) if is_stateless else handshaken
 
-    async def tell(message: Message) -> None:
-        lines.tell(message)
+    async def send_message(message: Message) -> None:
+        lines.send_message(message)
 
     async def ask(method: str) -> object:
         """The client's result, or None for an error."""
         try:
-            return await back_channel.request(tell, method)
+            return await back_channel.request(send_message, method)
         except MCPError:
             return None
 
     async def answer(request: JSONRPCRequest) -> None:
-        lines.tell(await Exchange(request, tell, back_channel=back_channel).answer(server, connection_for))
+        lines.send_message(
+            await Exchange(request, send_message, back_channel=back_channel).answer(server, connection_for)
+        )
 
     def take(line: str) -> None:
         match parse_message(line):
@@ -85,4 +87,4 @@ def _refuse(line: str, error: MCPError, lines: Lines) -> None:
     with suppress(ValueError, RecursionError):
         match json.loads(line):
             case {"id": request_id, "method": _}:
-                lines.tell(error_answer(request_id if type(request_id) in (int, str) else None, error))
+                lines.send_message(error_answer(request_id if type(request_id) in (int, str) else None, error))

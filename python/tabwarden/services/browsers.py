@@ -13,7 +13,7 @@ from tabwarden.hub.doctor import Finding, examine
 RELOAD_S = 10
 
 
-class Upkeep(Service):
+class BrowserAdmin(Service):
     def browsers(self) -> list[dict[str, Any]]:
         hub = self._call.hub
         return [

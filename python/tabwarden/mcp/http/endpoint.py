@@ -62,7 +62,7 @@ class Request:
         while (await self.receive())["type"] != "http.disconnect":
             pass
 
-    async def tell(self, notification: Message) -> None:
+    async def send_message(self, notification: Message) -> None:
         if self.is_finished or "text/event-stream" not in self.headers.get("accept", ""):
             return
         if not self.is_streaming:
@@ -138,7 +138,7 @@ class Endpoint:
         self, request: Request, session: HttpSession, presence: Presence, message: JSONRPCRequest
     ) -> Message:
         exchange = Exchange(
-            message, request.tell, ServerMessageMetadata(request_context=session), presence.back_channel
+            message, request.send_message, ServerMessageMetadata(request_context=session), presence.back_channel
         )
         server = self._stateless_server if session.stateless else self._server
         call = asyncio.create_task(exchange.answer(server, partial(self._connection_for, request, session)))

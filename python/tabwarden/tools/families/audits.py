@@ -5,10 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from tabwarden.contract import reading
-from tabwarden.contract.arguments import (
-    Args,
-    Count,
-)
+from tabwarden.contract.arguments import Args, Count
 from tabwarden.guard.pages import Reader
 from tabwarden.tools.paging import Listed
 from tabwarden.tools.table import tool

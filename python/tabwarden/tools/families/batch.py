@@ -9,7 +9,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 from pydantic_core import from_json
 
-from tabwarden.contract.arguments import Args
+from tabwarden.contract.arguments import Args, json_object
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.call import InTab, Receipt, Service
 from tabwarden.tools.results import Failure, Outcome
@@ -39,9 +39,7 @@ class Step(Args):
 
     @model_validator(mode="after")
     def _gather_arguments(self) -> Self:
-        if not isinstance(more := from_json(self.args_json or "{}"), dict):
-            raise ValueError("argsJson must be a JSON object")
-        self.args = more | self.args
+        self.args = json_object("argsJson", self.args_json) | self.args
         self.args["receipt"] = self.args.get("receipt") or self.receipt
         return self
 

@@ -1,9 +1,7 @@
 """The console of the tab's pages on one origin."""
 
 from tabwarden.contract import hooks
-from tabwarden.contract.arguments import (
-    Args,
-)
+from tabwarden.contract.arguments import Args
 from tabwarden.guard.pages import Actor, Reader
 from tabwarden.tools.paging import Paged
 from tabwarden.tools.table import tool

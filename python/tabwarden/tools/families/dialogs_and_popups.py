@@ -5,12 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from tabwarden.contract import hooks, inputs
-from tabwarden.contract.arguments import (
-    Args,
-    Element,
-    Milliseconds,
-    Typed,
-)
+from tabwarden.contract.arguments import Args, Element, Milliseconds, Typed
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.call import InTab
 from tabwarden.guard.pages import Actor

@@ -5,9 +5,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field
 
 from tabwarden.contract import hooks, pictures
-from tabwarden.contract.arguments import (
-    Args,
-)
+from tabwarden.contract.arguments import Args, preset_name
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.call import InTab
 from tabwarden.guard.pages import Actor
@@ -80,7 +78,7 @@ async def resize(page: Actor, args: Resize) -> str:
 @tool(place=InTab, destructive=False)
 async def emulate(page: Actor, args: Emulate) -> dict[str, Any]:
     """Give the tab a device's size, and its page's scripts that device's user agent."""
-    name = "-".join((args.device or "").lower().replace("_", " ").split())
+    name = preset_name(args.device or "")
     if name and name not in DEVICES:
         raise TabwardenError(
             f"Unknown device {name[:50]!r}. Give a width and a height, or one of {', '.join(DEVICES)}."

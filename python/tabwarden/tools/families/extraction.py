@@ -6,10 +6,7 @@ from pydantic import Field
 from pydantic_core import to_json
 
 from tabwarden.contract import reading
-from tabwarden.contract.arguments import (
-    Args,
-    Count,
-)
+from tabwarden.contract.arguments import Args, Count
 from tabwarden.guard.pages import Reader
 from tabwarden.tools.paging import Limited, Listed, Paged, Saved, fitting
 from tabwarden.tools.table import tool

@@ -3,9 +3,7 @@
 from typing import Any
 
 from tabwarden.contract import inputs
-from tabwarden.contract.arguments import (
-    Element,
-)
+from tabwarden.contract.arguments import Element
 from tabwarden.errors import PartialResult
 from tabwarden.guard.pages import Actor, Reader
 from tabwarden.tools.table import tool

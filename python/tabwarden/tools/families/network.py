@@ -6,11 +6,7 @@ from pydantic import Field
 from pydantic_core import to_json
 
 from tabwarden.contract import hooks
-from tabwarden.contract.arguments import (
-    Args,
-    Count,
-    FileToWrite,
-)
+from tabwarden.contract.arguments import Args, Count, FileToWrite, preset_name
 from tabwarden.contract.har import EXCHANGES
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.pages import Actor, Reader
@@ -89,7 +85,7 @@ async def clear_mocks(page: Actor, args: Args) -> str:
 @tool(destructive=False)
 async def throttle_network(page: Actor, args: Throttle) -> object:
     """Slow down or cut off fetch and XHR, until the next page load. Without arguments, ends that."""
-    profile = "-".join((args.profile or "none").lower().replace("_", " ").split())
+    profile = preset_name(args.profile or "none")
     if profile not in PROFILES:
         raise TabwardenError(f"Unknown profile {profile[:50]!r}. Use {', '.join(PROFILES)}, or give a latency.")
     latency, kbps = PROFILES[profile]

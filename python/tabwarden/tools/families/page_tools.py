@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from tabwarden.contract import page_tools as commands
-from tabwarden.contract.arguments import Args, Milliseconds
+from tabwarden.contract.arguments import Args, Milliseconds, json_object
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.pages import Actor
 from tabwarden.tools.table import tool
@@ -22,9 +22,7 @@ class PageTool(Args):
 
     @model_validator(mode="after")
     def _gather_arguments(self) -> Self:
-        if not isinstance(more := json.loads(self.arguments_json or "{}"), dict):
-            raise ValueError("argumentsJson must be a JSON object")
-        self.arguments = more | self.arguments
+        self.arguments = json_object("argumentsJson", self.arguments_json) | self.arguments
         if self.arguments and self.name is None:
             raise ValueError("give the `name` of the tool that gets these arguments")
         return self

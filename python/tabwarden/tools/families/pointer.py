@@ -5,10 +5,8 @@ from typing import Annotated, Literal
 from tabwarden.contract import inputs
 from tabwarden.contract.arguments import AnyCase, Ref, Selector, Target
 from tabwarden.guard.pages import Actor
+from tabwarden.tools.families.reading import ANSWER_S
 from tabwarden.tools.table import tool
-
-# Extra time for the page to reply after its own timeout has expired.
-ANSWER_S = 5
 
 
 class Click(inputs.Pointing):

@@ -7,13 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from tabwarden.contract import reading
-from tabwarden.contract.arguments import (
-    AnyCase,
-    Args,
-    Count,
-    Element,
-    Within,
-)
+from tabwarden.contract.arguments import AnyCase, Args, Count, Element, Within
 from tabwarden.errors import BrowserError, PartialResult, TabwardenError
 from tabwarden.guard.call import InTab
 from tabwarden.guard.frames import WithTimeout

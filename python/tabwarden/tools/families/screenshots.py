@@ -6,13 +6,7 @@ from typing import cast
 from pydantic import Field
 
 from tabwarden.contract import pictures
-from tabwarden.contract.arguments import (
-    Args,
-    ClientLimit,
-    Count,
-    Element,
-    FileToWrite,
-)
+from tabwarden.contract.arguments import Args, ClientLimit, Count, Element, FileToWrite
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.call import InTab
 from tabwarden.guard.pages import Actor, Reader

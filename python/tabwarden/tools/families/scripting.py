@@ -5,11 +5,7 @@ import json
 from pydantic import Field
 
 from tabwarden.contract import hooks
-from tabwarden.contract.arguments import (
-    Count,
-    FileToRead,
-    Milliseconds,
-)
+from tabwarden.contract.arguments import Count, FileToRead, Milliseconds
 from tabwarden.errors import TabwardenError
 from tabwarden.guard.pages import Actor
 from tabwarden.tools.paging import Paged, Saved
@@ -33,9 +29,12 @@ class EvalFile(ScriptArgs):
 
 
 async def _run(page: Actor, script: str, args: ScriptArgs) -> object:
-    in_list = args.is_whole and not args.offset
+    path = args.path if isinstance(args, Saved) else None
+    in_list = args.is_whole and not args.offset and not path
     text = await page.act(hooks.EVALUATE, hooks.Script(script=script, in_list=in_list), timeout=args.timeout / 1000)
     try:
+        if path:
+            return await page.save(path, text)
         return json.loads(text)[0] if in_list else args.excerpt(text)
     except TabwardenError:
         page.note(HAS_RUN)
@@ -45,14 +44,7 @@ async def _run(page: Actor, script: str, args: ScriptArgs) -> object:
 @tool(core=True)
 async def evaluate(page: Actor, args: Evaluate) -> object:
     """Run JavaScript in the page: an expression, or statements with return and await."""
-    if not args.path:
-        return await _run(page, args.script, args)
-    text = await page.act(hooks.EVALUATE, hooks.Script(script=args.script), timeout=args.timeout / 1000)
-    try:
-        return await page.save(args.path, text)
-    except TabwardenError:
-        page.note(HAS_RUN)
-        raise
+    return await _run(page, args.script, args)
 
 
 @tool()

@@ -8,11 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic_core import from_json
 
 from tabwarden.contract import storage
-from tabwarden.contract.arguments import (
-    Args,
-    Count,
-    Text,
-)
+from tabwarden.contract.arguments import Args, Count, Text
 from tabwarden.core import Origin
 from tabwarden.errors import PartialResult, Refusal, TabwardenError, pasteable
 from tabwarden.guard.pages import Actor, Reader
