@@ -1,5 +1,6 @@
 // Receives messages from the hooks in a page's main world, through page/effects/hook-relay.js. The page can forge their
 // content. Only their source comes from the browser.
+import { originOf } from "../../lib/http.js";
 import { api } from "../../platform/api.js";
 import { ifHeld } from "../tabs/pending-tabs.js";
 import { pageMessages } from "./links.js";
@@ -18,6 +19,6 @@ api.runtime.onMessage.addListener((message, { tab, frameId = 0, url, origin }) =
   const handler = handlers.get(message?.payload?.topic);
   if (!handler || tab?.id === undefined) return;
   const sandboxed = origin === "null";
-  const place = { frameId, sandboxed, origin: sandboxed ? URL.parse(url ?? "")?.origin : origin };
+  const place = { frameId, sandboxed, origin: sandboxed ? originOf(url) : origin };
   ifHeld(tab.id, (held) => handler(message.payload, { tab: held, ...place }));
 });

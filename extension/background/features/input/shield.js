@@ -1,9 +1,8 @@
-// Raises the input shield (page/input/shield.js) in all current and new documents of a tab, through content scripts. It
-// is for input through the operating system.
+// Raises the input shield (page/input/shield.js) through content scripts, for input through the operating system.
 import { coalesced } from "../../../lib/queue.js";
 import { within } from "../../../lib/time.js";
 import { scriptsOf } from "../../../page/bundles.js";
-import { api } from "../../../platform/api.js";
+import { api, injectScript } from "../../../platform/api.js";
 
 const FILES = scriptsOf("shield").isolated;
 /** Only a registered script runs before a new page's own, and it can't be registered for one tab alone. */
@@ -22,10 +21,7 @@ const FRAME_MS = 1000;
 /** @type {Set<ContentScriptShield>} */
 const raised = new Set();
 
-/**
- * Keeps the script registered only while a shield is up. A registration outlives the background, so this asks the
- * browser.
- */
+/** Keeps the script registered only while a shield is up. A registration outlives the background. */
 const register = coalesced(async () => {
   const filter = { ids: [FOR_NEW_DOCUMENTS.id] };
   const isRegistered = (await api.scripting.getRegisteredContentScripts(filter)).length > 0;
@@ -64,12 +60,11 @@ export class ContentScriptShield {
 
   /** @param {number} frameId */
   async #enter(frameId) {
-    const where = { target: { tabId: this.tab.browserId, frameIds: [frameId] }, injectImmediately: true };
     /** @param {string} password */
     const func = (password) => void (/** @type {any} */ (globalThis).shield?.lowerOn(password));
     try {
-      await api.scripting.executeScript({ ...where, files: FILES });
-      await api.scripting.executeScript({ ...where, func, args: [this.password] });
+      await injectScript(this.tab, frameId, { files: FILES });
+      await injectScript(this.tab, frameId, { func, args: [this.password] });
     } catch {
       // Frames come and go, and some can't be scripted.
     }
