@@ -80,9 +80,9 @@ def _is_selected(test):
 
 
 def _group_of(test):
-    """The tests that share a browser, and therefore a worker."""
+    """The tests that one worker runs in a row. Chromium runs last, and its small groups even out the end."""
     if (setup := _setup_of(test)) != _first_setup(test.config):
-        return setup
+        return f"{setup} {test.path.parent.name}"
     package = test.getparent(pytest.Package)
     return package.nodeid if package else test.getparent(pytest.Module).nodeid
 
@@ -106,13 +106,19 @@ def pytest_collection_modifyitems(config, items):
 
 
 def _sort_longest_first(tests):
-    """So that the workers end together. Set-ups and packages start browsers of their own, and lead."""
+    """Keeps each set-up together, so that a worker starts its browser once. Packages start their own, and lead."""
+    setups = sorted(SETUPS, key=lambda name: name == "chromium")
+    groups = {test: _group_of(test) for test in tests}
     costs = Counter()
-    for test in tests:
+    for test, group in groups.items():
         fixtures = set(test.fixturenames)
-        costs[_group_of(test)] += OWN_HUB_COST if "new_home" in fixtures else bool(fixtures & {"setup", "portal"})
-    groups = sorted(costs, key=lambda group: (group not in SETUPS, group.endswith(".py"), -costs[group]))
-    tests.sort(key=lambda test: groups.index(_group_of(test)))
+        costs[group] += OWN_HUB_COST if "new_home" in fixtures else bool(fixtures & {"setup", "portal"})
+
+    def rank(test):
+        group = groups[test]
+        return setups.index(_setup_of(test)), group.endswith(".py"), -costs[group], group
+
+    tests.sort(key=rank)
 
 
 @pytest.hookimpl(tryfirst=True)
