@@ -1,6 +1,7 @@
 """The command line. Each command is a module here, loaded only when it runs, since a relay must start fast."""
 
 import argparse
+import gc
 import importlib
 import sys
 
@@ -26,6 +27,7 @@ COMMANDS = {
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # By default, garbage collection takes a third of the time of importing the MCP SDK.
     words = sys.argv[1:]
     if words and words[0] in COMMANDS:
         command = words.pop(0)
