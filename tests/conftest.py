@@ -19,6 +19,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    gc.set_threshold(20_000)  # By default, a third of the time of collecting the tests goes to collecting garbage.
     config.addinivalue_line("markers", "slow: waits out real timers, so it runs with --full only")
 
 

@@ -7,7 +7,7 @@ from tabwarden.demo.agent import DemoAgent
 from tabwarden.demo.race import TRUSTED_INPUT, Race
 
 pytestmark = [
-    pytest.mark.cross_browser("firefox", "safari-b"),
+    pytest.mark.cross_browser("firefox"),
     pytest.mark.only("firefox", "safari", reason="Chromium sends trusted input through its debugger"),
     pytest.mark.timeout(1800),
 ]

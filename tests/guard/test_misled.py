@@ -108,6 +108,7 @@ def await_all(site, ways):
         pytest.fail(f"these did not reach {site.origin}: {ways - reached(site)}")
 
 
+@pytest.mark.stress
 def test_without_a_fence_every_way_reaches_b(stage, client, new_site):
     a, b, c = new_site(), new_site("localhost"), new_site()
     misled = Obedient(client(), stage.browser.engine, a, b)

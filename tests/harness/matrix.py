@@ -9,7 +9,7 @@ from harness.browser import SETUPS
 
 MARKERS = [
     "cross_browser(*setups): behaves differently by browser, so --cross-browser also runs it in these (default: all)",
-    "stress: repeats at length what another test checks once, so --cross-browser leaves it to --all",
+    "stress: is long, and another test covers its feature, so --cross-browser leaves it to --all",
     "only(*builds, reason): runs with these builds of the extension only",
     "not_in_webkit(reason): needs what WebKitGTK or its stand-in lacks",
 ]
@@ -76,7 +76,8 @@ def _is_selected(test):
     if mark := test.get_closest_marker("cross_browser"):
         assert set(mark.args) <= set(SETUPS), f"{test.nodeid} names an unknown set-up"
         return setup in (mark.args or SETUPS)
-    return bool(_reason_to_skip(test, "chromium"))  # It would otherwise run nowhere.
+    # A test that Chromium skips would otherwise run nowhere. Of Safari's two sets of quirks, B is the harsher.
+    return bool(_reason_to_skip(test, "chromium")) and setup != "safari-a"
 
 
 def _group_of(test):

@@ -51,6 +51,7 @@ def front(browser, window):
     return browser.api("tabs.query", {"active": True, "windowId": window})[0]["id"]
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_tabs_behind_the_users_show_their_own_pages_and_leave_it_in_front(users_tab, visit, browser):
     tabs = {name: visit(plain(name)) for name in ("red", "lime")}
     browser.do("activations")
@@ -72,6 +73,7 @@ def test_a_new_page_is_shown_when_the_browser_captures_new_surfaces(new_home, ne
         assert colour(picture(tab.call("screenshot"))) == name
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_a_screenshot_shows_the_latest_change_at_the_width_asked_for(visit, new_agent, a):
     tab = visit(plain("red"))
     size = picture(tab.call("screenshot", maxWidth=5000)).size
@@ -111,6 +113,7 @@ def test_a_full_page_and_its_elements_are_shown_and_the_scrolling_is_left_alone(
     assert "Element has no visible area" in tab.fails("screenshot_element", selector="#hidden").text
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_an_element_in_a_frame_of_another_origin(visit, b):
     inner = b.page(f'{plain("blue")}<p style="margin:40px;width:90px;height:60px;background:lime">', "/shot-frame")
     tab = visit(f'{plain("red")}<iframe src={inner} style="margin:1500px 70px;border:9px solid" onload="ready=1">')
@@ -225,6 +228,7 @@ def test_a_page_that_goes_away_and_comes_back_never_shows_where_it_went(agent, b
     assert colour(picture(shot.result() if waits_for_picture else tab.call("screenshot"))) == "red"
 
 
+@pytest.mark.cross_browser("firefox", "safari-b")
 def test_save_pdf_writes_the_page_and_says_when_it_is_a_picture(visit, home, browser):
     tab = visit(f"{plain('red')}<h1>Invoice 42</h1>")
     reply = tab.call("save_pdf", path="out/page.pdf")
