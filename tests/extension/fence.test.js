@@ -2,7 +2,7 @@ import "core-js/es/map/group-by.js"; // Node 20 lacks it.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { rulesOf, socketSourcesOf } from "../../extension/background/features/fence/rules.js";
-import { lets, strictestOf } from "../../extension/background/features/fence/sites.js";
+import { allows, strictestOf } from "../../extension/background/features/fence/sites.js";
 
 const TYPES = ["main_frame", "script"];
 const all = (reach, more) => ({ "http:*": reach, "https:*": reach, ...more });
@@ -49,7 +49,7 @@ function passes(rules, url, type) {
   return !matching.length || matching.some(({ priority, action }) => priority === highest && action.type === "allow");
 }
 
-const byTable = (sites, url) => [lets(sites, url, true), lets(sites, url, false)];
+const byTable = (sites, url) => [allows(sites, url, true), allows(sites, url, false)];
 const byRules = (rules, url) => TYPES.map((type) => passes(rules, url, type));
 const rulesFor = (sites, rank = 0) => rulesOf({ sites, rank, condition: {} }, TYPES);
 
