@@ -143,7 +143,7 @@ def test_a_pdf_whose_address_now_leads_elsewhere_is_not_followed(agent, a, b):
     first = file(pdf("Of A"), **{"Cache-Control": "no-store"})
     for later in (Response(status=302, headers={"Location": elsewhere}), Response("Expired", 410), Response("<p>Hi")):
         reply = agent.open(a.route(in_turn(first, later))).fails("read_page")
-        assert "returned something else" in reply.text
+        assert "did not give it again" in reply.text
     assert not b.seen(elsewhere)
 
 

@@ -41,7 +41,7 @@ async def _text_of(file: reading.File, page: Reader) -> str:
     elif "json" in file.get("type", ""):
         text = content.decode(errors="replace")
     else:
-        problem = problem or "a second request for it returned something else"
+        problem = problem or "its server did not give it again (the response is of another type)"
         raise TabwardenError(f"The browser's viewer keeps this file to itself, and {problem}. {SCREENSHOT_ADVICE}")
     page.note("The browser's viewer keeps the file to itself, so this is from its cache, or a second request.")
     return text
