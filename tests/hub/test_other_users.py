@@ -58,5 +58,6 @@ def test_the_search_by_process_skips_other_users(monkeypatch):
     from tabwarden.daemon import peers
 
     with connected("127.0.0.1") as (_link, peer, own):
-        monkeypatch.setattr(os, "geteuid", lambda uid=os.geteuid(): uid + 1)
+        other = os.geteuid() + 1
+        monkeypatch.setattr(os, "geteuid", lambda: other)
         assert not peers._search_own_processes(peer, own)
