@@ -141,3 +141,19 @@ def test_a_page_gets_five_popups_for_an_action_and_a_sandboxed_one_none(visit, a
     caged = visit(opening(url), {"Content-Security-Policy": "sandbox allow-scripts"})
     assert "was blocked" in caged.call("click", text="Open").notes
     assert len(a.seen(url)) == 5
+
+
+@pytest.mark.only("chromium", reason="elsewhere a tab stands in for the popup")
+def test_a_popup_loads_although_its_opener_leaves_at_once(visit, a, b):
+    popup, following = b.page(""), a.page("")
+    visit(f"""<button onclick="window.open('{popup}'); location = '{following}'">Open</button>""").call(
+        "click", text="Open"
+    )
+    assert b.wait_for(popup).headers["Referer"].startswith(a.origin)
+
+
+@pytest.mark.only("chromium", reason="elsewhere a tab stands in for the popup")
+def test_a_popup_that_is_redirected_at_once_never_loads_its_first_url(visit, agent, a):
+    first, second = a.page("<title>First</title>"), a.page("<title>Second</title>")
+    tab = visit(f"""<button onclick="window.open('{first}').location = '{second}'">Open</button>""")
+    assert popup_of(agent, tab.call("click", text="Open")).js("document.title") == "Second"

@@ -97,7 +97,7 @@ var navigations = (() => {
     return true;
   }
 
-  /** Handles a form's submission. Returns whether the browser should proceed. @param {string} url @param {Window} view @param {Event} [event] */
+  /** Records that a window is about to load a URL. Returns whether the browser should proceed. @param {string} url @param {Window} view @param {Event} [event] */
   function load(url, view, event) {
     const action = effects.action();
     if (!action) return true;
@@ -107,7 +107,7 @@ var navigations = (() => {
     return true;
   }
 
-  /** Handles a form's submission. Returns whether the browser should proceed. @param {Link} link @param {Window} view */
+  /** Handles a click on a link. Returns whether the browser should proceed. @param {Link} link @param {Window} view */
   function followLink({ href, target, rel, download: name }, view) {
     if (!href || href.startsWith("javascript:")) return true;
     const isOwn = /^(blob|data):/.test(href) || href.startsWith(`${window.origin}/`);
@@ -235,6 +235,7 @@ var navigations = (() => {
     hasRerouted ||= !!navigationType && loads.some(({ url }) => url === location.href);
   });
   effects.onHook("isPopup", ({ name }) => effects.isAgentActive() && !windowNamed(window, String(name)) && {});
+  effects.onHook("mustDelay", ({ url }) => hookRelay.mayOpenPopups() && isWeb(String(url)) && {});
   effects.onHook("allow", ({ url, name }) => allowPopup(String(url), String(name)) && {});
   effects.onHook("popup", ({ url, standIn }) => openPopup({ url: String(url), standIn }) && {});
   effects.onHook(

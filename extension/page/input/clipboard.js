@@ -20,7 +20,7 @@ var clipboard = (() => {
   });
 
   return {
-    /** Pastes, as the keyboard shortcut does. @param {"copy" | "cut"} type @param {HTMLElement} element @param {Run} run */
+    /** Copies or cuts, as the keyboard shortcut does. @param {"copy" | "cut"} type @param {HTMLElement} element @param {Run} run */
     async copy(type, element, run) {
       if (dom.isSecret(element)) return warden.note("Nothing was copied: the field holds a password.");
       const mustDelete = await run.after(mainWorld.call("clipboard.copy", { type }, element));

@@ -7,6 +7,7 @@
   const popups = new WeakSet();
   /** @type {any} */
   let answer;
+  const MAX_DELAY_MS = 1000;
   const { close, open: ownOpen } = window;
   const { wrap } = channel;
 
@@ -31,19 +32,41 @@
     return found;
   }
 
+  /** A name may find a window that an earlier page opened. Another origin's has no prototype. @param {Window} popup */
+  const isEmpty = (popup) => !!Object.getPrototypeOf(popup) && popup.location.href === "about:blank";
+
+  /**
+   * Loads a new popup's URL once Chromium's debugger listens there. A dialog that opened sooner could not be answered.
+   * @param {Window} popup @param {string} url
+   */
+  function loadWhenReady(popup, url) {
+    const waiting = new AbortController();
+    const { signal } = waiting;
+    const load = () => signal.aborted || (waiting.abort(), popup.location.replace(url));
+    addEventListener("tabwarden:popup-ready", (event) => /** @type {CustomEvent} */ (event).detail === url && load(), {
+      signal,
+    });
+    addEventListener("pagehide", load, { signal });
+    setTimeout(load, MAX_DELAY_MS);
+    popup.addEventListener("beforeunload", () => waiting.abort(), { signal }); // The page has sent it elsewhere.
+  }
+
   /** @param {Window} view @param {typeof open} original @param {string} url @param {string} name @returns {{view: any, key?: string}} */
   function openPopup(view, original, url, name) {
     const earlier = channel.standIns.find(name);
-    const opened = earlier?.view ?? openReal(view, original, url, name);
+    const isDelayed = !earlier && ask("mustDelay", { url });
+    const opened = earlier?.view ?? openReal(view, original, isDelayed ? "" : url, name);
     if (!opened) {
       const made = channel.standIns.create(name);
       if (ask("popup", { url, standIn: { key: made.key, name } })) return made;
       made.view.close();
       return { view: null };
     }
-    if (earlier && url) opened.location = url;
-    if (!earlier && !popups.has(opened)) {
-      // A same-origin first page inherits the empty popup's globals, and so these hooks.
+    const isNew = !earlier && !popups.has(opened);
+    if (isDelayed && isNew && isEmpty(opened)) loadWhenReady(opened, url);
+    else if (isDelayed || (earlier && url)) opened.location = url;
+    if (isNew) {
+      // In some browsers, a same-origin first page inherits the empty popup's globals, and so these hooks.
       channel.dialogs.hookAll(opened);
       ask("opened", { url });
     } else if (url) ask("reused", { url, name });

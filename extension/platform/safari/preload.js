@@ -81,7 +81,7 @@ export const preload = {
   update,
 
   async around(load, standsIn) {
-    const keys = [{}, {}];
+    const keys = [{}, {}]; // Two unique keys, under which this load's registrations are removed again.
     await Promise.all([expect(keys[0], standsIn ? "popup" : "top"), expect(keys[1], "frames")]);
     try {
       return await load();

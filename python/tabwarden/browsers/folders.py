@@ -12,7 +12,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from tabwarden.state.home import IN_SIGHT
+from tabwarden.state.home import VISIBLE_BUILDS_FOLDER
 from tabwarden.state.pairings import Pairing
 
 
@@ -50,7 +50,7 @@ def folder_for(home: Path, pairing: Pairing) -> Path:
     if os.environ.get("TABWARDEN_HOME"):
         return entry
     try:
-        folder = _new_folder(Path.home() / IN_SIGHT, pairing.name)
+        folder = _new_folder(Path.home() / VISIBLE_BUILDS_FOLDER, pairing.name)
         entry.parent.mkdir(mode=0o700, exist_ok=True)
         entry.symlink_to(folder)
     except OSError:
@@ -65,7 +65,7 @@ def remove_builds(home: Path, pairing: Pairing) -> None:
             shutil.rmtree(folder)
     if entry.is_symlink():
         with suppress(OSError):  # The folder stays if it has other builds.
-            (Path.home() / IN_SIGHT).rmdir()
+            (Path.home() / VISIBLE_BUILDS_FOLDER).rmdir()
         entry.unlink()
 
 

@@ -688,19 +688,6 @@ class TabMethods(ABC):
             {"frame": frame, "profile": profile, "latency": latency, "downloadKbps": download_kbps},
         )
 
-    async def page_tools(
-        self,
-        *,
-        frame: int | str | None = None,
-        name: str | None = None,
-        arguments: Mapping[str, Any] | None = None,
-        timeout: float | None = None,
-    ) -> Any:
-        """List the tools that the page itself offers (WebMCP), or call one of them."""
-        return await self._call(
-            "safari_page_tools", {"frame": frame, "name": name, "arguments": arguments, "timeout": timeout}
-        )
-
     async def click(
         self,
         *,
@@ -1200,4 +1187,17 @@ class TabMethods(ABC):
         """Paste an image file into the focused or named element. The clipboard is untouched."""
         return await self._call(
             "safari_paste_image", {"frame": frame, "ref": ref, "selector": selector, "filePath": file_path}
+        )
+
+    async def page_tools(
+        self,
+        *,
+        frame: int | str | None = None,
+        name: str | None = None,
+        arguments: Mapping[str, Any] | None = None,
+        timeout: float | None = None,
+    ) -> Any:
+        """List the tools that the page itself offers (WebMCP), or call one of them."""
+        return await self._call(
+            "safari_page_tools", {"frame": frame, "name": name, "arguments": arguments, "timeout": timeout}
         )

@@ -36,7 +36,7 @@ class Files(Protocol):
         """Returns the absolute path that was written."""
         ...
 
-    async def keep(self, download: Path | bytes, name: str, path: str, *, may_stay: bool = True) -> str:
+    async def keep(self, download: Path | bytes, name: str, path: str, *, may_stay_in_browser: bool = True) -> str:
         """Moves a download to a file, or under its name into a folder, and returns its absolute path.
 
         Without a `path`, it stays where the browser put it, if the client can have it there, or goes to a new folder.
@@ -56,8 +56,8 @@ class LocalFiles:
     async def write(self, path: str, content: bytes) -> str:
         return str(await asyncio.to_thread(self._write, path, content))
 
-    async def keep(self, download: Path | bytes, name: str, path: str, *, may_stay: bool = True) -> str:
-        return str(await asyncio.to_thread(self._keep, download, name, path, may_stay and not path))
+    async def keep(self, download: Path | bytes, name: str, path: str, *, may_stay_in_browser: bool = True) -> str:
+        return str(await asyncio.to_thread(self._keep, download, name, path, may_stay_in_browser and not path))
 
     def _read(self, given: str) -> bytes:
         path = permitted_path(given, self._options, self._home)
@@ -83,8 +83,12 @@ class LocalFiles:
         except OSError as error:
             raise TabwardenError(f"Cannot write {path}: {error.strerror}.") from error
 
-    def _keep(self, download: Path | bytes, name: str, given: str, may_stay: bool) -> Path:
-        if may_stay and isinstance(download, Path) and not download.resolve().is_relative_to(self._home.resolve()):
+    def _keep(self, download: Path | bytes, name: str, given: str, may_stay_in_browser: bool) -> Path:
+        if (
+            may_stay_in_browser
+            and isinstance(download, Path)
+            and not download.resolve().is_relative_to(self._home.resolve())
+        ):
             return download
         try:
             path = permitted_path(given, self._options, self._home) if given else self._new_folder()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tabwarden.errors import TabwardenError
 from tabwarden.options import ClientOptions
-from tabwarden.state.home import HOME_MARKER, IN_SIGHT
+from tabwarden.state.home import HOME_MARKER, VISIBLE_BUILDS_FOLDER
 
 STATE_SIGNATURES = (
     (HOME_MARKER,),
@@ -59,7 +59,7 @@ def _is_hidden(step: Path) -> bool:
 
 def _holds_state(folder: Path) -> bool:
     has_signature = any(all(os.path.lexists(folder / name) for name in names) for names in STATE_SIGNATURES)
-    return has_signature or folder.name.lower() == IN_SIGHT.lower()
+    return has_signature or folder.name.lower() == VISIBLE_BUILDS_FOLDER.lower()
 
 
 def _is_same(path: Path, other: Path) -> bool:

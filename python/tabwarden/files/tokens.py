@@ -32,8 +32,10 @@ class TokenFiles:
     async def write(self, path: str, content: bytes) -> str:
         return await (await self._files_for(path)).write(path, content)
 
-    async def keep(self, download: Path | bytes, name: str, path: str, *, may_stay: bool = True) -> str:
-        return await (await self._files_for(path)).keep(download, name, path or f"{self._folder}/", may_stay=False)
+    async def keep(self, download: Path | bytes, name: str, path: str, *, may_stay_in_browser: bool = True) -> str:
+        return await (await self._files_for(path)).keep(
+            download, name, path or f"{self._folder}/", may_stay_in_browser=False
+        )
 
     async def _files_for(self, path: str) -> LocalFiles:
         folders = await asyncio.to_thread(self._folders_for, path, self._policy.folders())

@@ -32,7 +32,7 @@ class RemoteFiles:
     async def write(self, path: str, content: bytes) -> str:
         return (await self._ask(path, content)).path
 
-    async def keep(self, download: Path | bytes, name: str, path: str, *, may_stay: bool = True) -> str:
+    async def keep(self, download: Path | bytes, name: str, path: str, *, may_stay_in_browser: bool = True) -> str:
         with BytesIO(download) if isinstance(download, bytes) else await asyncio.to_thread(download.open, "rb") as file:
             _require_size(file.seek(0, os.SEEK_END))
             file.seek(0)
@@ -75,7 +75,7 @@ class FileServer:
             if request.name is None:
                 return FileAnswer(number=number, path=await self._files.write(path, content))
             file = await asyncio.to_thread(self._append, content)
-            kept = "" if content else await self._files.keep(file, request.name, path, may_stay=False)
+            kept = "" if content else await self._files.keep(file, request.name, path, may_stay_in_browser=False)
             return FileAnswer(number=number, path=kept)
         except TabwardenError as error:
             return FileAnswer(number=number, error=str(error))

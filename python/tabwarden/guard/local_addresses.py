@@ -23,7 +23,7 @@ async def require_not_local(policy: Policy, origin: Origin, closing_receipt: str
     if policy.is_remote and origin.serialized:
         host, port = host_and_port(origin.serialized)
         addresses = await _addresses_of(host)
-        closed = [each for each in addresses if is_local(each) and not policy.names(host, each, port)]
+        closed = [each for each in addresses if is_local(each) and not policy.opens_by_name(host, each, port)]
         # `localhost` has two addresses, and a policy that names one of them means the service.
         if closed and len(closed) == sum(map(is_local, addresses)):
             raise refusals.local_address(origin, closed[0], closing_receipt)

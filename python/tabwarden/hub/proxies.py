@@ -35,6 +35,6 @@ class Proxies:
             return True
         policies = {(each.options.get("policy"), each.token): each.policy for each in self._sessions_of(browser)}
         try:
-            return any(policy.names(host, address, port) for policy in policies.values())
+            return any(policy.opens_by_name(host, address, port) for policy in policies.values())
         except Refusal:  # A broken policy allows nothing.
             return False

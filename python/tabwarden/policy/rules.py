@@ -75,7 +75,7 @@ class Policy:
     ) -> None:
         self._files = files
         self._token = token or ""
-        self._flagged = [_ASK] if ask else []
+        self._from_flags = [_ASK] if ask else []
         self._fence = fence
         self.is_remote = False
         """Whether the session's calls may come from another machine."""
@@ -85,12 +85,12 @@ class Policy:
 
     def narrow(self, *, ask: bool, fence: bool) -> None:
         """Applies a gateway's flags. They can only restrict the node's own policy."""
-        self._flagged = [_ASK] if ask else self._flagged
+        self._from_flags = [_ASK] if ask else self._from_flags
         self._fence |= fence
 
     def sections(self) -> list[Section]:
         """Returns the sections in force. Each is the same object until its file changes. Refuses if one is broken."""
-        found = self._flagged.copy()
+        found = self._from_flags.copy()
         for file in self._files:
             if sections := file.current():
                 found.append(sections.overall)
@@ -127,15 +127,15 @@ class Policy:
             return False
         host, port = host_and_port(origin.serialized)
         addresses = LOCALHOST if is_localhost(host) else [host]
-        return is_local(host) and not any(self.names(host, address, port) for address in addresses)
+        return is_local(host) and not any(self.opens_by_name(host, address, port) for address in addresses)
 
-    def names(self, host: str, address: str, port: int) -> bool:
+    def opens_by_name(self, host: str, address: str, port: int) -> bool:
         """Whether a rule names this address of a host. No name but `localhost` counts, since DNS can lie."""
         names = [address, host] if is_localhost(host) else [address]
         origins = [
             Origin.parse(f"{scheme}://{authority(name, port)}") for name in names for scheme in ("http", "https")
         ]
-        return any(section.names(origin) for section in self.sections() for origin in origins)
+        return any(section.opens_by_name(origin) for section in self.sections() for origin in origins)
 
     def shares_identity(self, name: str, *, by_default: bool) -> bool:
         """Whether a token gets the server's identity of that name, in place of its own."""

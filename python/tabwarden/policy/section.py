@@ -62,7 +62,7 @@ class Section:
         starts = tuple(pattern[:-1] for pattern in patterns if pattern.endswith("*"))
         return name not in (SHARED, SESSION) and name.startswith(starts)
 
-    def names(self, origin: Origin) -> bool:
+    def opens_by_name(self, origin: Origin) -> bool:
         """Whether a rule that opens the origin has its host in it, which `*` and `default` don't."""
         return self._named.decide(origin) is Access.ALLOW
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from tabwarden.errors import TabwardenError
 
-IN_SIGHT = "Tabwarden Extensions"
+VISIBLE_BUILDS_FOLDER = "Tabwarden Extensions"
 """The visible folder, in the user's home folder, for the extension builds that they pick in a file dialog."""
 HOME_MARKER = ".tabwarden-home"
 """An empty file that marks a data directory. No tool reads or writes in a folder that has it."""

@@ -11,7 +11,7 @@ import { loadOf, onFrameLoad, onLoad } from "../../loading/browser-events.js";
 import { tabEvents } from "../../tabs/held-tabs.js";
 import { ifHeld } from "../../tabs/pending-tabs.js";
 
-const CARRY = "dialogs.carry";
+const ANSWER_FOR_NEXT_PAGE = "dialogs.carry";
 const MAX_LENGTH = 500;
 /** Dialogs that follow each other this closely, this often, come from a loop. */
 const LOOP = { count: 25, gapMs: 1000 };
@@ -40,14 +40,14 @@ const { devtools } = platform;
 /** @param {HeldTab} tab */
 function sendAnswer(tab) {
   const { answer: args, origin } = dialogsOf(tab).armed ?? {};
-  if (args) addEarlyCall(tab, { name: CARRY, args, origin, isTransient: true });
+  if (args) addEarlyCall(tab, { name: ANSWER_FOR_NEXT_PAGE, args, origin, isTransient: true });
 }
 
 /** @param {HeldTab} tab */
 function dropAnswer(tab) {
   if (!dialogsOf(tab).armed) return;
   dialogsOf(tab).armed = undefined;
-  removeEarlyCalls(tab, ({ name }) => name === CARRY);
+  removeEarlyCalls(tab, ({ name }) => name === ANSWER_FOR_NEXT_PAGE);
 }
 
 pageMessages.set("answer set", ({ answer }, { tab, origin, sandboxed }) => {

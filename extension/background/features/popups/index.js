@@ -2,7 +2,8 @@
 import { randomHex } from "../../../lib/crypto.js";
 import { messageOf } from "../../../lib/errors.js";
 import { within } from "../../../lib/time.js";
-import { api } from "../../../platform/api.js";
+import { api, injectScript } from "../../../platform/api.js";
+import { platform } from "../../../platform/current.js";
 import { discard } from "../../documents/leaving.js";
 import { pageMessages } from "../../documents/links.js";
 import { awaitParsed, LoadWatch, locate } from "../../documents/load-watch.js";
@@ -73,8 +74,34 @@ export function startPopups({ openTab }) {
 /** Resolves to whether a popup that opened empty navigates at once. @param {HeldTab} tab */
 const navigatesAtOnce = (tab) => loadOf(tab).events.waitFor(EMPTY_MS, ({ url }) => url && url !== "about:blank");
 
-/** @param {string} id @param {HeldTab} opener @param {Promise<number | undefined>} created @param {boolean} [isEmpty] @returns {Promise<Arrival>} */
-async function adopt(id, opener, created, isEmpty) {
+/**
+ * Tells a page that Chromium's debugger listens in its new popup, so that page/main/popups.js loads the URL.
+ * @param {DocumentLink} link @param {HeldTab} popup @param {string} url
+ */
+async function reportReady({ tab, frameId }, popup, url) {
+  if (!platform.devtools || !url) return;
+  const func = (/** @type {string} */ detail) =>
+    void dispatchEvent(new CustomEvent("tabwarden:popup-ready", { detail }));
+  const listening = platform.devtools.wasDismissed(tab)
+    ? Promise.resolve()
+    : platform.devtools.send(popup, "Page.enable");
+  // Either step fails if a window has closed or left. The page loads the URL by itself then.
+  await within(
+    PAIRING_MS,
+    listening
+      .catch(() => {})
+      .then(() => injectScript(tab, frameId, { func, args: [url] }))
+      .catch(() => {}),
+  );
+}
+
+/**
+ * @param {string} id @param {HeldTab} opener @param {Promise<number | undefined>} created
+ * @param {{link: DocumentLink, url: string}} [message] the page's, if it sent one
+ * @returns {Promise<Arrival>}
+ */
+async function adopt(id, opener, created, message) {
+  const isEmpty = message && !message.url;
   const { watch, hasPage } = await bufferEventsDuring(
     created.then((browserId) => {
       if (browserId === undefined) throw new Error("The browser did not say which tab it is.");
@@ -84,7 +111,7 @@ async function adopt(id, opener, created, isEmpty) {
   );
   const { tab } = watch;
   try {
-    await keepBehind(tab.browserId);
+    await Promise.all([keepBehind(tab.browserId), message && reportReady(message.link, tab, message.url)]);
     if (await hasPage) return await watch.arrival({ until: Date.now() + LOAD_MS, mayNotStart: true, skipBlank: true });
     await locate(tab);
     if (!tab.documents.get(0)) opener.note(EMPTY_POPUP_NOTE);
@@ -116,8 +143,8 @@ async function pair(half) {
   return within(PAIRING_MS, paired).finally(() => waiting.delete(half));
 }
 
-pageMessages.set("popup opened", ({ url }, { tab }) =>
-  expectPopup(tab, (id) => adopt(id, tab, pair({ opener: tab, url }), !url)),
+pageMessages.set("popup opened", ({ url }, link) =>
+  expectPopup(link.tab, (id) => adopt(id, link.tab, pair({ opener: link.tab, url }), { link, url })),
 );
 
 /**

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field, StringConstraints
 
 from tabwarden.contract.arguments import MAX_WAIT_MS, Args
-from tabwarden.services.handover import HandOver
+from tabwarden.services.handoff import Handoff
 from tabwarden.tools.table import tool
 
 MAX_MESSAGE_LENGTH = 500
@@ -19,6 +19,6 @@ class AskPerson(Args):
 
 
 @tool(destructive=False)
-async def ask_person(tab: HandOver, args: AskPerson) -> dict[str, Any]:
+async def ask_person(tab: Handoff, args: AskPerson) -> dict[str, Any]:
     """Hand the tab to the user, for a login, a CAPTCHA or a payment. Returns when they say done or decline."""
     return await tab.until_returned(args.message, args.timeout)

@@ -11,7 +11,7 @@ from tabwarden.guard.call import Effect
 from tabwarden.guard.pages import TabService
 
 
-class HandOver(TabService):
+class Handoff(TabService):
     """Hands a tab over. That runs nothing in the page, so read-only sites allow it."""
 
     effect = Effect.ACT
