@@ -67,8 +67,8 @@ export async function askUrl(tab) {
   return (await refreshFromBrowser(tab))?.url || (await askDocument(tab, ANSWER_MS, false))?.url;
 }
 
-/** Gives the top document a moment to be parsed. @param {HeldTab} tab */
-export const awaitParsed = (tab) => askDocument(tab, ANSWER_MS, true);
+/** Waits until the top document is parsed, for at most `ms`. @param {HeldTab} tab @param {number} ms */
+export const awaitParsed = (tab, ms) => askDocument(tab, ms, true);
 
 /** Runs `work` with a watch on the tab. @template T @param {HeldTab} tab @param {(watch: LoadWatch) => Promise<T>} work */
 export function watchLoad(tab, work) {

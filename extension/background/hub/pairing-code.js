@@ -24,9 +24,11 @@ function readCode(typed) {
 /** @param {WebSocket} socket @param {number} port @param {string} word */
 async function redeem(socket, port, word) {
   const proofs = await challenge(socket, { name: "", secret: await digestHex(word) }, port);
+  // Made first: the hub closes the socket right after its answer, and a later `await` would lose the race with that.
+  const secret = await proofs.make("pairing");
   socket.send(JSON.stringify({ type: "redeem", proof: await proofs.make("extension"), platform: platform.name }));
   const { name, ports } = JSON.parse(await new Promise((resolve) => (socket.onmessage = ({ data }) => resolve(data))));
-  return { version: /** @type {const} */ (1), name, ports, secret: await proofs.make("pairing") };
+  return { version: /** @type {const} */ (1), name, ports, secret };
 }
 
 /** @param {string} typed */

@@ -193,7 +193,7 @@ define("popups", {
     if (arrivals.has(id)) return arrivals.get(id);
     // A popup that opened empty may have navigated since.
     const tab = findTab(id);
-    if (tab?.url?.startsWith("http")) await awaitParsed(tab);
+    if (tab?.url?.startsWith("http")) await awaitParsed(tab, LOAD_MS);
     return undefined;
   },
 });
