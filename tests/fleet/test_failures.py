@@ -15,7 +15,7 @@ import pytest
 
 from harness import eventually
 from harness.fleet import Logged
-from harness.home import TABWARDEN
+from harness.home import TABWARDEN, is_running
 from tabwarden.errors import TabwardenError
 from tabwarden.fleet.messages import Call, SessionInfo
 from tabwarden.fleet.sender import Sender
@@ -82,7 +82,8 @@ class Load:
 
 
 def gateway_process(mark):
-    return next(child for child in psutil.Process().children() if mark in child.cmdline())
+    children = (child for child in psutil.Process().children() if is_running(child.pid))
+    return next(child for child in children if mark in child.cmdline())
 
 
 def test_killing_a_node_its_hub_nats_or_a_gateway_under_load(fleet, a):

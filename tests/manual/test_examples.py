@@ -125,8 +125,14 @@ def test_commands_print_what_is_shown(page, new_home):
         assert (done.returncode, done.stdout) == (0, printed)
 
 
+def test_the_contributors_test_passes(visit, a):
+    test, *_ = blocks(ROOT / "docs/contributing.md", "python")
+    exec(test, names := {"pytest": pytest})
+    names["test_a_click_reaches_the_page"](visit, a)
+
+
 def test_the_contributors_tool_gets_its_guard_and_schema():
-    declaration, handler = blocks(ROOT / "docs/contributing.md", "python")
+    _test, declaration, handler = blocks(ROOT / "docs/contributing.md", "python")
     # In a process of its own, since a tool adds itself to the table.
     program = f"""
 from tabwarden.contract import reading as commands
