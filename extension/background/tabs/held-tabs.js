@@ -100,12 +100,14 @@ export class HeldTab {
    * Records what the browser or the document reports, and tells the hub if anything has changed.
    * @param {{url?: string, title?: string, discarded?: boolean, status?: string}} seen
    */
-  observe({ url, title, discarded = false, status }) {
+  observe({ url, title, discarded, status }) {
     const lost = platform.hidesCrashes && this.lostDocument?.documentId === this.stored.documentId && this.lostDocument;
     // Firefox shows a blank page for a moment, as it prepares a crashed tab for reloading.
     const isBlankForNow = !!lost && url === "about:blank";
-    const crashed = !discarded && (status === "unloaded" || (!!lost && status === "complete") || isBlankForNow);
-    Object.assign(this, { url: lost && isBlankForNow ? lost.url : url, title, discarded, crashed });
+    // Safari doesn't say whether a tab is discarded, so there an unloaded one need not have crashed.
+    const isUnloaded = discarded === false && status === "unloaded";
+    const crashed = !discarded && (isUnloaded || (!!lost && status === "complete") || isBlankForNow);
+    Object.assign(this, { url: lost && isBlankForNow ? lost.url : url, title, discarded: !!discarded, crashed });
     // A change that the guard depends on is sent at once.
     const isMinor = this.#reportedGuarded === guardedPartOf(this.state);
     const wait = this.#reportedAt + REPORT_MS - Date.now();
