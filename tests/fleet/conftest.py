@@ -48,7 +48,8 @@ class Fleet:
         self.home = self.new_home()
         self.http = HttpServer(self.home, *self.flags("gateway"), "--http", "0", "--no-token")
         stack.callback(self.http.close)
-        self.agent = self.gateway("--allow-folder", ".")
+        self.agent = self.home.agent(*self.flags("gateway"), "--allow-folder", ".")
+        self.own_gateways = []
         self.one.joined()
         self.two.joined()
 
@@ -68,7 +69,9 @@ class Fleet:
         return node
 
     def gateway(self, *flags, **env):
-        return self.home.agent(*self.flags("gateway"), *flags, **env)
+        """It closes when the test ends, and its tabs after the grace period."""
+        self.own_gateways.append(self.home.agent(*self.flags("gateway"), *flags, **env))
+        return self.own_gateways[-1]
 
     def nodes(self, agent=None):
         reply = (agent or self.agent).attempt("list_browsers")
@@ -90,6 +93,8 @@ def fleet(shared_fleet):
     yield shared_fleet
     shared_fleet.policy.write_text(shared_fleet.OPEN_POLICY)
     shared_fleet.agent.close_tabs()
+    while shared_fleet.own_gateways:
+        shared_fleet.own_gateways.pop().close()
 
 
 @pytest.fixture

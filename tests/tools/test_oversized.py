@@ -7,6 +7,7 @@ import pytest
 FLOOD = "await Promise.all(Array.from({length: 5010}, (_, n) => fetch('/mocked/' + n))); 0"
 
 
+@pytest.mark.not_in_webkit("the stand-in carries no capture over to the next page")
 def test_network_capture_counts_the_requests_that_it_drops(visit, a, home):
     tab = visit("")
     tab.call("start_network_capture")
@@ -22,6 +23,7 @@ def test_network_capture_counts_the_requests_that_it_drops(visit, a, home):
     assert tab.call("network_details").notes == ""
 
 
+@pytest.mark.not_in_webkit("the stand-in carries no capture over to the next page")
 def test_network_capture_counts_the_bodies_that_it_drops(visit, a):
     tab = visit("")
     tab.call("start_network_capture")
