@@ -64,7 +64,9 @@ export async function locate(tab) {
  * @param {HeldTab} tab @returns {Promise<string | undefined>}
  */
 export async function askUrl(tab) {
-  return (await refreshFromBrowser(tab))?.url || (await askDocument(tab, ANSWER_MS, false))?.url;
+  const seen = await refreshFromBrowser(tab);
+  if (tab.crashed) return tab.url; // Firefox reports a crashed tab as blank for a moment.
+  return seen?.url || (await askDocument(tab, ANSWER_MS, false))?.url;
 }
 
 /** Waits until the top document is parsed, for at most `ms`. @param {HeldTab} tab @param {number} ms */
