@@ -119,6 +119,7 @@ def test_a_popup_that_the_person_has_turned_to_is_kept_with_its_opener(agent, br
     [popup] = eventually(lambda: browser.tabs(login))
     time.sleep(1.5)  # Until then, the extension takes a popup's coming to the front for the browser's doing.
     [front] = browser.api("tabs.query", {"active": True})
+    assert front["id"] != popup["id"]
     for tab in popup, front:  # The person looks up a code in another tab.
         browser.api("tabs.update", tab["id"], {"active": True})
     assert "Tab safety:" in agent.fails("new_tab").text

@@ -10,11 +10,20 @@ const ANSWER_MS = 1500;
 
 /** The last two active tabs of each window, the latest first. @type {Map<number, number[]>} */
 const lastActive = new Map();
-/** @type {Set<number>} */
-const fresh = new Set();
+// A timer would not do here: a browser may run the background's timers late.
+/** When each popup opened. @type {Map<number, number>} */
+const openedAt = new Map();
+
+/** @param {number} browserId */
+const isFresh = (browserId) => Date.now() - (openedAt.get(browserId) ?? 0) < FRESH_MS;
+
+api.tabs.onRemoved.addListener((tabId, { windowId }) => {
+  openedAt.delete(tabId);
+  lastActive.set(windowId, lastActive.get(windowId)?.filter((id) => id !== tabId) ?? []);
+});
 
 api.tabs.onActivated.addListener(({ tabId, windowId }) => {
-  if (fresh.has(tabId)) return void putBehind(tabId, windowId);
+  if (isFresh(tabId)) return void putBehind(tabId, windowId);
   lastActive.set(windowId, [tabId, ...(lastActive.get(windowId) ?? []).slice(0, 1)]);
   noteShown(tabId);
 });
@@ -27,7 +36,7 @@ function noteShown(browserId) {
 
 /** The tab that was active before this one. @param {number} browserId @param {number} windowId */
 export async function previouslyActive(browserId, windowId) {
-  const known = lastActive.get(windowId)?.find((id) => id !== browserId && !fresh.has(id));
+  const known = lastActive.get(windowId)?.find((id) => id !== browserId && !isFresh(id));
   if (known !== undefined) return known;
   // Nobody has switched tabs since the background loaded, so it must be one of the user's.
   const tabs = (await within(ANSWER_MS, api.tabs.query({ windowId }))) ?? [];
@@ -44,8 +53,7 @@ async function putBehind(browserId, windowId) {
 
 /** @param {number} browserId of a popup that has just opened */
 export async function keepBehind(browserId) {
-  fresh.add(browserId);
-  setTimeout(() => fresh.delete(browserId), FRESH_MS);
+  openedAt.set(browserId, Date.now());
   const seen = await within(ANSWER_MS, api.tabs.get(browserId));
   if (seen?.active) await putBehind(browserId, seen.windowId);
 }
