@@ -17,9 +17,12 @@ const openedAt = new Map();
 /** @param {number} browserId */
 const isFresh = (browserId) => Date.now() - (openedAt.get(browserId) ?? 0) < FRESH_MS;
 
-api.tabs.onRemoved.addListener((tabId, { windowId }) => {
+api.tabs.onRemoved.addListener((tabId) => {
   openedAt.delete(tabId);
-  lastActive.set(windowId, lastActive.get(windowId)?.filter((id) => id !== tabId) ?? []);
+  for (const [windowId, ids] of lastActive) {
+    const open = ids.filter((id) => id !== tabId);
+    lastActive.set(windowId, open);
+  }
 });
 
 api.tabs.onActivated.addListener(({ tabId, windowId }) => {
