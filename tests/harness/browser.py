@@ -158,6 +158,8 @@ class Browser:
                 self._stop_worker()
         if self.engine == "chromium":
             self._wake_worker()
+        else:
+            self.do("isLinked")  # Only once its successor answers has the old one closed its link to the hub too.
 
     def _wake_worker(self):
         """An alarm would do it within 30 s. Opening a tab is an event that comes at once."""
