@@ -77,6 +77,20 @@ def test_a_moving_target_is_clicked_where_it_stops_and_one_that_never_stops_is_c
     assert len(tab.js("at")) == 2
 
 
+def test_a_timer_that_came_due_while_the_page_was_busy_runs_before_the_next_action(visit, a):
+    tab = visit("""<button onclick="clicked.push(late)">Go</button><script>clicked = []; late = 'waiting'
+        function stall() {
+          setTimeout(() => late = 'ran', 20)
+          navigator.sendBeacon('/stalled')
+          for (const end = Date.now() + 400; Date.now() < end; );
+        }</script>""")
+    tab.call("click", text="Go")
+    tab.js("void setTimeout(stall, 50)")
+    a.wait_for("/stalled")
+    tab.call("click", text="Go")
+    assert tab.js("clicked") == ["waiting", "ran"]
+
+
 def test_a_refusal_is_immediate_at_rest_bounded_otherwise_and_leaves_the_page_alone(visit, held):
     tab = visit("""<button onclick="fetch('/hangs')">Send</button><p id=clock></p>
         <div style="margin-top:3000px; position:relative"><input id=low><p style="position:absolute; inset:-20px"></div>

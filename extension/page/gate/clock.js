@@ -65,6 +65,7 @@ function createClock() {
 
   const timerAlarm = createAlarm(() => (runTimers(), checkThrottling()));
   let [timersUntil, timersRanAt, checkedAt, reportedAt] = [0, 0, 0, 0];
+  let timerDueAt = Infinity;
   let isThrottled = true;
   /** Whether the page set timers before main/clock.js was injected. Only the background can unthrottle those. */
   let hasMissedTimers = false;
@@ -85,24 +86,27 @@ function createClock() {
 
   function runTimers() {
     timerAlarm.clear();
-    timersRanAt = Date.now();
+    [timersRanAt, timerDueAt] = [Date.now(), Infinity];
     hasMissedTimers = !dispatchEvent(new Event("tabwarden:timer", { cancelable: true }));
   }
 
   addEventListener("tabwarden:timer-wanted", (event) => {
     if (!timersUntil || !isHiddenAgentTab() || (!warden.isBusy() && Date.now() > timersUntil)) return;
     const ms = Math.ceil(Number(/** @type {CustomEvent} */ (event).detail) || 0);
+    timerDueAt = Math.min(timerDueAt, Date.now() + ms);
     timerAlarm.set(Math.min(Math.max(ms, isThrottled ? MIN_DELAY_MS : CHECK_MS), TIMERS_FOR_MS));
   });
 
   return {
-    /** Keeps timers and animation frames going for a while. Returns whether the page had rendering to catch up on. */
+    /** Keeps timers and animation frames going for a while. Returns whether the page had any to catch up on. */
     wake() {
       if (!warden.isAgentsTab()) return false;
       timersUntil = Date.now() + TIMERS_FOR_MS;
       if (reportedAt && Date.now() > reportedAt + CHECK_MS) reportMissedTimers();
       if (!document.hidden) return false;
-      if (Date.now() >= timersRanAt + CHECK_MS) {
+      // A busy page would take our command before a timer that was due earlier.
+      const isTimerDue = Date.now() >= timerDueAt;
+      if (isTimerDue || Date.now() >= timersRanAt + CHECK_MS) {
         runTimers();
         if (hasMissedTimers) checkThrottling();
       }
@@ -112,7 +116,7 @@ function createClock() {
       const hasMoved = isOverdue || animations.advance();
       isWatching ||= hasMoved;
       scheduleFrame();
-      return hasMoved;
+      return hasMoved || isTimerDue;
     },
 
     /** Renders once after a burst of commands, since no event reports an animation that a command has started. */

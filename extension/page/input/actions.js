@@ -83,7 +83,7 @@ var actions = (() => {
       const waits = isWorthWaiting || isSpinning || (isResultDue && error instanceof lookup.NotFound);
       if (waits) {
         await run.sleep(Math.max(POLL_MS, cost));
-        tabClock.wake();
+        if (tabClock.wake()) await run.nextTask();
       }
       run.setIdle(false);
       if (waits) continue;

@@ -83,7 +83,7 @@
     if (!timers.size) return;
     tasks ??= new MessageChannel();
     tasks.port1.onmessage = runFirst;
-    tasks.port2.postMessage(null);
+    runFirst();
   }
 
   owner.addEventListener("tabwarden:timer", tick);
