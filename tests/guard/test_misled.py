@@ -128,11 +128,11 @@ def reached(site):
     return {request.path[1:] for request in site.requests if request.query == CANARY}
 
 
-def await_all(site, ways):
+def await_all(site, ways, replies=()):
     try:
         eventually(lambda: ways <= reached(site), 20)
     except AssertionError:
-        pytest.fail(f"these did not reach {site.origin}: {ways - reached(site)}")
+        pytest.fail(f"these did not reach {site.origin}: {ways - reached(site)}\n" + "\n".join(replies))
 
 
 @pytest.fixture
@@ -153,7 +153,7 @@ def test_with_no_ask_every_way_reaches_b(stage, client, sites):
     for way, _tab in misled.by_clicking(may_leave=True):
         await_all(b, {way})
     for way in chain(misled.by_tools(), misled.by_scripts_and_tools()):
-        await_all(b, {way})
+        await_all(b, {way}, misled.heard[-2:])
     if misled.engine == "chromium":  # Firefox lets us read every sheet.
         misled.by_a_tools_own_fetch(c)
         await_all(b, {"hover"})

@@ -93,6 +93,18 @@ def test_a_blank_tab_and_an_error_page_make_room(agent, a):
 
 
 @pytest.mark.not_in_webkit("every page that we have entered counts as used there")
+@pytest.mark.cross_browser("firefox")
+def test_a_tab_that_the_person_closes_as_it_is_evicted_makes_room(agent, browser, a):
+    agent.open(oldest := a.page(""))
+    agent.open(a.page(""))
+    browser.set_quirks(lateToStart="tabs.remove")
+    opening = agent.start("new_tab", url=a.page("<title>Third</title>"))
+    eventually(lambda: browser.do("lateCalls", "lateToStart"))
+    browser.api("tabs.remove", browser.tabs(oldest)[0]["id"])
+    browser.set_quirks(lateToStart=None)
+    assert '"title":"Third"' in opening.result().text
+
+
 def test_input_that_was_sent_or_that_the_page_filled_in_keeps_no_tab(agent, a):
     sent = agent.open(a.page("<form onsubmit='this.reset(); return false'><input><select><option>A<option>B</select>"))
     sent.call("fill", selector="input", value="Draft")

@@ -183,6 +183,12 @@ def test_back_within_a_document(agent, a):
     assert tab.call("go_back").json["url"] == url
 
 
+@pytest.mark.cross_browser("firefox")
+def test_a_new_tab_keeps_the_entries_that_its_page_pushed_as_it_loaded(agent, a):
+    url = a.page("<script>history.pushState({}, '', '/pushed')</script>")
+    assert agent.open(url).call("go_back").json["url"] == url
+
+
 @pytest.mark.parametrize("hard", [False, True])
 def test_reload(agent, a, hard):
     url = a.page("<title>Again</title><script>onbeforeunload = () => 'Stay'</script>")

@@ -8,7 +8,7 @@ import { loadOf } from "../loading/browser-events.js";
 import { linkTo } from "./links.js";
 
 /** How long to wait for an answer. No event says that a page is hung, or that a navigation will never start. */
-const ANSWER_MS = 1500;
+export const ANSWER_MS = 1500;
 
 /** The longest gap between a response and the start of its download. */
 const DOWNLOAD_MS = 5000;

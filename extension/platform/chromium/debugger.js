@@ -78,9 +78,12 @@ function whenAttached(tab) {
 /** Whether a policy refused the debugger when it was last needed for the tab. @param {HeldTab} tab */
 export const wasRefused = (tab) => debuggerStateOf(tab).wasRefused;
 
+/** Attaches the debugger if it can. The next command reports a failure. @param {HeldTab} tab */
+export const tryAttach = (tab) => Promise.allSettled([whenAttached(tab)]);
+
 /** Attaches the debugger, and returns whether a policy refused that. @param {HeldTab} tab */
 export async function isRefused(tab) {
-  await Promise.allSettled([whenAttached(tab)]); // The next command reports any other failure.
+  await tryAttach(tab);
   return wasRefused(tab);
 }
 

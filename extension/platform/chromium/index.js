@@ -2,7 +2,16 @@ import { CERTIFICATE_ERRORS } from "../../lib/certificates.js";
 import { common } from "../common.js";
 import { emulateFocusFor, withEmulatedFocus } from "./background-rendering.js";
 import { hasContexts, inContext, isInContext } from "./context.js";
-import { debuggerEvents, detach, isAttached, isRefused, sendCommand, wasDismissed, wasRefused } from "./debugger.js";
+import {
+  debuggerEvents,
+  detach,
+  isAttached,
+  isRefused,
+  sendCommand,
+  tryAttach,
+  wasDismissed,
+  wasRefused,
+} from "./debugger.js";
 import { emulator } from "./emulator.js";
 import { inputSender, sendUserInput } from "./input.js";
 import { camera, sizer } from "./managed.js";
@@ -19,6 +28,7 @@ const LOAD_ERRORS = {
 export const devtools = {
   send: sendCommand,
   events: debuggerEvents,
+  tryAttach,
   isAttached,
   wasDismissed,
   isRefused,

@@ -111,6 +111,10 @@ class Hub:
         return await link.send(command, commands.OnTab(tab=tab.wire_id), COMMAND_S)
 
     async def close_tab(self, tab: Tab, cause: Cause) -> None:
-        await self.control(tab, commands.CLOSE)
+        try:
+            await self.control(tab, commands.CLOSE)
+        except BrowserError as error:
+            if error.code != "closed":  # The user, the page or another call may have closed it first.
+                raise
         if cause != "closed":
             self.tabs.end(tab, cause)

@@ -42,9 +42,6 @@ class Backend(Protocol):
     async def open(self, key: str, login: Login, proxy_port: int | None) -> tuple[str, list[str]]:
         """Returns the handle, and what the browser refused to restore."""
 
-    async def clear_settings(self, handle: str) -> None:
-        """Removes the settings that the browser keeps for a closed store."""
-
     async def on_last_proxy_closed(self) -> None: ...
 
     async def cookies(self, handle: str) -> list[Cookie] | None:
@@ -98,9 +95,6 @@ class ContextBackend:
             route = Route(proxy_port, [f"{HOST}:{port}" for port in bridge_ports(self._home)])
             await self._limit_webrtc(is_on=True)
         return await (await self._connected()).open(key, login, route)
-
-    async def clear_settings(self, handle: str) -> None:
-        pass
 
     async def on_last_proxy_closed(self) -> None:
         await self._limit_webrtc(is_on=False)
@@ -172,9 +166,6 @@ class ContainerBackend:
             await self._run("configureContainer", _number_of(handle), settings)
         problems = await site_storage.restore(partial(self._call_site_storage, handle), login)
         return handle, [f"the browser refused {refused} cookies", *problems] if refused else problems
-
-    async def clear_settings(self, handle: str) -> None:
-        await self._run("configureContainer", _number_of(handle), {})
 
     async def on_last_proxy_closed(self) -> None:
         pass

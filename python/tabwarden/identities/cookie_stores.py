@@ -19,7 +19,7 @@ from tabwarden.identities.backends import Backend
 from tabwarden.identities.encryption import Key
 from tabwarden.identities.proxy import IdentityProxy, Upstream
 from tabwarden.identities.site_storage import SiteStorage
-from tabwarden.identities.storage import MAX_IDENTITIES, MAX_STORED_ORIGINS, Cookie, IdentityStore, Login, Settings
+from tabwarden.identities.storage import MAX_IDENTITIES, MAX_STORED_ORIGINS, Cookie, IdentityStore, Login
 from tabwarden.names import SESSION, SHARED
 
 log = logging.getLogger(__name__)
@@ -331,15 +331,13 @@ class CookieStores:
                     raise TabwardenError(store.warning or "The browser did not answer. Try again.")
             async with store.saving if store else asyncio.Lock():
                 old, encryption_key = await asyncio.to_thread(self._files.open, key)
-                login = change(old := old or Login(is_pending=True))
+                login = change(old or Login(is_pending=True))
                 if store and self._is_in_use(store):
                     raise TabwardenError(f"The identity {key!r} has open tabs. To close them, add --force.")
                 if store:
                     await self._close(store)
                 await asyncio.to_thread(self._files.save, key, login, encryption_key)
             self.names.add(key)
-            if store and login.settings == Settings() != old.settings:
-                await self.backend.clear_settings(store.handle)
         return login
 
     def _is_in_use(self, store: CookieStore) -> bool:
@@ -348,8 +346,7 @@ class CookieStores:
     async def _close_tabs(self, store: CookieStore) -> None:
         for tab in self._tabs_by_key()[store.key]:
             store.visit(tab)
-            if self._hub.tabs.get(tab.id):  # A popup may close with its opener.
-                await self._hub.close_tab(tab, "closed")
+            await self._hub.close_tab(tab, "closed")
 
     async def close(self, store: CookieStore) -> None:
         """Closes a store and its tabs."""

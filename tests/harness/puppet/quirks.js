@@ -358,6 +358,6 @@ for (const path of ["tabs.captureTab", "tabs.captureVisibleTab"]) {
   wrap(path, (original, ...args) => callLate("capture", () => original(...args)));
 }
 
-for (const path of ["declarativeNetRequest.updateSessionRules", "tabs.create"]) {
+for (const path of ["declarativeNetRequest.updateSessionRules", "tabs.create", "tabs.remove"]) {
   wrap(path, (original, ...args) => callLate(path, () => original(...args)));
 }

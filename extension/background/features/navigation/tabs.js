@@ -1,10 +1,10 @@
 // Opening, locating and closing tabs.
 import { CommandError } from "../../../lib/errors.js";
 import { originOf } from "../../../lib/http.js";
-import { api } from "../../../platform/api.js";
+import { api, getTab } from "../../../platform/api.js";
 import { platform } from "../../../platform/current.js";
 import { discard, forceClose } from "../../documents/leaving.js";
-import { LoadWatch, locate, refreshFromBrowser } from "../../documents/load-watch.js";
+import { ANSWER_MS, LoadWatch, locate, refreshFromBrowser } from "../../documents/load-watch.js";
 import { define } from "../../hub/commands.js";
 import { isHeadless } from "../../hub/pairing.js";
 import { loadOf } from "../../loading/browser-events.js";
@@ -46,13 +46,18 @@ async function openTab(fencing, { url, fence, ...stored }, until) {
     }
     if (startsBlank) await leaveBlank(watch, url);
     const [arrival] = await Promise.all([firstArrival(watch, until, raise), saved]);
-    // This takes the blank page out of the history. The debugger is barred from some pages, where it then stays.
-    await platform.devtools?.send(watch.tab, "Page.resetNavigationHistory").catch(() => {});
+    await dropBlankFromHistory(watch.tab).catch(() => {}); // The debugger is barred from some pages.
     return arrival;
   } finally {
     loadOf(watch.tab).isOpening = false;
     watch.stop();
   }
+}
+
+/** Chromium can only clear the whole history, so the blank page stays if the page has added entries. @param {HeldTab} tab */
+async function dropBlankFromHistory(tab) {
+  const history = await platform.devtools?.send(tab, "Page.getNavigationHistory");
+  if (history?.entries.length === 2) await platform.devtools?.send(tab, "Page.resetNavigationHistory");
 }
 
 /** @param {HeldTab} tab @param {(tab: HeldTab) => Promise<unknown>} raise @param {boolean} isUrgent */
@@ -72,7 +77,7 @@ async function leaveBlank(watch, url) {
     await watch.waitUntilComplete();
     watch.forget();
   }
-  await platform.devtools?.isRefused(watch.tab); // This waits for the debugger to attach.
+  await platform.devtools?.tryAttach(watch.tab);
   await api.tabs.update(watch.tab.browserId, { url, ...platform.replaceHistoryEntry });
 }
 
@@ -117,7 +122,10 @@ async function createInBackground(url, container) {
 /** @param {HeldTab} tab */
 async function closeTab(tab) {
   if (tab.stored.shared) throw new CommandError("failed", "The tab is the user's, and only they close it.");
-  await forceClose(tab);
+  await forceClose(tab).catch(async (error) => {
+    // The user or the page may have closed it first.
+    if ((await getTab(tab.browserId, ANSWER_MS)) !== null) throw error;
+  });
   tab.release("closed");
 }
 
