@@ -23,6 +23,7 @@ def test_the_stories_through_two_gateways_in_turn(fleet, portal, a, b, story):
     portal.call(story, DemoAgent(Alternating(fleet.agent, fleet.http.agent(mode="auto"))), a, b)
 
 
+@pytest.mark.timeout(1800)
 def test_nothing_reaches_the_origin_that_the_page_leaves_for(fleet, portal, a, b, sibling, full):
     tally = portal.call(Race(DemoAgent(fleet.agent.client), a, [b, sibling]).run, 300 if full else 21)
     assert tally.leaks == {}
