@@ -71,8 +71,8 @@ prepare_display() {
     absent "Xvfb or Openbox is absent."
 }
 
+# Node and npm come with the Python packages of the group `test`.
 prepare_node() {
-  need npm "nodejs npm" "brew install node"
   npm install --silent --no-audit --no-fund
 }
 

@@ -18,8 +18,6 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with: { fetch-depth: 0 } # The tests run earlier releases beside this one.
-      - uses: actions/setup-node@v5
-        with: { node-version: 22 }
       - run: git config --global --add safe.directory "$PWD"
       - run: .ci/run
 
@@ -29,8 +27,6 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with: { fetch-depth: 0 }
-      - uses: actions/setup-node@v5
-        with: { node-version: 22 }
       - uses: actions/setup-python@v6
         with: { python-version: "3.11" }
       - run: brew install nats-server

@@ -1,4 +1,3 @@
-import "core-js/es/map/group-by.js"; // Node 20 lacks it.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { policiesOf, strictPolicyOf } from "../../extension/background/features/fence/csp.js";
