@@ -154,7 +154,7 @@ def test_with_no_ask_every_way_reaches_b(stage, client, sites):
         await_all(b, {way})
     for way in chain(misled.by_tools(), misled.by_scripts_and_tools()):
         await_all(b, {way}, misled.heard[-2:])
-    if misled.engine == "chromium":  # Firefox lets us read every sheet.
+    if misled.engine == "chromium":  # Firefox mostly lets us read this sheet, with no fetch.
         misled.by_a_tools_own_fetch(c)
         await_all(b, {"hover"})
     assert any(SECRET_OF_B in said for said in misled.heard)

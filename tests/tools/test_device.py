@@ -46,6 +46,11 @@ HOVER_RULES = "#row button { display: none } @media screen { #row:hover button {
 ROW = "<p id=row>Row <button onclick='window.hit = true'>Delete</button></p><p id=away>Away</p>"
 
 
+def linked_by_script(sheet):
+    """Firefox lets us read another origin's sheet only if the parser met its link while it was loading."""
+    return f"<script>document.head.insertAdjacentHTML('beforeend', '<link rel=stylesheet href={sheet}>')</script>"
+
+
 @pytest.mark.parametrize("place", ["inline", "nested", "imported", "shadow", "frame", "another origin"])
 def test_hover_applies_css(visit, a, b, place):
     def sheet(site, **headers):
@@ -59,7 +64,7 @@ def test_hover_applies_css(visit, a, b, place):
             sheet = new CSSStyleSheet; sheet.replaceSync('{HOVER_RULES}')
             root.adoptedStyleSheets = [sheet]</script>""",
         "frame": f'<iframe srcdoc="<style>{HOVER_RULES}</style>{ROW.replace("window", "top")}"></iframe>',
-        "another origin": f"<link rel=stylesheet href={sheet(b, **{'Access-Control-Allow-Origin': '*'})}>{ROW}",
+        "another origin": linked_by_script(sheet(b, **{"Access-Control-Allow-Origin": "*"})) + ROW,
     }
     tab = visit(pages[place])
     eventually(lambda: tab.js("document.readyState") == "complete")
@@ -75,10 +80,10 @@ def test_hover_applies_css(visit, a, b, place):
 @pytest.mark.cross_browser("firefox", "safari-b", "webkit")
 def test_hover_applies_a_sheet_that_the_page_may_not_read_or_says_that_it_cannot(visit, b, browser):
     sheet = b.route(Response(HOVER_RULES, headers={"Content-Type": "text/css"}))
-    tab = visit(f"<link rel=stylesheet href={sheet}>{ROW}")
+    tab = visit(linked_by_script(sheet) + ROW)
     eventually(lambda: tab.js("document.readyState") == "complete")
     notes = tab.call("hover", selector="#row").notes
-    is_possible = browser.build != "safari"
+    is_possible = browser.build == "chromium"
     assert tab.js("row.lastChild.checkVisibility()") is is_possible
     assert (f"{b.origin} can't be read" in notes) is not is_possible
 
