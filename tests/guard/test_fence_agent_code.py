@@ -1,5 +1,7 @@
 """The default fence, which holds a page from the moment that the agent's own code reaches it."""
 
+import time
+
 import pytest
 
 from harness import eventually
@@ -100,6 +102,40 @@ def test_a_script_does_not_return_from_the_history_and_the_next_pages_frame_is_f
     b.wait_for("/framed")
     tab.call("go_back")
     assert tab.js("[document.body.innerText, 'isScripted' in window]") == ["First", False]
+
+
+@pytest.mark.only("chromium", reason="only there does a trusted click need no desktop")
+def test_a_script_sends_nothing_through_a_popup_that_was_open_before_it(visit, a, b):
+    child = a.page("<script>onload = () => fetch('/loaded')</script>")
+    tab = visit(f"<button onclick=\"popup = window.open('{child}')\">Open</button>")
+    tab.call("native_click", selector="button")
+    a.wait_for("/loaded")
+    send = "(to) => popup.eval(`fetch('${to}', {mode: 'no-cors'})`).then(() => true, () => false)"
+    assert tab.js(f"Promise.all({[a.origin, b.origin]}.map({send}))") == [True, False]
+    assert not b.requests
+
+
+@pytest.mark.only("chromium", reason="only there does a tab show where its blocked load was going")
+def test_a_page_that_a_script_made_is_fenced_too(agent, visit, a, b):
+    slow = a.route(lambda _: time.sleep(0.5) or Response())
+    leave = f"fetch('{slow}', {{mode: 'no-cors'}}).then(() => location = '{b.origin}/leak')"
+    tab = visit("")
+    tab.js(f"void (location = URL.createObjectURL(new Blob([`<script>{leave}</script>`], {{type: 'text/html'}})))")
+    a.wait_for(slow)
+    eventually(lambda: b.requests or b.origin in str(agent.call("list_tabs").content))
+    assert not b.requests
+
+
+@pytest.mark.only("chromium", "safari", reason="Firefox may let us read the sheet, with no fetch")
+def test_the_sheet_that_hovering_fetches_is_not_redirected_past_the_fence(visit, b, sibling):
+    css = Response("p:hover {color: red}", headers={"Content-Type": "text/css", "Cache-Control": "no-store"})
+    away = Response("", 307, {"Location": f"{b.origin}/leak", "Access-Control-Allow-Origin": "*"})
+    sheet = sibling.route(lambda request: css if len(sibling.seen(request.path)) == 1 else away)
+    tab = visit(f"<link rel=stylesheet href={sheet}><p>.</p>")
+    tab.wait_for_load()
+    tab.call("hover", selector="p")
+    sibling.wait_for(sheet, 2)
+    assert not b.requests
 
 
 @pytest.mark.only("chromium", reason="Firefox holds a new tab's requests until we know whose it is")
