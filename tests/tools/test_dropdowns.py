@@ -115,3 +115,19 @@ def test_a_twin_of_the_chosen_option_is_clicked_and_no_option_twice(visit):
     tab.call("select_option", selector="#town", value="ma")
     assert "did not keep" in tab.fails("select_option", selector="#tags", value=["Archive"]).text
     assert tab.js("log") == ["ma", "Archive"]
+
+
+def test_a_list_that_closes_a_moment_after_each_choice_is_opened_again(visit):
+    tab = visit("""<div><button id=box role=combobox aria-controls=list aria-expanded=false onclick="show(true)">Fruit
+        </button></div><ul id=list role=listbox aria-multiselectable=true hidden>
+        <li role=option>Pear<li role=option>Plum</ul>
+        <script>
+          const show = (isOpen) => [list.hidden, box.ariaExpanded] = [!isOpen, isOpen]
+          list.onclick = ({target}) => {
+            target.ariaSelected = true
+            box.textContent = [...list.querySelectorAll('[aria-selected]')].map((each) => each.textContent.trim())
+            list.animate({translate: '0 -9px'}, 400).onfinish = () => show(false)
+          }
+        </script>""")
+    assert tab.call("select_option", selector="#box", value=["Pear", "Plum"]).text == "Selected: Pear, Plum"
+    assert tab.js("box.textContent") == "Pear,Plum"

@@ -112,10 +112,13 @@ var choosing = (() => {
     const labelsOf = (options) => options.map(({ title, label }) => dom.truncate(title ?? label, 100)).join(", ");
     const others = await lists.using(dropdown, run, async () => {
       for (const wanted of list ?? [value]) {
+        const attempt = () =>
+          add(dropdown, wanted, run, (option) => run.setFallback(format(labelsOf([...chosen, option]))));
+        /** The page may close its list a moment after the last choice. @param {unknown} error */
+        const retry = (error) =>
+          chosen.length && error instanceof actions.NotReady ? attempt() : Promise.reject(error);
         try {
-          chosen.push(
-            await add(dropdown, wanted, run, (option) => run.setFallback(format(labelsOf([...chosen, option])))),
-          );
+          chosen.push(await attempt().catch(retry));
         } catch (error) {
           if (chosen.length) warden.note(`Before that, these were selected: ${labelsOf(chosen)}`);
           throw error;
