@@ -73,6 +73,7 @@ prepare_display() {
 
 # Node and npm come with the Python packages of the group `test`.
 prepare_node() {
+  export NODE_DISABLE_COMPILE_CACHE=1 # npm would leave a temporary folder.
   npm install --silent --no-audit --no-fund
 }
 

@@ -40,6 +40,7 @@ def files(tmp_path):
 @pytest.fixture
 def lab(serve, files, tmp_path):
     own = {name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")}
+    own["NODE_DISABLE_COMPILE_CACHE"] = "1"  # It runs npm, which would leave a temporary folder.
     return serve(sys.executable, "-m", "jupyterlab", *FLAGS, **own) + "/lab?token=for-tests"
 
 
@@ -57,7 +58,7 @@ def test_upload_run_a_cell_run_a_command_and_download(lab, files, agent, home, r
     # It opens what was uploaded, in front of the launcher.
     tab.call("wait_for", text="20 22", timeout=SLOW_MS)
 
-    tab.call("click", ref=ref(tab, "tab", "Launcher"))
+    tab.call("click", role="tab", name="Launcher")
     tab.call("click", selector=".jp-LauncherCard[data-category=Notebook]")
     tab.call("wait_for", text="Idle", timeout=SLOW_MS)
     code = "print(sum(map(int, open('numbers.txt').read().split())), file=open('sum.txt', 'w', 1)); 'ok' * 3"
