@@ -90,3 +90,19 @@ test("animation frames stop 30 seconds after a command, and timers after two min
   want("timer", 20);
   assert.deepEqual(delays(), [50]);
 });
+
+test("a late copy of an earlier answer does not replace the answer to the next dialog", () => {
+  let dialogs;
+  const window = { confirm: Boolean, HTMLElement: {} };
+  window[Symbol.for("tabwarden")] = {
+    isFirst: () => true,
+    windowsIn: (view) => [view],
+    define: (_family, members) => (dialogs = members),
+    on() {},
+    sendMessage() {},
+  };
+  load(["main/dialogs"], { window, Event, MutationObserver: Object, dispatchEvent: () => false });
+  dialogs.arm({ id: "second", accept: false, times: 1 });
+  dialogs.carry({ id: "first", accept: true, times: 1 });
+  assert.equal(window.confirm("Delete?"), false);
+});

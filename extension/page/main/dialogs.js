@@ -104,6 +104,10 @@
      * Adopts the background's copy of the answer, which may be stale. It is updated in place, for the next document.
      */
     carry(/** @type {Answer} */ given) {
+      // The copy of an earlier answer may come after this page has got a later one.
+      if (statesAround(window).some(({ answer }) => answer && !answer.isCarried && answer.id !== given.id)) {
+        return void (given.times = 0);
+      }
       const own = state.answer?.id === given.id ? state.answer : undefined;
       const times = Math.min(given.times, own?.times ?? Infinity);
       state.answer = Object.assign(given, { times, isCarried: own ? own.isCarried : true });
