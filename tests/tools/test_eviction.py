@@ -92,7 +92,6 @@ def test_a_blank_tab_and_an_error_page_make_room(agent, a):
     assert [agent.call("new_tab").json["evictedTab"]["receipt"] for _ in range(2)] == [blank.receipt, broken.receipt]
 
 
-@pytest.mark.not_in_webkit("every page that we have entered counts as used there")
 @pytest.mark.cross_browser("firefox")
 def test_a_tab_that_the_person_closes_as_it_is_evicted_makes_room(agent, browser, a):
     agent.open(oldest := a.page(""))
@@ -105,6 +104,7 @@ def test_a_tab_that_the_person_closes_as_it_is_evicted_makes_room(agent, browser
     assert '"title":"Third"' in opening.result().text
 
 
+@pytest.mark.not_in_webkit("every page that we have entered counts as used there")
 def test_input_that_was_sent_or_that_the_page_filled_in_keeps_no_tab(agent, a):
     sent = agent.open(a.page("<form onsubmit='this.reset(); return false'><input><select><option>A<option>B</select>"))
     sent.call("fill", selector="input", value="Draft")
