@@ -172,7 +172,8 @@ def test_a_python_program_keeps_its_calls_and_tabs_through_an_upgrade(new_home, 
                 (old_install / "__init__.py").write_text("# A new release.")
                 assert await under_way == "Waited 2000ms"
                 await asyncio.to_thread(eventually, lambda: home.hub_pid not in (None, first), 60)
-                assert owners() == {kept: True, left: True}
+                # The new hub learns the tabs' URLs once the browser has connected to it.
+                await asyncio.to_thread(eventually, lambda: owners() == {kept: True, left: True}, 60)
             assert owners() == {kept: True, left: False}
             assert await tab.evaluate("location.href") == kept
 
