@@ -72,6 +72,13 @@ def test_a_new_page_is_shown_when_the_browser_captures_new_surfaces(new_home, ne
         assert colour(picture(tab.call("screenshot"))) == name
 
 
+def test_a_tall_page_is_shown_time_after_time(visit):
+    tab = visit("<body style='margin: 0; height: 8000px; background: linear-gradient(red 50%, blue 50%)'>")
+    for _ in range(6):
+        page = picture(tab.call("screenshot", fullPage=True, maxWidth=300))
+        assert [colour(page, y=y) for y in (5, page.height - 5)] == ["red", "blue"]
+
+
 @pytest.mark.cross_browser("firefox", "safari-b")
 def test_a_screenshot_shows_the_latest_change_at_the_width_asked_for(visit, new_agent, a):
     tab = visit(plain("red"))

@@ -8,7 +8,8 @@ import { isAttached, sendCommand, wasDismissed } from "./debugger.js";
 import { withDebuggerAccess } from "./other-extensions.js";
 import { nudge } from "./sizer.js";
 
-const STUCK_MS = 1000;
+/** After this long, a screenshot counts as stuck. That of a large area takes seconds. */
+const STUCK_MS = { viewport: 1000, area: 5000 };
 
 /** With `CDPScreenshotNewSurface`, Chromium gives this error until a document is painted. @param {unknown} error */
 const isUnpainted = (error) => /Unable to capture/.test(messageOf(error));
@@ -21,14 +22,13 @@ function shoot(page, options) {
 }
 
 /**
- * A screenshot of a hidden tab with frames sometimes hangs until the tab is shown or resized, so this resizes it. A
- * screenshot of an area resizes the tab by itself.
- * @param {Page} page
+ * A screenshot of a hidden tab sometimes hangs until the tab is shown or resized, so this resizes it and takes another.
+ * @param {Page} page @param {number} stuckMs @param {object} [options]
  */
-async function shootViewport(page) {
+async function shootUntilTaken(page, stuckMs, options) {
   // The wait doubles, so that a page that is only slow can finish.
-  for (let ms = STUCK_MS; ; ms *= 2) {
-    const shot = shoot(page);
+  for (let ms = stuckMs; ; ms *= 2) {
+    const shot = shoot(page, options);
     const picture = await within(ms, shot);
     if (picture) return picture;
     await nudge(page.tab, within(ms, shot));
@@ -39,9 +39,10 @@ async function shootViewport(page) {
 export const camera = {
   around: (page, work) => withDebuggerAccess(page.tab, work),
 
-  whileRendering: withEmulatedFocus,
+  // Chromium slows a page to one frame a second while nothing displays its frames. The screencast does.
+  whileRendering: (page, work) => withEmulatedFocus(page, () => withScreencast(page, work)),
 
-  viewport: shootViewport,
+  viewport: (page) => shootUntilTaken(page, STUCK_MS.viewport),
 
   async preview(page) {
     if (!isAttached(page.tab) && (page.tab.stored.shared || wasDismissed(page.tab)))
@@ -53,7 +54,8 @@ export const camera = {
     // The debugger measures in pixels that the user's zoom has enlarged.
     const { zoom = 1 } = (await sendCommand(page.tab, "Page.getLayoutMetrics")).cssVisualViewport;
     const clip = { x: (x - whole.x) * zoom, y: y * zoom, width: width * zoom, height: height * zoom };
-    return shoot(page, { clip: { ...clip, scale: scale / density }, captureBeyondViewport: true });
+    const options = { clip: { ...clip, scale: scale / density }, captureBeyondViewport: true };
+    return shootUntilTaken(page, STUCK_MS.area, options);
   },
 
   print: async ({ tab, signal }) =>
