@@ -143,6 +143,14 @@ def test_an_edit_of_one_paragraph_leaves_the_rest_of_an_editor(app, page):
         assert tab.js("state()") == f"one\n{value}\nthree"
 
 
+def test_monaco_is_filled_when_the_browser_is_slow_to_read_the_clipboard(app):
+    tab = app("monaco")
+    tab.js("navigator.clipboard.read = async () => (await fetch('/'), await fetch('/'), []); 0")
+    tab.call("fill", selector="main > div", value="new")
+    tab.call("press_key", key="!")
+    assert tab.js("state()") == "new!"
+
+
 def test_a_line_of_a_code_editor_never_stands_for_all_of_it(app):
     tab = app("codemirror")
     before = tab.js("state()")

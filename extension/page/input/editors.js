@@ -5,6 +5,8 @@ var editors = (() => {
   const CODE_LINE = ".cm-line, .view-line, .ace_line, .CodeMirror-line";
   /** Parts of an editor that do something when they are clicked. */
   const ACTIVE = "a, button, input, label, img, [contenteditable=false]";
+  const PASTE_MS = 2000;
+  const POLL_MS = 10;
 
   /** The editor that contains an element, if any. @param {Element} element @returns {HTMLElement | null} */
   function around(element) {
@@ -150,12 +152,21 @@ var editors = (() => {
   }
 
   /** @param {HTMLElement} editor @param {Run} run @returns {Promise<{mode: string, text: string}>} */
-  async function read(editor, run) {
+  async function read(editor, run, isPasting = false) {
     if (around(editor) !== editor) return { mode: "contenteditable", text: editor.innerText };
-    const state = await run.after(mainWorld.tryCall("editors.read", {}, editor));
+    const state = await run.after(mainWorld.tryCall("editors.read", { isPasting }, editor));
     if (state) return { mode: String(state.mode), text: String(state.text) };
     if (!editor.matches(CODE)) return { mode: "contenteditable", text: editor.innerText };
     throw new Error(`${dom.describe(editor)} keeps its text out of reach. Try safari_read_page.`);
+  }
+
+  /** @param {HTMLElement} editor @param {string} text @param {Run} run */
+  async function replaceCode(editor, text, run) {
+    await run.after(mainWorld.call("editors.replace", { text }, editor));
+    // Monaco asks the browser for the clipboard before it takes a paste, and no event says when it has.
+    for (const until = Date.now() + PASTE_MS; Date.now() < until; await run.sleep(POLL_MS)) {
+      if (isSame(editor, (await read(editor, run, true)).text, text)) return;
+    }
   }
 
   /** @param {HTMLElement} host @param {HTMLElement} part @param {string} text @param {Run} run */
@@ -207,7 +218,7 @@ var editors = (() => {
     await clickInto(actionability.check(part, { isField: true }), run);
     await run.after(focus(part));
     const expected = part !== editor && textWith(editor, part, text);
-    if (editor.matches(CODE)) await run.after(mainWorld.call("editors.replace", { text }, editor));
+    if (editor.matches(CODE)) await replaceCode(editor, text, run);
     else await replaceRichText(editor, part, text, run);
     await actions.settle(run);
     const held = await read(editor, run);

@@ -15,10 +15,20 @@ var keyboard = (() => {
   /** @param {HTMLElement} element */
   const takesText = (element) => isTextField(element) || element.isContentEditable || hasEditContext(element);
 
+  /** Puts text into an element's EditContext, as the browser does for a key. @param {any} element @param {string} text */
+  function updateText({ editContext }, text) {
+    const [start, end] = [editContext.selectionStart, editContext.selectionEnd].sort((a, b) => a - b);
+    const caret = start + text.length;
+    editContext.updateText(start, end, text);
+    editContext.updateSelection(caret, caret);
+    const update = { text, updateRangeStart: start, updateRangeEnd: end, selectionStart: caret, selectionEnd: caret };
+    editContext.dispatchEvent(new /** @type {any} */ (window).TextUpdateEvent("textupdate", update));
+  }
+
   /** Edits at the caret. Returns false if the page cancelled the edit. @param {HTMLElement} element @param {string} inputType @param {string} [data] */
   function edit(element, inputType, data) {
     if (hasEditContext(element)) {
-      if (data) mainWorld.tryCall("transfer.paste", { text: data }, element);
+      if (data) updateText(element, data);
       else editors.send(element, "beforeinput", { inputType });
       return true;
     }

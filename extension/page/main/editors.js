@@ -3,7 +3,7 @@
   /** @type {Channel} */
   const channel = /** @type {any} */ (window)[Symbol.for("tabwarden")];
 
-  /** @typedef {{read: () => string, write?: (text: string) => unknown, isReadOnly?: boolean}} Editor */
+  /** @typedef {{read: (isPasting?: boolean) => string, write?: (text: string) => unknown, isReadOnly?: boolean}} Editor */
 
   /** @param {any} node @returns {string} */
   function lexicalText({ type, text, children }) {
@@ -31,10 +31,10 @@
       return isEmpty ? "" : clipboardData.getData("text/plain");
     };
     return {
-      read() {
+      read(isPasting) {
         const text = onAll("copy");
-        // Restores the selection with Monaco's "Cursor Undo", or else collapses it.
-        if (press("u", 85, { [modifier]: true })) press("ArrowRight", 39);
+        // Restores the selection with Monaco's "Cursor Undo", or else collapses it. That would cancel a pending paste.
+        if (!isPasting && press("u", 85, { [modifier]: true })) press("ArrowRight", 39);
         return text;
       },
       write: (text) => (text ? onAll("paste", text) : (onAll("copy"), press("Backspace", 8))),
@@ -110,9 +110,9 @@
   const ofReact = (element, prefix) => element?.[Object.keys(element).find((key) => key.startsWith(prefix)) ?? ""];
 
   channel.define("editors", {
-    read(_args, element) {
+    read({ isPasting }, element) {
       const editor = identify(element);
-      return editor && { mode: editor.mode, text: editor.read() };
+      return editor && { mode: editor.mode, text: editor.read(isPasting) };
     },
 
     replace({ text }, element) {
