@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
@@ -18,6 +19,12 @@ class Model:
     place: str
     # What each receipt that was ever issued for the tab means now, in this session.
     meanings: dict = field(default_factory=dict)
+
+
+@pytest.mark.slow
+def test_a_page_of_which_only_the_response_is_seen_counts_as_opened(agent, browser, b):
+    browser.set_quirks(withheld=[b.origin])
+    assert "error" not in agent.call("new_tab", url=b.page("")).json
 
 
 def test_nothing_runs_elsewhere_and_no_owner_is_locked_out(agent, browser, a, b, sibling, full):

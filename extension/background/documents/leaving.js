@@ -1,7 +1,7 @@
 // Leaves and closes pages without a `beforeunload` prompt, which would wait for the user.
 import { Emitter } from "../../lib/emitter.js";
 import { within } from "../../lib/time.js";
-import { api } from "../../platform/api.js";
+import { api, getTab } from "../../platform/api.js";
 import { commandWithTimeout } from "../hub/commands.js";
 import { Page } from "./page.js";
 
@@ -27,6 +27,13 @@ export async function disableBeforeUnload(page) {
   await page.call("gate.leave");
 }
 
+/** @param {HeldTab} tab */
+const remove = ({ browserId }) =>
+  api.tabs.remove(browserId).catch(async (error) => {
+    // The user or the page may have closed it first.
+    if ((await getTab(browserId, CLOSE_MS)) !== null) throw error;
+  });
+
 /** Closes a tab, whatever its page does. @param {HeldTab} tab */
 export async function forceClose(tab) {
   const command = commandWithTimeout(CLOSE_MS);
@@ -34,7 +41,7 @@ export async function forceClose(tab) {
     disableBeforeUnload(new Page(link, { tab: tab.id, ...link.identity, right: "navigate" }, command)),
   );
   await within(ANSWER_MS, Promise.allSettled(disabled));
-  const removed = whileLeaving(tab, () => api.tabs.remove(tab.browserId)).then(() => true);
+  const removed = whileLeaving(tab, () => remove(tab)).then(() => true);
   if (!api.tabs.discard || (await within(CLOSE_MS, removed))) return removed;
   // The page has prompted after all. Discarding the page closes its dialog.
   const discarded = await api.tabs.discard(tab.browserId).catch(() => undefined);

@@ -8,7 +8,7 @@ import { loadOf } from "../loading/browser-events.js";
 import { linkTo } from "./links.js";
 
 /** How long to wait for an answer. No event says that a page is hung, or that a navigation will never start. */
-export const ANSWER_MS = 1500;
+const ANSWER_MS = 1500;
 
 /** The longest gap between a response and the start of its download. */
 const DOWNLOAD_MS = 5000;
@@ -213,9 +213,10 @@ export class LoadWatch {
 
   /**
    * Builds the result of a load that ended without a page. If the server sent a body, its download is about to start.
-   * @param {number} end @returns {Promise<Arrival>}
+   * @param {number} end @param {boolean} mayBeHidden the tab gives no URL, as on a site without access
+   * @returns {Promise<Arrival>}
    */
-  async #withoutCommit(end) {
+  async #withoutCommit(end, mayBeHidden = false) {
     const error = await this.#errorShown(end);
     if (error) return { outcome: "failed", error };
     const { status = 204, challenge } = this.#response;
@@ -224,7 +225,8 @@ export class LoadWatch {
     await this.#waitFor(Math.min(end, Date.now() + DOWNLOAD_MS), isEnd);
     const next = this.#events.find(isEnd);
     if (next?.type === "download") return { outcome: "stayed", download: next.download };
-    return { outcome: next ? "arrived" : "stayed" };
+    const isHidden = mayBeHidden && !this.#events.some(({ type }) => type === "failed");
+    return { outcome: next || isHidden ? "arrived" : "stayed" };
   }
 
   /** @param {number} end @param {boolean} mayNotStart @param {boolean} skipBlank @returns {Promise<Arrival>} */
@@ -252,8 +254,10 @@ export class LoadWatch {
         end = Math.min(end, Date.now() + ANSWER_MS);
       }
       // For a site without access, the tab's status is the only event.
-      if (event.type === "complete" && started)
-        return aborted || this.#response.status ? this.#withoutCommit(end) : { outcome: "arrived" };
+      if (event.type === "complete" && started) {
+        if (!aborted && !this.#response.status) return { outcome: "arrived" };
+        return this.#withoutCommit(end, !aborted && !event.url);
+      }
       if (event.type !== "failed") continue;
       const followUpBy = Math.min(end, Date.now() + platform.afterFailureMs);
       if (!platform.isAbortedLoad(event.error)) {

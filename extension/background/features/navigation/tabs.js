@@ -1,10 +1,10 @@
 // Opening, locating and closing tabs.
 import { CommandError } from "../../../lib/errors.js";
 import { originOf } from "../../../lib/http.js";
-import { api, getTab } from "../../../platform/api.js";
+import { api } from "../../../platform/api.js";
 import { platform } from "../../../platform/current.js";
 import { discard, forceClose } from "../../documents/leaving.js";
-import { ANSWER_MS, LoadWatch, locate, refreshFromBrowser } from "../../documents/load-watch.js";
+import { LoadWatch, locate, refreshFromBrowser } from "../../documents/load-watch.js";
 import { define } from "../../hub/commands.js";
 import { isHeadless } from "../../hub/pairing.js";
 import { loadOf } from "../../loading/browser-events.js";
@@ -122,10 +122,7 @@ async function createInBackground(url, container) {
 /** @param {HeldTab} tab */
 async function closeTab(tab) {
   if (tab.stored.shared) throw new CommandError("failed", "The tab is the user's, and only they close it.");
-  await forceClose(tab).catch(async (error) => {
-    // The user or the page may have closed it first.
-    if ((await getTab(tab.browserId, ANSWER_MS)) !== null) throw error;
-  });
+  await forceClose(tab);
   tab.release("closed");
 }
 
