@@ -18,8 +18,6 @@ from tabwarden.demo.stories import MOVED
 
 STREAMS = 3
 ROUND_S = 60
-MAX_DELAY_S = 0.04
-MAX_TRUSTED_DELAY_S = 0.4  # Trusted input takes longer to prepare, and is not sent to a page that is leaving.
 MARK = "Elsewhere"
 POPUP_RECEIPT = re.compile(r"New tab: .*, receipt: ([\w-]+)")
 PAGE_SCRIPT = (Path(__file__).parent / "race.js").read_text()
@@ -47,12 +45,18 @@ DEVICE_INPUT: dict[str, dict[str, Any]] = {
 }
 DOWNLOADS: dict[str, dict[str, Any]] = {"click save": {"selector": "#save"}, "wait_for_download": {"timeout": 100}}
 POPUPS: dict[str, dict[str, Any]] = {"click open": {"selector": "#open"}}
-SLOW = {"screenshot", "upload_file", *DEVICE_INPUT, *DOWNLOADS, *POPUPS}
 TRUSTED_INPUT: dict[str, dict[str, Any]] = {
     "native_click": {"selector": "#press"},
     "native_hover": {"selector": "#press"},
     "native_keyboard": {"key": "a"},
     "native_type": {"selector": "#field", "value": "secret"},
+}
+# The page leaves at a random time up to this, which is longer than the command takes.
+MAX_DELAY_S = {
+    **dict.fromkeys(COMMANDS, 0.04),
+    **dict.fromkeys(["screenshot", "upload_file", *DEVICE_INPUT, *DOWNLOADS, *POPUPS], 0.16),
+    **dict.fromkeys(TRUSTED_INPUT, 0.4),
+    "drag": 0.8,
 }
 
 
@@ -110,8 +114,7 @@ class Race:
         """Delays at random, so that the page leaves at every stage of a command. A hidden page's timers are
         throttled.
         """
-        longest = MAX_TRUSTED_DELAY_S if self._commands.keys() <= TRUSTED_INPUT.keys() else MAX_DELAY_S
-        time.sleep(self._delays.uniform(0, longest) * (4 if request.query == "slow" else 1))
+        time.sleep(self._delays.uniform(0, float(request.query)))
         return Response()
 
     async def run(self, redirects: int) -> Tally:
@@ -184,8 +187,8 @@ class Race:
                 expect(not is_refused, f"refused for the wrong reason: {answer.text}")
 
         async with asyncio.timeout(ROUND_S):
-            pace = "slow" if use in SLOW else "quick"
-            script = f"void {self._trigger}.then(() => fetch('{self._pause}?{pace}')).then(() => {departure})"
+            pause = f"{self._pause}?{MAX_DELAY_S[use]}"
+            script = f"void {self._trigger}.then(() => fetch('{pause}')).then(() => {departure})"
             leaving = self._agent.attempt("evaluate", **target, script=script)
             await asyncio.gather(leaving, *(stream() for _ in range(STREAMS)))
 
