@@ -13,7 +13,8 @@ from harness.trusted import Device
 # Everything is a row of 30 px, and a letter is 10 px wide, so that a point means the same in every browser.
 STYLE = """<style>* { margin: 0; padding: 0; border: 0 }
   body > *, form > * { display: block; height: 30px; width: 300px }
-  body, input, textarea { font: 16.6px/30px monospace } body > style { display: none }</style>"""
+  body, input, textarea { font: 16.6px/30px monospace; font-variant-ligatures: none }
+  body > style { display: none }</style>"""
 RECORDER = f"<script>{{{(Path(__file__).parent / 'recorder.js').read_text()}}}</script>"
 
 
