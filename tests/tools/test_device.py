@@ -119,9 +119,9 @@ def test_a_virtual_list_is_searched_in_a_pane_of_a_page_that_scrolls_too(visit, 
             `<div style="position: absolute; top: ${{n * 20}}px">Row ${{n}}.</div>`)
         }}; pane.scrollTop = {start * 20}; pane.onscroll()</script>"""
     )
-    assert "Element not found" in tab.fails("scroll_to_element", text="Absent", timeout=50).text
+    assert "pass a longer `timeout`" in tab.fails("scroll_to_element", text="Absent", timeout=20).text
     assert tab.js("[pane.scrollTop, scrollY]") == [start * 20, 0]
-    assert tab.call("scroll_to_element", text=f"Row {row}.").text == "Found and scrolled to: DIV"
+    assert tab.call("scroll_to_element", text=f"Row {row}.", timeout=25_000).text == "Found and scrolled to: DIV"
     assert f"Row {row}." in tab.js("pane.innerText")
 
 

@@ -125,16 +125,18 @@ var scrolling = (() => {
     );
     /** @type {Element | null} */
     let element = null;
+    let isUnfinished = sweeps.length > 0;
     while (!element && Date.now() < until) {
-      const moves = sweeps.map(({ steps }) => steps.next().value);
-      if (moves.includes(true)) await actions.settle(run);
+      isUnfinished = sweeps.map(({ steps }) => steps.next().value).includes(true);
+      if (isUnfinished) await actions.settle(run);
       else await run.sleep(POLL_MS);
       element = lookup.find(target);
     }
     for (const { box, x, y } of sweeps) {
       if (!dom.contains(box, element)) by(box, x - box.scrollLeft, y - box.scrollTop, true);
     }
-    return element;
+    if (element || !isUnfinished) return element;
+    throw new Error(`Element not found so far: ${lookup.describe(target)}. To search on, pass a longer \`timeout\`.`);
   }
 
   actions.define("scroll", {
