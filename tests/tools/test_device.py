@@ -110,18 +110,19 @@ def test_the_page_may_take_the_wheel(visit):
 
 @pytest.mark.parametrize(("start", "row"), [(0, 700), (900, 30)])
 def test_a_virtual_list_is_searched_in_a_pane_of_a_page_that_scrolls_too(visit, start, row):
+    """The list is endless: its last row always lies below the pane."""
     tab = visit(
         f"""<div style="height: 300px; overflow: auto"><p style="height: 900px">A larger pane</div>
         <div id=pane style="height: 200px; overflow: auto"><div style="height: 20000px; position: relative"></div></div>
         <div style="height: 3000px"></div><script>pane.onscroll = () => {{
           const rows = Array.from({{length: 11}}, (_, index) => Math.floor(pane.scrollTop / 20) + index)
           pane.firstChild.innerHTML = rows.map(n =>
-            `<div style="position: absolute; top: ${{n * 20}}px">Row ${{n}}.</div>`)
+            `<div style="position: absolute; top: ${{n * 20}}px; height: 20px">Row ${{n}}.</div>`)
         }}; pane.scrollTop = {start * 20}; pane.onscroll()</script>"""
     )
     assert "pass a longer `timeout`" in tab.fails("scroll_to_element", text="Absent", timeout=20).text
     assert tab.js("[pane.scrollTop, scrollY]") == [start * 20, 0]
-    assert tab.call("scroll_to_element", text=f"Row {row}.", timeout=25_000).text == "Found and scrolled to: DIV"
+    assert tab.call("scroll_to_element", text=f"Row {row}.").text == "Found and scrolled to: DIV"
     assert f"Row {row}." in tab.js("pane.innerText")
 
 

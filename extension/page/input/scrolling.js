@@ -109,7 +109,9 @@ var scrolling = (() => {
     const go = (pixels) => by(box, isVertical ? 0 : pixels, isVertical ? pixels : 0, true) > 0;
     const step = Math.max((isVertical ? box.clientHeight : box.clientWidth) * 0.8, 1);
     const start = position();
-    while (go(step)) yield true;
+    // An endless list grows as it is scrolled, so the turn comes at the length that it has now.
+    const length = isVertical ? box.scrollHeight : box.scrollWidth;
+    while (position() < length && go(step)) yield true;
     // A reversed list, such as a chat, scrolls to negative positions.
     const end = position();
     go(start - end);
