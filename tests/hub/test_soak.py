@@ -3,7 +3,6 @@
 import asyncio
 import itertools
 import json
-import os
 import subprocess
 import sys
 from argparse import Namespace
@@ -29,9 +28,8 @@ def test_a_short_soak_ends_with_nothing_wrong():
 class Sound:
     """All that the soak talks to, for one agent: the client, the home, the browser and the site."""
 
-    hub_pid = os.getpid()
-
-    def __init__(self):
+    def __init__(self, hub):
+        self.hub, self.hub_pid = hub, hub.pid
         self.url = None
         self.is_crashed = self.has_restarted = False
         self.calls = itertools.count()
@@ -124,10 +122,9 @@ class KeepsTabsOpen(Sound):
 
 
 class Leaks(Sound):
-    kept = ()
-
     def answer(self, tool, number, arguments):
-        self.kept = (self.kept, b"x" * 150_000 if number < COMMANDS else b"")
+        if number < COMMANDS:
+            self.hub.stdin.write(b"x" * 150_000)
         return super().answer(tool, number, arguments)
 
 
@@ -138,7 +135,7 @@ class Breaks(Sound):
 
 class Hoards(Sound):
     def pile_up(self, *_args, **_arguments):
-        self.kept = b"x" * 150_000_000
+        self.hub.stdin.write(b"x" * 150_000_000)
 
 
 class MostlyFails(Sound):
@@ -151,13 +148,16 @@ class NeverLinks(Sound):
         return move != "isLinked" and super().do(move, *args)
 
 
-def findings_on(world, seconds=60):
+def findings_on(kind, seconds=60):
     spec = spec_from_file_location("soak", SOAK)
     spec.loader.exec_module(module := module_from_spec(spec))
     module.ANSWER_S = min(seconds, module.ANSWER_S)
-    soak = module.Soak(Namespace(agents=1, commands=COMMANDS, rounds=1, seconds=seconds), world, world, world)
-    clients = itertools.chain([world], iter(lambda: type(world)() if type(world) is Hoards else Sound(), None))
-    return asyncio.run(soak.run(lambda: asyncio.sleep(0, next(clients))))
+    # `tail` keeps an unfinished line in memory. This process would not do: memory that it has freed can hide a leak.
+    with subprocess.Popen("tail", stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as hub:
+        world = kind(hub)
+        soak = module.Soak(Namespace(agents=1, commands=COMMANDS, rounds=1, seconds=seconds), world, world, world)
+        clients = itertools.chain([world], map(Hoards if kind is Hoards else Sound, itertools.repeat(hub)))
+        return asyncio.run(soak.run(lambda: asyncio.sleep(0, next(clients))))
 
 
 @pytest.mark.parametrize(
@@ -176,14 +176,14 @@ def findings_on(world, seconds=60):
     ],
 )
 def test_a_fault_trips_its_own_detector_and_no_other(world, findings):
-    assert findings_on(world()) == findings
+    assert findings_on(world) == findings
 
 
 @pytest.mark.parametrize(
     ("world", "finding"), [(Hangs, "calls unanswered"), (NeverLinks, "too little ran in the time")]
 )
 def test_a_run_that_gets_stuck_fails(world, finding):
-    assert finding in findings_on(world(), seconds=0.5)
+    assert finding in findings_on(world, seconds=0.5)
 
 
 def test_the_soaks_page_reports_a_repeat_and_input_meant_for_another_tab(agent, a):
