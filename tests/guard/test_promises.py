@@ -27,6 +27,7 @@ def test_a_page_of_which_only_the_response_is_seen_counts_as_opened(agent, brows
     assert "error" not in agent.call("new_tab", url=b.page("")).json
 
 
+@pytest.mark.timeout(300)  # Each tab on the withheld site may wait 5 s, in case its response is a download.
 def test_nothing_runs_elsewhere_and_no_owner_is_locked_out(agent, browser, a, b, sibling, full):
     pages = {site.origin: site.page("") for site in (a, b, sibling)} | {BLANK: BLANK}
     withheld = sibling.origin
