@@ -88,10 +88,11 @@ def test_a_tool_that_leads_elsewhere_is_followed_and_guarded(open_shop, a, b):
 
 def test_neither_a_frames_tool_nor_a_reading_receipt_gets_through(open_shop, a):
     offer = "{name: 'pay', description: 'Pays', execute: () => 'paid'}"
-    inner = f"<script>document.modelContext.registerTool({offer}).then(() => parent.postMessage(1, '*'))</script>"
-    heard = "<script>onmessage = () => (window.heard = true)</script>"
-    tab = open_shop(more=f"{heard}<iframe src='{a.page(inner)}'></iframe>")
-    eventually(lambda: tab.js("!!window.heard"))
+    # In a frame that is still loading, the promise of Chromium's registerTool now and then never settles.
+    inner = f"<script>offer = () => document.modelContext.registerTool({offer})</script>"
+    tab = open_shop(more=f"<iframe src='{a.page(inner)}'></iframe>")
+    eventually(lambda: tab.js("document.readyState") == "complete")
+    assert tab.js("frames[0].offer().then(() => 'offered')") == "offered"
     assert "has no tool" in tab.fails("page_tools", name="pay").text
     reading = tab.call("delegate_receipt", rights=["read"]).json["receipt"]
     assert tab.fails("page_tools", name="add", receipt=reading).text.startswith("Tab safety:")
