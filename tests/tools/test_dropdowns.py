@@ -17,7 +17,8 @@ def test_an_option_that_comes_after_typing_is_chosen(page):
     tab = page("combobox('slow', {delay: 150}); combobox('deaf', {refuses: true})")
     assert tab.call("select_option", selector="#slow", value="plum").text == "Selected: Plum"
     assert "2 options match" in tab.fails("select_option", selector="#slow", value="lum").text
-    assert "Option not found" in tab.fails("select_option", selector="#slow", value="Kiwi").text
+    for absent in ("Kiwi", ["Plum", "Kiwi"]):
+        assert "Option not found" in tab.fails("select_option", selector="#slow", value=absent).text
     assert tab.js("[kept, slow.value]") == [{"slow": "Plum"}, "Plum"]
     assert tab.call("select_option", selector="#slow", value="jam").text == "Selected: Plum jam"
     assert "did not keep the choice" in tab.fails("select_option", selector="#deaf", value="Pear").text
@@ -117,16 +118,18 @@ def test_a_twin_of_the_chosen_option_is_clicked_and_no_option_twice(visit):
     assert tab.js("log") == ["ma", "Archive"]
 
 
-def test_a_list_that_closes_a_moment_after_each_choice_is_opened_again(visit):
+def test_a_list_that_closes_before_the_first_choice_and_after_each_is_opened_again(visit):
     tab = visit("""<div><button id=box role=combobox aria-controls=list aria-expanded=false onclick="show(true)">Fruit
         </button></div><ul id=list role=listbox aria-multiselectable=true hidden>
         <li role=option>Pear<li role=option>Plum</ul>
         <script>
           const show = (isOpen) => [list.hidden, box.ariaExpanded] = [!isOpen, isOpen]
+          const closeSoon = () => (list.animate({translate: '0 -9px'}, 400).onfinish = () => show(false))
+          box.addEventListener('click', closeSoon, {once: true})
           list.onclick = ({target}) => {
             target.ariaSelected = true
             box.textContent = [...list.querySelectorAll('[aria-selected]')].map((each) => each.textContent.trim())
-            list.animate({translate: '0 -9px'}, 400).onfinish = () => show(false)
+            closeSoon()
           }
         </script>""")
     assert tab.call("select_option", selector="#box", value=["Pear", "Plum"]).text == "Selected: Pear, Plum"

@@ -114,9 +114,13 @@ var choosing = (() => {
       for (const wanted of list ?? [value]) {
         const attempt = () =>
           add(dropdown, wanted, run, (option) => run.setFallback(format(labelsOf([...chosen, option]))));
-        /** The page may close its list a moment after the last choice. @param {unknown} error */
+        /**
+         * The page may close its list before the click. A failed search is not repeated, since its "Create…" entry
+         * would then pass for an option.
+         * @param {unknown} error
+         */
         const retry = (error) =>
-          chosen.length && error instanceof actions.NotReady ? attempt() : Promise.reject(error);
+          error instanceof actions.NotReady && !(error instanceof selects.NoMatch) ? attempt() : Promise.reject(error);
         try {
           chosen.push(await attempt().catch(retry));
         } catch (error) {
