@@ -86,7 +86,8 @@ def test_register_make_a_repository_file_an_issue_and_edit_the_readme(server, ag
     tab.call("click", role="link", name="Code")
     tab.call("click", selector="#repo-files-table", role="link", name="README.md")
     tab.call("click", role="link", name="Edit File")
-    tab.call("fill", role="textbox", name="Editor content", value=README)
+    # The editor's code is large, and can take longer than an action waits by default.
+    tab.call("fill", role="textbox", name="Editor content", value=README, timeout=30_000)
     tab.call("click", role="button", name="Commit Changes")
     tab.call("wait_for", url="/src/branch/main")
     assert_job_done(server)
