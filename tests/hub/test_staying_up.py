@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import wait
 
 import pytest
 
@@ -79,6 +80,23 @@ def test_a_flood_of_popups_keeps_to_the_cap_and_costs_no_tab_of_the_sessions(new
     assert [each.js("1") for each in (*work, tab)] == [1, 1, 1, 1]
     assert not browser.tabs(junk)
     agent.close_tabs()
+
+
+@pytest.mark.cross_browser("firefox")
+@pytest.mark.only("firefox", reason="Chromium opens a popup itself")
+def test_surplus_popups_that_are_slow_to_open_are_closed_once_they_have(new_agent, browser, a):
+    agent, junk = new_agent(MCP_MAX_TABS="2"), a.page("")
+    tab = agent.open(a.page(f"<button onclick=\"for (let n = 0; n < 5; n++) window.open('{junk}')\">Open</button>"))
+    browser.set_quirks(lateToStart="tabs.create")
+    try:
+        click = tab.start("click", text="Open")
+        eventually(lambda: len(agent.call("list_tabs").json) == 6)
+        assert not wait([click], timeout=0.5).done
+        assert len(agent.call("list_tabs").json) == 6
+    finally:
+        browser.set_quirks(lateToStart=None)
+    assert "evictedTab" not in click.result().notes
+    assert len(browser.tabs(junk)) == 1
 
 
 def test_a_restless_title_is_reported_a_few_times_a_second_and_a_reply_has_the_latest(agent, visit):

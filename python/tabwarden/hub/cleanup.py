@@ -44,6 +44,8 @@ class Cleanup:
 
     async def _close_popup(self, popup: Tab) -> None:
         try:
+            if popup.url is None:  # The browser announces a popup before it has a tab that could be closed.
+                await self._hub.control(popup, commands.POPUP_ARRIVAL)
             if await self._hub.has_unsaved_work(popup, if_no_answer=False):
                 popup.is_unused_popup = False
                 return
