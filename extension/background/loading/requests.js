@@ -3,6 +3,7 @@
 import { BoundedMap } from "../../lib/bounded-map.js";
 import { originOf, resourceTypeOf, WEB_URLS } from "../../lib/http.js";
 import { api } from "../../platform/api.js";
+import { platform } from "../../platform/current.js";
 import { heldTabs, tabEvents } from "../tabs/held-tabs.js";
 import { ifHeld } from "../tabs/pending-tabs.js";
 import { onLoad } from "./browser-events.js";
@@ -58,17 +59,20 @@ function onEnd({ tabId, requestId }) {
 /** WebKit's filter takes `main_frame` and `sub_frame` for each other, so this has both. @type {chrome.webRequest.RequestFilter} */
 const FILTER = { urls: WEB_URLS, types: ["script", "stylesheet", "xmlhttprequest", "main_frame", "sub_frame"] };
 
+/** A busy Firefox tells a listener of a request up to 250 ms late, unless the request waits for the listener. */
+const START_OPTIONS = platform.requests.canCancel ? [["blocking"]] : [];
+
 /** Adds or removes the listeners. They hear the user's tabs too, so they are there only while a tab is held. */
 function listen(isNeeded = heldTabs().length > 0) {
   const { onBeforeRequest, onCompleted, onErrorOccurred } = /** @type {any} */ (api.webRequest) ?? {};
   if (isNeeded === isListening) return;
   isListening = isNeeded;
-  for (const [event, listener] of [
-    [onBeforeRequest, onStart],
+  for (const [event, listener, ...options] of [
+    [onBeforeRequest, onStart, ...START_OPTIONS],
     [onCompleted, onEnd],
     [onErrorOccurred, onEnd],
   ]) {
-    if (isNeeded) event?.addListener(listener, FILTER);
+    if (isNeeded) event?.addListener(listener, FILTER, ...options);
     else event?.removeListener(listener);
   }
 }
